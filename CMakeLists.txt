@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.25)
+project(verbcheck VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Checks, times and replays RDMA protocols")
+
+option(VERBCHECK_TESTS "Build verbcheck's own tests" ${PROJECT_IS_TOP_LEVEL})
+option(VERBCHECK_WERROR "Treat compiler warnings as errors" OFF)
+option(VERBCHECK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(cmake/Settings.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Folders.cmake)
+
+foreach(folder transport files harness model real analysis testing cli packaging)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(VERBCHECK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

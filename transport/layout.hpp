@@ -1,0 +1,81 @@
+// What a program is made of, apart from the steps of its threads. Lists are indexed by id.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "verbcheck/transport/device_traits.hpp"
+#include "verbcheck/transport/hardware.hpp"
+#include "verbcheck/transport/operation.hpp"
+
+namespace verbcheck {
+
+enum class CpuModel : std::uint8_t { x86, arm };
+Spellings spellings(CpuModel);
+
+struct NodeInfo {
+  std::string name;
+  CpuModel cpu = CpuModel::x86;
+  std::optional<ByteCount> pinned_limit;  // Each registration pins the whole pages that it touches.
+  NodeHardware hardware;
+};
+
+struct ThreadInfo {
+  std::string name;
+  NodeId node{};
+  ThreadPlacement placement;
+};
+
+// A buffer or a queue, whether the set-up or a thread creates it. The name is without the node's.
+struct ObjectInfo {
+  std::string name;
+  NodeId node{};
+};
+
+struct BarrierInfo {
+  std::string name;
+  std::vector<ThreadId> parties;
+};
+
+enum class Fault : std::uint8_t { dead_peer, link_down, lost_datagram, lost_ack };
+Spellings spellings(Fault);
+
+struct FaultPlan {
+  std::uint32_t budget = 0;  // For each execution, over all kinds.
+  EnumSet<Fault> kinds;
+  std::vector<NodeId> mortal;  // The nodes that dead_peer may take.
+};
+
+struct SetupStep {
+  NodeId node{};
+  Operation operation;
+  Site site = Site::none;
+};
+
+struct FeatureUse {
+  Feature feature{};
+  Site site = Site::none;
+};
+
+struct Layout {
+  std::vector<NodeInfo> nodes;
+  std::vector<ThreadInfo> threads;
+  std::vector<ObjectInfo> buffers;
+  std::vector<ObjectInfo> qps;
+  std::vector<ObjectInfo> cqs;
+  std::vector<ObjectInfo> srqs;
+  std::vector<std::string> signals;
+  std::vector<BarrierInfo> barriers;
+  std::vector<std::string> measures;
+  std::vector<std::string> observed;  // The names of an Outcome's values.
+
+  // Done in order, and off the clock, before any thread starts. Every Connect comes after every creation.
+  std::vector<SetupStep> setup;
+
+  ViolationKinds allowed;
+  FaultPlan faults;
+  std::vector<FeatureUse> features;  // The first use of each, from Feature::uc on.
+  Network network;
+};
+
+}  // namespace verbcheck

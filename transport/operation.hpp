@@ -1,0 +1,316 @@
+// Everything that a thread can ask of its node. Operations are values, so that they can be inspected before
+// they are performed, recorded and compared. "Replies" below means Reply::value.
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "verbcheck/transport/resources.hpp"
+#include "verbcheck/transport/violation.hpp"
+#include "verbcheck/transport/work.hpp"
+
+namespace verbcheck {
+
+enum class MemoryOrder : std::uint8_t { relaxed, acquire, release, full };
+Spellings spellings(MemoryOrder);
+
+namespace op {
+
+#define VERBCHECK_COMPARABLE(Type) bool operator==(const Type&) const = default
+
+// ---- Memory and its registration
+
+struct CreateBuffer {
+  BufferId buffer{};
+  BufferSpec spec;
+  VERBCHECK_COMPARABLE(CreateBuffer);
+};
+
+// Replies with the key. Beyond a limit it replies 0 if `may_fail`, and is otherwise a violation.
+struct Register {
+  RegionSpec spec;
+  bool make_current = true;  // The key replaces the buffer's current one, and every peer knows it.
+  bool may_fail = false;
+  VERBCHECK_COMPARABLE(Register);
+};
+
+// Takes `key` away, or with Key::current all keys of `buffer`. Nothing lands through them afterwards.
+struct Deregister {
+  BufferId buffer{};
+  Key key = Key::current;
+  VERBCHECK_COMPARABLE(Deregister);
+};
+
+// Puts zeroed pages behind the buffer's addresses. Existing registrations keep the old pages.
+struct Remap {
+  BufferId buffer{};
+  VERBCHECK_COMPARABLE(Remap);
+};
+
+// ---- Queues
+
+struct CreateCq {
+  CqId cq{};
+  CqSpec spec;
+  VERBCHECK_COMPARABLE(CreateCq);
+};
+
+struct DestroyCq {
+  CqId cq{};
+  VERBCHECK_COMPARABLE(DestroyCq);
+};
+
+struct CreateSrq {
+  SrqId srq{};
+  SrqSpec spec;
+  VERBCHECK_COMPARABLE(CreateSrq);
+};
+
+// Asks for one asynchronous event when fewer than `limit` receives are left.
+struct ArmSrq {
+  SrqId srq{};
+  std::uint32_t limit = 0;
+  VERBCHECK_COMPARABLE(ArmSrq);
+};
+
+// The queue pair can then take receives. An id may be used again once destroyed; it then names another queue
+// pair, which peers of the old one do not reach.
+struct CreateQp {
+  QpId qp{};
+  QpSpec spec;
+  VERBCHECK_COMPARABLE(CreateQp);
+};
+
+// Makes this end ready to receive from and send to `peer`, which must have been created. UD ignores `peer`.
+struct Connect {
+  QpId qp{};
+  QpId peer{};
+  VERBCHECK_COMPARABLE(Connect);
+};
+
+enum class QpChange : std::uint8_t {
+  drain,    // To the error state: every request and receive completes, flushed.
+  reset,    // Back to how it was created. Outstanding work is dropped without completions.
+  destroy,  // Likewise without completions.
+};
+
+struct ChangeQp {
+  QpId qp{};
+  QpChange change{};
+  VERBCHECK_COMPARABLE(ChangeQp);
+};
+
+// ---- Posting. Each replies with the number of requests accepted. A full queue is a violation unless
+// `may_fail`.
+
+struct PostSend {
+  QpId qp{};
+  SendRequest request;
+  bool may_fail = false;
+  VERBCHECK_COMPARABLE(PostSend);
+};
+
+struct PostChain {
+  QpId qp{};
+  std::vector<SendRequest> requests;
+  bool may_fail = false;
+  VERBCHECK_COMPARABLE(PostChain);
+};
+
+struct PostReceive {
+  QpId qp{};
+  std::optional<SrqId> srq;  // If set, `qp` is ignored.
+  ReceiveRequest request;
+  bool may_fail = false;
+  VERBCHECK_COMPARABLE(PostReceive);
+};
+
+// ---- Completions and events. With nothing to take, these are blocked if `wait` and otherwise reply 0.
+
+// Replies 1, with Reply::completion.
+struct Poll {
+  CqId cq{};
+  bool wait = true;
+  VERBCHECK_COMPARABLE(Poll);
+};
+
+struct Arm {
+  CqId cq{};
+  bool solicited_only = false;
+  VERBCHECK_COMPARABLE(Arm);
+};
+
+// Takes an event from the channel of `cq`, and replies with 1 + the index of the CQ that raised it.
+struct TakeCqEvent {
+  CqId cq{};
+  bool wait = true;
+  VERBCHECK_COMPARABLE(TakeCqEvent);
+};
+
+// Replies 1, with Reply::event.
+struct TakeAsyncEvent {
+  bool wait = true;
+  VERBCHECK_COMPARABLE(TakeAsyncEvent);
+};
+
+// ---- The CPU. Memory is accessed a line at a time, so these reply in Reply::bytes_done with how many bytes
+// they dealt with: at least those up to the end of the first line. The caller asks again for the rest.
+
+// Replies with the little-endian value of the bytes done. `size` is 1 to 8.
+struct Load {
+  Address at;
+  ByteCount size = word_size;
+  MemoryOrder order = MemoryOrder::relaxed;
+  VERBCHECK_COMPARABLE(Load);
+};
+
+// Replies 1 if the bytes done all hold `byte`.
+struct Compare {
+  Address at;
+  ByteCount size = 0;
+  std::uint8_t byte = 0;
+  VERBCHECK_COMPARABLE(Compare);
+};
+
+// Stores the little-endian bytes of `pattern`, over and over: a fill has the same byte eight times.
+struct Store {
+  Address at;
+  ByteCount size = word_size;
+  std::uint64_t pattern = 0;
+  MemoryOrder order = MemoryOrder::relaxed;
+  bool write_combining = false;
+  VERBCHECK_COMPARABLE(Store);
+};
+
+// The two ranges must not overlap.
+struct Copy {
+  Address to;
+  Address from;
+  ByteCount size = 0;
+  bool write_combining = false;
+  VERBCHECK_COMPARABLE(Copy);
+};
+
+enum class CpuAtomicKind : std::uint8_t { fetch_add, compare_swap, swap };
+
+// On an aligned word, as one step. Replies with the old value.
+struct CpuAtomic {
+  CpuAtomicKind kind{};
+  Address at;
+  std::uint64_t operand = 0;
+  std::uint64_t expected = 0;
+  MemoryOrder order = MemoryOrder::full;
+  VERBCHECK_COMPARABLE(CpuAtomic);
+};
+
+struct Fence {
+  MemoryOrder order = MemoryOrder::full;
+  VERBCHECK_COMPARABLE(Fence);
+};
+
+// Blocked until what the node's NICs have stored is visible in GPU memory.
+struct FlushGpu {
+  VERBCHECK_COMPARABLE(FlushGpu);
+};
+
+// ---- The side channel, outside RDMA
+
+struct Signal {
+  SignalId signal{};
+  VERBCHECK_COMPARABLE(Signal);
+};
+
+struct WaitSignal {
+  SignalId signal{};
+  VERBCHECK_COMPARABLE(WaitSignal);
+};
+
+// A barrier is these two in turn: the second is blocked until all its parties have made the first.
+struct EnterBarrier {
+  BarrierId barrier{};
+  VERBCHECK_COMPARABLE(EnterBarrier);
+};
+
+struct LeaveBarrier {
+  BarrierId barrier{};
+  VERBCHECK_COMPARABLE(LeaveBarrier);
+};
+
+// ---- Choice and time
+
+// Replies with any value from 0 to `count` - 1.
+struct Choose {
+  std::uint64_t count = 1;
+  VERBCHECK_COMPARABLE(Choose);
+};
+
+struct Compute {
+  Nanoseconds time{};
+  VERBCHECK_COMPARABLE(Compute);
+};
+
+// Replies with whole nanoseconds since the start. A search has no time, and replies 0.
+struct ReadClock {
+  VERBCHECK_COMPARABLE(ReadClock);
+};
+
+struct BeginMeasure {
+  MeasureId measure{};
+  VERBCHECK_COMPARABLE(BeginMeasure);
+};
+
+struct EndMeasure {
+  MeasureId measure{};
+  std::uint64_t warmup = 0;        // This many passes of each thread through the region are not counted.
+  std::uint64_t per = 1;           // Latency is the time of a pass over this: 2 gives half a round trip.
+  std::optional<ByteCount> bytes;  // What a pass moved; by default, the payload that the thread posted in it.
+  std::optional<std::uint64_t> messages;  // Likewise; by default, the send-queue requests that it posted.
+  VERBCHECK_COMPARABLE(EndMeasure);
+};
+
+// ---- The thread itself
+
+// Does nothing. A loop without other operations makes one now and then, so that no step is endless.
+struct Idle {
+  VERBCHECK_COMPARABLE(Idle);
+};
+
+// Raises a violation that the program itself has found.
+struct Fail {
+  ViolationKind kind = ViolationKind::assertion;
+  std::string message;
+  VERBCHECK_COMPARABLE(Fail);
+};
+
+#undef VERBCHECK_COMPARABLE
+
+}  // namespace op
+
+using Operation =
+    std::variant<op::Idle, op::PostSend, op::PostChain, op::PostReceive, op::Poll, op::Arm, op::TakeCqEvent,
+                 op::TakeAsyncEvent, op::Load, op::Compare, op::Store, op::Copy, op::CpuAtomic, op::Fence,
+                 op::FlushGpu, op::Signal, op::WaitSignal, op::EnterBarrier, op::LeaveBarrier, op::Choose,
+                 op::Compute, op::ReadClock, op::BeginMeasure, op::EndMeasure, op::Fail, op::CreateBuffer,
+                 op::Register, op::Deregister, op::Remap, op::CreateCq, op::DestroyCq, op::CreateSrq,
+                 op::ArmSrq, op::CreateQp, op::Connect, op::ChangeQp>;
+
+struct Reply {
+  bool blocked = false;  // Nothing was done: ask again later.
+  std::int64_t value = 0;
+  ByteCount bytes_done = 0;
+  Completion completion;
+  AsyncEvent event;
+
+  bool operator==(const Reply&) const = default;
+};
+
+// For std::visit.
+template <class... Handlers>
+struct Overloaded : Handlers... {
+  using Handlers::operator()...;
+};
+template <class... Handlers>
+Overloaded(Handlers...) -> Overloaded<Handlers...>;
+
+}  // namespace verbcheck

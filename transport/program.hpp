@@ -1,0 +1,77 @@
+// A protocol as every scheduler sees it. The program is immutable, and safe to share between system threads;
+// all that changes as a thread runs is in its ThreadState, which the explorer copies and hashes.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "verbcheck/transport/layout.hpp"
+#include "verbcheck/transport/outlook.hpp"
+
+namespace verbcheck {
+
+// A thread is always poised at an operation, or has ended. Values that can no longer matter are 0, so a pass
+// of a spin loop that learns nothing comes back to an equal state.
+struct ThreadState {
+  static constexpr std::uint32_t end_position = 0xffffffff;
+
+  std::uint32_t position = 0;
+  InlineList<std::int64_t, 12> values;
+
+  bool ended() const { return position == end_position; }
+  bool operator==(const ThreadState&) const = default;
+};
+
+struct SourceLocation {
+  std::string file;
+  int line = 0;
+  int column = 0;
+  std::string text;  // The step in a few words, such as "await u64(flag) == 1".
+};
+
+// One flag for each site, set when a thread reaches it.
+using Coverage = std::vector<std::uint8_t>;
+
+// The values of Layout::observed at the end of an execution.
+using Outcome = std::vector<std::int64_t>;
+
+// Any node's memory, once an execution has ended. Both throw an out-of-bounds Violation.
+class FinalMemory {
+ public:
+  virtual ~FinalMemory() = default;
+  virtual std::uint64_t load(Address at, ByteCount size) = 0;
+  virtual bool filled(Address at, ByteCount size, std::uint8_t byte) = 0;
+};
+
+class Program {
+ public:
+  virtual ~Program() = default;
+
+  virtual const Layout& layout() const = 0;
+
+  // Both run the thread's own computation up to its next operation. They depend on their arguments alone and
+  // never throw for what the thread does: the reduction also tries replies that may never come.
+  virtual ThreadState start(ThreadId thread, Coverage* coverage) const = 0;
+  virtual void resume(ThreadId thread, ThreadState& state, const Reply& reply, Coverage* coverage) const = 0;
+
+  // Writes the operation at which the thread is poised. Where the thread has come to bad input, such as a
+  // division by zero, this throws that error.
+  virtual void next(ThreadId thread, const ThreadState& state, Operation& operation) const = 0;
+  virtual Site site(ThreadId thread, const ThreadState& state) const = 0;
+
+  // False only if the thread goes on alike whatever completion its poised, waiting Poll brings.
+  virtual bool reads_completion(ThreadId thread, const ThreadState& state) const = 0;
+  virtual const Outlook& outlook(ThreadId thread, const ThreadState& state) const = 0;
+
+  // Throws a Violation, with its site, if a final condition is false.
+  virtual Outcome finish(std::span<const ThreadState> threads, FinalMemory& memory) const = 0;
+
+  virtual std::size_t site_count() const = 0;
+  virtual SourceLocation where(Site site) const = 0;
+
+  // The outermost steps that `coverage` never reached, less those that parameters alone switch off.
+  virtual std::vector<Site> unreached(const Coverage& coverage) const = 0;
+};
+
+}  // namespace verbcheck

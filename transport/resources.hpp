@@ -1,0 +1,91 @@
+// What is asked for when a buffer, a region or a queue is created.
+#pragma once
+
+#include <optional>
+
+#include "verbcheck/transport/enum_set.hpp"
+#include "verbcheck/transport/ids.hpp"
+#include "verbcheck/transport/names.hpp"
+
+namespace verbcheck {
+
+enum class MemoryKind : std::uint8_t { host, gpu };
+Spellings spellings(MemoryKind);
+
+struct BufferSpec {
+  ByteCount size = 0;
+  std::uint8_t fill = 0;
+  std::optional<std::uint64_t> value;  // Over the fill at the start, cut to the buffer's size.
+  MemoryKind memory = MemoryKind::host;
+  // These bear on time alone.
+  std::uint32_t location = 0;  // Which of the node's GPUs, or for host memory which socket.
+  ByteCount page = page_size;
+  bool cold = false;  // The first use pays for cache misses.
+
+  bool operator==(const BufferSpec&) const = default;
+};
+
+enum class Right : std::uint8_t { local_write, remote_write, remote_read, remote_atomic };
+Spellings spellings(Right);
+using Rights = EnumSet<Right>;
+inline constexpr Rights every_right{Right::local_write, Right::remote_write, Right::remote_read,
+                                    Right::remote_atomic};
+
+struct RegionSpec {
+  Address at;
+  ByteCount size = 0;
+  Rights rights = every_right;
+  bool relaxed = false;  // IBV_ACCESS_RELAXED_ORDERING
+  std::uint32_t protection_domain = 0;
+
+  bool operator==(const RegionSpec&) const = default;
+};
+
+struct CqSpec {
+  std::uint32_t depth = 0;
+  std::optional<CqId> channel_of;  // Shares the completion channel of this earlier CQ, which has its own.
+
+  bool operator==(const CqSpec&) const = default;
+};
+
+struct SrqSpec {
+  std::uint32_t depth = 0;
+  std::uint32_t protection_domain = 0;
+
+  bool operator==(const SrqSpec&) const = default;
+};
+
+enum class Service : std::uint8_t { rc, uc, ud };
+Spellings spellings(Service);
+
+// When a connection's set-up time is paid. It bears on time alone.
+enum class Establish : std::uint8_t { beforehand, at_start, on_first_use };
+Spellings spellings(Establish);
+
+inline constexpr std::uint8_t retry_for_ever = 7;
+
+struct QpSpec {
+  Service service = Service::rc;
+  CqId send_cq{};
+  CqId recv_cq{};
+  std::optional<SrqId> srq;
+  std::uint32_t send_depth = 16;
+  std::uint32_t recv_depth = 16;
+  std::uint32_t max_inline = 32;
+  // For these three, 0 asks for the device's limit.
+  std::uint32_t max_gather = 0;
+  std::uint32_t max_reads = 0;           // max_rd_atomic
+  std::uint32_t max_incoming_reads = 0;  // max_dest_rd_atomic
+  std::uint8_t rnr_retry = retry_for_ever;
+  std::uint8_t retry_count = 6;
+  Nanoseconds rnr_timer{10'000};    // How long this end tells a sender to wait when it has no receive.
+  Nanoseconds ack_timeout{67.1e6};  // How long this end waits before it sends again.
+  bool out_of_order = false;        // mlx5's out-of-order data placement.
+  std::uint32_t nic = 0;            // Which of the node's NICs.
+  std::uint32_t protection_domain = 0;
+  Establish establish = Establish::beforehand;
+
+  bool operator==(const QpSpec&) const = default;
+};
+
+}  // namespace verbcheck

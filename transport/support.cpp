@@ -1,0 +1,125 @@
+#include "verbcheck/transport/support.hpp"
+
+namespace verbcheck {
+namespace {
+
+using Refusal = std::optional<std::string>;
+
+constexpr Features host_features{Feature::write_combining, Feature::weak_cpu, Feature::faults,
+                                 Feature::remap};
+
+std::string lacks(const DeviceTraits& device, std::string_view what) {
+  return "profile " + device.name + " does not support " + std::string(what);
+}
+
+std::string beyond(std::string_view what, std::uint64_t asked, std::uint64_t limit, std::string_view whose) {
+  return std::string(what) + " is " + std::to_string(asked) + ", but " + std::string(whose) + " allows " +
+         std::to_string(limit);
+}
+
+Refusal over_limit(std::string_view what, std::uint64_t asked, std::uint64_t limit,
+                   const DeviceTraits& device) {
+  if (asked <= limit) return std::nullopt;
+  return beyond(what, asked, limit, "profile " + device.name);
+}
+
+Refusal gather_refusal(const Segments& segments, const QpSpec& spec, const DeviceTraits& device) {
+  if (spec.max_gather != 0 && segments.size() > spec.max_gather) {
+    return beyond("the number of gather entries", segments.size(), spec.max_gather, "max_gather");
+  }
+  return over_limit("the number of gather entries", segments.size(), device.limits.max_gather, device);
+}
+
+Refusal service_refusal(const SendRequest& request, Service service) {
+  const bool offered = service == Service::ud ? request.opcode == Opcode::send : is_message(request.opcode);
+  if (!offered) return std::string(name_of(service)) + " has no " + std::string(name_of(request.opcode));
+  if (request.flags.has(SendFlag::fence)) return std::string(name_of(service)) + " has no fence";
+  return std::nullopt;
+}
+
+Refusal atomic_refusal(const SendRequest& request, const DeviceTraits& device) {
+  if (!device.features.has(Feature::atomics)) return lacks(device, "atomics");
+  if (request.size() != word_size) return "an atomic has 8 bytes, not " + std::to_string(request.size());
+  if (device.habits.refuses_unaligned_atomics && request.remote.offset % word_size != 0) {
+    return "the word of an atomic must be aligned to 8 bytes";
+  }
+  return std::nullopt;
+}
+
+Refusal setup_refusal(const Operation& operation, const DeviceTraits& device) {
+  if (const auto* qp = std::get_if<op::CreateQp>(&operation)) return refusal(qp->spec, device);
+  if (const auto* cq = std::get_if<op::CreateCq>(&operation)) {
+    return over_limit("the CQ's depth", cq->spec.depth, device.limits.max_cq_depth, device);
+  }
+  if (const auto* srq = std::get_if<op::CreateSrq>(&operation)) {
+    return over_limit("the SRQ's depth", srq->spec.depth, device.limits.max_recv_depth, device);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Remark> unsupported(const Layout& layout, const DeviceTraits& device) {
+  std::vector<Remark> remarks;
+  for (const auto& [feature, site] : layout.features) {
+    if (!(device.features | host_features).has(feature))
+      remarks.push_back({site, lacks(device, name_of(feature))});
+  }
+  for (const SetupStep& step : layout.setup) {
+    const Refusal reason = setup_refusal(step.operation, device);
+    if (!reason) continue;
+    const Remark remark{step.site, *reason};
+    if (remarks.empty() || remarks.back() != remark) remarks.push_back(remark);
+  }
+  return remarks;
+}
+
+Refusal refusal(const QpSpec& spec, const DeviceTraits& device) {
+  const Limits& limits = device.limits;
+  const std::pair<std::string_view, std::pair<std::uint32_t, std::uint32_t>> asked[] = {
+      {"send_depth", {spec.send_depth, limits.max_send_depth}},
+      {"recv_depth", {spec.recv_depth, limits.max_recv_depth}},
+      {"max_inline", {spec.max_inline, limits.max_inline}},
+      {"max_gather", {spec.max_gather, limits.max_gather}},
+      {"max_reads", {spec.max_reads, limits.max_reads}},
+      {"max_incoming_reads", {spec.max_incoming_reads, limits.max_reads}},
+  };
+  for (const auto& [what, values] : asked) {
+    if (Refusal reason = over_limit(what, values.first, values.second, device)) return reason;
+  }
+  return std::nullopt;
+}
+
+Refusal refusal(const SendRequest& request, const QpSpec& spec, const DeviceTraits& device) {
+  const Features features = device.features;
+  if (spec.service != Service::rc) {
+    if (Refusal reason = service_refusal(request, spec.service)) return reason;
+  }
+  if (is_atomic(request.opcode)) {
+    if (Refusal reason = atomic_refusal(request, device)) return reason;
+  }
+  if (request.opcode == Opcode::read && !features.has(Feature::reads)) return lacks(device, "READs");
+  if (request.flags.has(SendFlag::fence) && !features.has(Feature::fence))
+    return lacks(device, "the fence flag");
+  if (!request.flags.has(SendFlag::signaled) && !features.has(Feature::unsignaled)) {
+    return lacks(device, "unsignaled requests");
+  }
+  if (!is_message(request.opcode) && (request.is_inline() || request.flags.has(SendFlag::immediate))) {
+    return "only a WRITE or a SEND can be inline or carry an immediate";
+  }
+  const ByteCount size = request.size();
+  if (request.is_inline() && size > spec.max_inline) {
+    return beyond("the size of the inline data", size, spec.max_inline, "max_inline");
+  }
+  if (size > device.limits.max_message) {
+    return over_limit("the size of the message", size, device.limits.max_message, device);
+  }
+  return request.local.size() > 1 ? gather_refusal(request.local, spec, device) : std::nullopt;
+}
+
+Refusal refusal(const ReceiveRequest& request, const QpSpec& spec, const DeviceTraits& device) {
+  if (spec.srq) return "the queue pair takes its receives from a shared receive queue";
+  return request.local.size() > 1 ? gather_refusal(request.local, spec, device) : std::nullopt;
+}
+
+}  // namespace verbcheck

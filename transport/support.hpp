@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "verbcheck/transport/device_traits.hpp"
+#include "verbcheck/transport/run_result.hpp"
+
+namespace verbcheck {
+
+// What `layout` asks for that the device lacks: features, and queues beyond its limits. Each is named, so
+// that the program can be refused before it starts.
+std::vector<Remark> unsupported(const Layout& layout, const DeviceTraits& device);
+
+// Why the device cannot create such a queue pair, or nothing if it can.
+std::optional<std::string> refusal(const QpSpec& spec, const DeviceTraits& device);
+
+// Why the device refuses to take this request on such a queue pair, or nothing if it takes it.
+std::optional<std::string> refusal(const SendRequest& request, const QpSpec& spec,
+                                   const DeviceTraits& device);
+std::optional<std::string> refusal(const ReceiveRequest& request, const QpSpec& spec,
+                                   const DeviceTraits& device);
+
+}  // namespace verbcheck

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "verbcheck/transport/operation.hpp"
+
+namespace verbcheck {
+
+// One thread's way to its node, on any backend. It never waits for another thread or for the network: where
+// an operation cannot be done yet, the reply says so.
+class Transport {
+ public:
+  virtual ~Transport() = default;
+
+  // Throws Violation, with `site` or the site of the request to blame, or EnvironmentError.
+  virtual Reply perform(const Operation& operation, Site site) = 0;
+};
+
+}  // namespace verbcheck
