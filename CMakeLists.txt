@@ -10,7 +10,7 @@ include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Folders.cmake)
 
-foreach(folder transport files harness model real analysis testing cli packaging)
+foreach(folder transport files harness model real analysis report testing cli packaging)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -1,0 +1,5 @@
+foreach(folder device host profiles check fabric ibverbs)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "verbcheck/model/device/event.hpp"
+
+namespace verbcheck::model {
+
+// A thread performs the operation at which it is poised.
+struct ThreadStep {
+  ThreadId thread{};
+  bool all_lines = false;    // A CPU access covers its whole range, not only the first line.
+  std::uint64_t choice = 0;  // The value for Choose; for a load on a weak CPU, how many stores it misses.
+
+  bool operator==(const ThreadStep&) const = default;
+};
+
+using Move = std::variant<ThreadStep, Event>;
+
+// With the program and the device, it determines an execution.
+using Schedule = std::vector<Move>;
+
+// The form that traces store, such as "step 1" or "place 0 2 64 128".
+std::string to_text(const Move& move);
+std::optional<Move> move_from_text(std::string_view text);
+
+}  // namespace verbcheck::model
