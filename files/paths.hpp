@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "verbcheck/files/spelling.hpp"
+
+namespace verbcheck::files {
+
+bool exists(const std::string& path);
+bool is_folder(const std::string& path);
+
+// "b" for "a/b.yaml".
+std::string stem_of(const std::string& path);
+
+// Where `path` leads when the file `origin` names it, with "." and ".." folded away.
+std::string path_beside(const std::string& origin, const std::string& path);
+
+// The files in and below `folder` that have one of the extensions (".yaml"), sorted, less hidden ones.
+std::vector<std::string> files_under(const std::string& folder, const Names& extensions);
+
+}  // namespace verbcheck::files

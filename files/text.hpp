@@ -1,0 +1,36 @@
+// Text as people save it, brought to one form: UTF-8, lines that end in "\n", and no byte-order mark.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "verbcheck/files/input_error.hpp"
+#include "verbcheck/transport/ids.hpp"
+
+namespace verbcheck::files {
+
+inline constexpr ByteCount default_size_limit = ByteCount{4} << 20;
+
+struct TextFile {
+  std::string name;  // As the user gave it, or "<stdin>".
+  std::string text;
+
+  bool operator==(const TextFile&) const = default;
+};
+
+// Reads a file or a pipe, or standard input for "-". Throws InputError if it is missing, too large or binary.
+// From then on write_output refuses to overwrite that file.
+TextFile read_text(const std::string& path, ByteCount size_limit = default_size_limit);
+
+// What read_text does to the bytes. It takes UTF-8, UTF-16 and, failing both, Windows-1252.
+TextFile decode_text(std::string name, std::string_view bytes);
+
+// The line and column of a byte of the text.
+Place place_in(const TextFile& file, std::size_t offset);
+
+// In characters, not bytes.
+std::size_t text_width(std::string_view text);
+
+std::string_view trimmed(std::string_view text);
+
+}  // namespace verbcheck::files
