@@ -3,17 +3,70 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <variant>
+#include <vector>
 
 namespace verbcheck {
 
+// NICs and GPUs are dealt out evenly, in order, to the PCIe switches, and those to the sockets. Without
+// switches they hang on the sockets themselves.
 struct NodeHardware {
   std::uint32_t nic_count = 1;
+  std::uint32_t gpu_count = 1;
+  std::uint32_t pcie_switch_count = 0;
+  std::uint32_t socket_count = 1;
+  double slowdown = 1;  // Its threads take this many times as long as the profile says.
 };
 
 struct ThreadPlacement {
-  std::optional<std::uint32_t> core;
+  std::optional<std::uint32_t> core;    // Threads of a node that name the same core take turns on it.
+  std::optional<std::uint32_t> socket;  // Unset, the thread is next to whatever it uses.
+  bool pinned = true;                   // Otherwise it wanders over all sockets.
 };
 
-struct Network {};
+// Every NIC takes one port of the topology, in the order of the nodes.
+namespace topology {
+
+struct Star {};
+
+// Each list has an entry for each level of switches, from the lowest. With none, it is a tree of two levels
+// and full bisection that is just large enough.
+struct FatTree {
+  std::vector<std::uint32_t> down;      // Children of a switch.
+  std::vector<std::uint32_t> up;        // Parents of each of those children.
+  std::vector<std::uint32_t> parallel;  // Cables between a child and a parent.
+};
+
+struct Dragonfly {
+  std::uint32_t groups = 1;
+  std::uint32_t chassis = 1;  // In a group.
+  std::uint32_t routers = 1;  // In a chassis.
+  std::uint32_t ports = 1;    // For NICs, on a router.
+};
+
+struct Torus {
+  std::vector<std::uint32_t> dimensions;
+};
+
+// A SimGrid platform file, with its own bandwidths and latencies.
+struct PlatformFile {
+  std::string path;
+  std::vector<std::string>
+      hosts;  // One for each port. With none, the file's hosts in the order of their names.
+};
+
+}  // namespace topology
+
+struct Network {
+  std::variant<topology::Star, topology::FatTree, topology::Dragonfly, topology::Torus,
+               topology::PlatformFile>
+      topology;
+  // For each link, in place of the profile's.
+  std::optional<double> gigabits_per_second;
+  std::optional<double> latency_ns;
+  bool exact_sharing =
+      false;  // Shares are worked out anew at every start and stop, however many paths are busy.
+};
 
 }  // namespace verbcheck
