@@ -36,6 +36,11 @@ constexpr auto table = std::to_array<CostInfo>({
     {"nic_read", time, &Costs::nic_read, "The receive engine is held for each READ"},
     {"nic_atomic", time, &Costs::nic_atomic, "The receive engine is held for each atomic"},
     {"receive_match", time, &Costs::receive_match, "A SEND or immediate finds its receive"},
+    {"read_latency", time, &Costs::read_latency,
+     "Added at the responder to each READ or atomic; it holds nothing"},
+    {"buffering_bandwidth", bandwidth, &Costs::buffering_bandwidth,
+     "Both NICs take a packet in whole before they pass it on, which delays a message by one packet at this "
+     "rate"},
     {"message_gap", time, &Costs::message_gap,
      "A queue pair pauses between messages; others can use the pause"},
     {"read_gap", time, &Costs::read_gap, "A queue pair pauses between answers to READs"},
@@ -81,6 +86,9 @@ constexpr auto table = std::to_array<CostInfo>({
     {"deregistration", time, &Costs::deregistration, "Taking a registration away"},
     {"cold_miss", time, &Costs::cold_miss, "The first use of a cold buffer"},
     {"cold_decay", ratio, &Costs::cold_decay, "What is left of that cost after each use"},
+    {"eager_limit", bytes, &Costs::eager_limit,
+     "The largest message that a messaging library sends without a rendezvous"},
+    {"rendezvous", time, &Costs::rendezvous, "The library's own work for each rendezvous"},
     {"jitter", ratio, &Costs::jitter,
      "Each delay of a thread or NIC varies by up to this share, drawn from the seed"},
 });

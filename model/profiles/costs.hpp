@@ -38,6 +38,8 @@ struct Costs {
   double nic_read = 20;
   double nic_atomic = 350;
   double receive_match = 50;
+  double read_latency = 0;
+  double buffering_bandwidth = 100;
   double message_gap = 0;
   double read_gap = 0;
   double page_lookup = 0;
@@ -78,6 +80,10 @@ struct Costs {
   double deregistration = 8e3;
   double cold_miss = 5000;
   double cold_decay = 0.1;
+
+  // ---- A messaging library on top. Only scenarios that imitate one use these.
+  double eager_limit = 8192;
+  double rendezvous = 0;
 
   double jitter = 0;
 
