@@ -1,0 +1,1 @@
+verbcheck_folder(USES verbcheck_transport PRIVATE fmt::fmt PkgConfig::XxHash)

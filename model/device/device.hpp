@@ -1,0 +1,183 @@
+// The NICs of all nodes: their queues and regions, and which event may happen next. These are the rules, for
+// every scheduler. The device has no clock and makes no choice.
+//
+// Not modelled: packets and sequence numbers, memory windows, XRC and DC, on-demand paging, path migration.
+#pragma once
+
+#include <vector>
+
+#include "verbcheck/model/device/queues.hpp"
+#include "verbcheck/model/device/regions.hpp"
+#include "verbcheck/transport/layout.hpp"
+
+namespace verbcheck::model {
+
+// Misuse throws a Violation before anything has changed. So does an event that fails, unless completion-error
+// is allowed. After a cq-overrun the device is of no further use.
+class Device {
+ public:
+  // `traits` must outlive the device and its copies.
+  Device(const DeviceTraits& traits, ViolationKinds allowed, const FaultPlan& faults = {});
+
+  // ---- life_cycle.cpp. Those that return false must wait for delivered requests, and have done nothing.
+  Key register_region(NodeId node, const RegionSpec& spec, bool make_current, const Memory& memory);
+  bool deregister(NodeId node, Key key);
+  void create_cq(NodeId node, CqId id, const CqSpec& spec);
+  void destroy_cq(CqId id);
+  void create_srq(NodeId node, SrqId id, const SrqSpec& spec);
+  void arm_srq(SrqId id, std::uint32_t limit);
+  void create_qp(NodeId node, QpId id, const QpSpec& spec);
+  void connect(QpId id, QpId peer);
+  bool change_qp(QpId id, op::QpChange change);
+  bool is_in_use(Key key) const;
+  bool is_responding(QpId id) const;
+
+  // ---- posting.cpp. A post returns false if the queue is full.
+  bool post_send(QpId id, const SendRequest& work, Site site, const Memory& memory);
+  bool post_receive(QpId id, const ReceiveRequest& work, Site site);
+  bool post_receive(SrqId id, const ReceiveRequest& work, Site site);
+  // The request, if any, whose source the CPU would change under it by storing here.
+  const Request* still_reading(NodeId node, const Extent& extent) const;
+
+  // ---- completions.cpp
+  std::optional<Completion> poll(CqId id);
+  void arm(CqId id, bool solicited_only);
+  std::optional<CqId> take_cq_event(CqId id);
+  std::optional<AsyncEvent> take_async_event(NodeId node);
+
+  // ---- enabled.cpp. Listed events cover as many lines as they can; any part that `allows` accepts may be
+  // taken.
+  void list_events(std::vector<Event>& events) const;
+  void list_events(QpId id, std::vector<Event>& events) const;
+  void list_events(QpId id, std::uint64_t number, std::vector<Event>& events) const;
+  // For a stage that goes by lines, `bytes` may be {0, size}: all of them. Constant time, but for an atomic
+  // behind unordered writes.
+  bool allows(const Event& event) const;
+  // It need never happen, and so is no way out of a deadlock.
+  static bool is_optional(EventKind kind);
+
+  // ---- lines.cpp
+  Event first_line(const Event& event) const;
+  // Adds each single line of a listed event that may go before the others.
+  void list_lines(const Event& event, std::vector<Event>& lines) const;
+
+  // ---- stages.cpp. The event must be allowed.
+  void perform(const Event& event, Memory& memory);
+
+  // ---- delivery.cpp
+  struct Refusal {
+    Status status{};
+    std::string reason;
+    Status receive_status = Status::success;  // If not success, the receive is taken and fails too.
+  };
+  bool reaches_responder(const Request& request, QpId requester) const;
+  // Why the responder would refuse the request now. If it takes a receive, one must be posted.
+  std::optional<Refusal> refusal_at_delivery(const QueuePair& requester, const Request& request) const;
+
+  // ---- failures.cpp
+  void kill(NodeId node);
+
+  // ---- device.cpp. The lookups by id throw invalid-request for what does not exist.
+  const DeviceTraits& traits() const { return *traits_; }
+  ViolationKinds allowed() const { return allowed_; }
+  const Regions& regions() const { return regions_; }
+  const std::vector<QueuePair>& qps() const { return qps_; }
+  const std::vector<CompletionQueue>& cqs() const { return cqs_; }
+  const std::vector<SharedReceiveQueue>& srqs() const { return srqs_; }
+  const std::vector<GpuStore>& gpu_stores() const { return gpu_stores_; }
+  const QueuePair& qp(QpId id) const;
+  const CompletionQueue& cq(CqId id) const;
+  const SharedReceiveQueue& srq(SrqId id) const;
+  const NodeState& node(NodeId id) const;
+  const ReceiveQueue& receives_of(const QueuePair& pair) const {
+    return pair.spec.srq ? srqs_[index_of(*pair.spec.srq)].receives : pair.receives;
+  }
+  // Null once the request has left its queue. The next post gets `qp(id).requests.next_number()`.
+  const Request* find(QpId id, std::uint64_t number) const {
+    if (index_of(id) >= qps_.size()) return nullptr;
+    const Ring<Request>& requests = qps_[index_of(id)].requests;
+    return requests.holds(number) ? &requests[number] : nullptr;
+  }
+  std::uint32_t read_limit(const QueuePair& pair) const {
+    return pair.spec.max_reads != 0 ? pair.spec.max_reads : traits_->limits.max_reads;
+  }
+  bool may_have(Fault fault) const { return faults_left_ > 0 && fault_kinds_.has(fault); }
+  bool may_have_faults() const { return faults_left_ > 0; }
+  void describe(Fingerprint& print) const;
+
+ private:
+  // A request, and where it is.
+  struct Handle {
+    QpId id;
+    std::uint64_t number;
+    QueuePair& pair;
+    Request& request;
+  };
+
+  QueuePair& qp_to_change(QpId id) { return const_cast<QueuePair&>(qp(id)); }
+  CompletionQueue& cq_to_change(CqId id) { return const_cast<CompletionQueue&>(cq(id)); }
+  ReceiveQueue& receives_to_change(const QueuePair& pair) {
+    return const_cast<ReceiveQueue&>(receives_of(pair));
+  }
+  NodeState& node_to_change(NodeId id);
+  Handle handle(QpId id, std::uint64_t number);
+
+  // posting.cpp
+  bool enqueue(ReceiveQueue& queue, const ReceiveRequest& work, Site site);
+
+  // completions.cpp
+  void add_entry(CqId id, CqEntry entry, bool solicited, Site site);
+  void free_slots(const CqEntry& entry);
+  void complete(const Handle& at);
+  void notify(const Handle& at);
+  void flush_receive(QpId id);
+
+  // enabled.cpp
+  bool allows_stage(const QueuePair& pair, const Event& event) const;
+  bool allows_other(const QueuePair& pair, const Event& event) const;
+  bool may_deliver(const QueuePair& pair, QpId id, const Request& request) const;
+  bool may_give_up(const QueuePair& pair, QpId id, const Request& request) const;
+  bool may_read_atomically(const QueuePair& pair, std::uint64_t number) const;
+  bool may_flush_receive(const QueuePair& pair) const;
+  bool is_first_to_gpu(std::size_t index) const;
+  bool waits_for_gpu(const QueuePair& reader, Key key) const;
+
+  // stages.cpp
+  void finish(const Handle& at, Stages stages);
+  void read_source(const Handle& at, Span bytes, Memory* memory);
+  void place(const Handle& at, Span bytes, Memory& memory);
+  void read_target(const Handle& at, Span bytes, Memory& memory);
+  void store_atomically(const Handle& at, Memory& memory);
+  void store_result(const Handle& at, Span bytes, Memory& memory);
+  void store(const QueuePair& pair, const Target& target, const Bytes& bytes, ByteCount offset,
+             Memory& memory);
+  void perform_on(const Handle& at, const Event& event, Memory& memory);
+
+  // delivery.cpp
+  void deliver(const Handle& at);
+  void take_receive(const Handle& at);
+  void refuse(const Handle& at, const Refusal& refusal);
+  void give_up(const Handle& at);
+
+  // failures.cpp
+  void object_to(const Request& request, Status status, const std::string& reason) const;
+  void fail(const Handle& at, Status status);
+  void cut_short(const Handle& at, Stages kept);
+  void lose(const Handle& at);
+  void enter_error(QpId id);
+  void abandon_requests(QpId id);
+  void raise(NodeId node, AsyncEventKind kind, std::size_t subject);
+
+  const DeviceTraits* traits_;
+  ViolationKinds allowed_;
+  EnumSet<Fault> fault_kinds_;
+  std::uint32_t faults_left_;
+  Regions regions_;
+  std::vector<NodeState> nodes_;
+  std::vector<QueuePair> qps_;
+  std::vector<CompletionQueue> cqs_;
+  std::vector<SharedReceiveQueue> srqs_;
+  std::vector<GpuStore> gpu_stores_;
+};
+
+}  // namespace verbcheck::model

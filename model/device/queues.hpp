@@ -1,0 +1,95 @@
+// The state of the device's queues. Only Device changes it.
+#pragma once
+
+#include "verbcheck/model/device/request.hpp"
+#include "verbcheck/model/device/ring.hpp"
+
+namespace verbcheck::model {
+
+struct Receive {
+  ReceiveRequest work;  // With the keys that were current at the post.
+  Site site = Site::none;
+};
+
+struct ReceiveQueue {
+  Ring<Receive> posted;
+  std::optional<Receive> returned;  // By a UC message that was cut short. It is taken before the others.
+  std::uint32_t depth = 0;
+  std::uint32_t slots_used = 0;
+
+  bool empty() const { return posted.empty() && !returned; }
+  const Receive& oldest() const { return returned ? *returned : posted.front(); }
+  void take_oldest() { returned ? returned.reset() : posted.pop_front(); }
+  void describe(Fingerprint& print) const;
+};
+
+struct SharedReceiveQueue {
+  bool exists = false;
+  SrqSpec spec;
+  NodeId node{};
+  std::uint32_t limit = 0;
+  ReceiveQueue receives;
+};
+
+enum class QpState : std::uint8_t { absent, created, ready, error };
+
+struct QueuePair {
+  QpState state = QpState::absent;
+  QpSpec spec;
+  NodeId node{};
+  std::optional<QpId> peer;  // Unset until connected, and again once the peer is destroyed.
+
+  // A request leaves once it and all before it have nothing pending, which can be after a reset or a destroy.
+  Ring<Request> requests;
+  std::uint32_t slots_used = 0;
+  std::uint32_t slots_unreported = 0;  // Of unsignaled requests, for the next entry to free.
+  std::uint32_t reads_in_flight = 0;
+
+  ReceiveQueue receives;
+  std::uint32_t receives_in_use = 0;       // Taken by messages that are not yet notified.
+  std::optional<Receive> receive_at_risk;  // The one that a UC message has taken.
+  bool owes_last_wqe_event = false;
+
+  Stages all_pending() const {
+    return requests.empty() ? Stages{} : requests.back().earlier | requests.back().pending;
+  }
+  void describe(Fingerprint& print) const;
+};
+
+struct CqEntry {
+  Completion completion;
+  std::uint32_t slots = 0;  // That polling it frees.
+  std::optional<SrqId> srq;
+};
+
+enum class Arming : std::uint8_t { none, solicited, any };
+
+struct CompletionQueue {
+  bool exists = false;
+  NodeId node{};
+  std::uint32_t depth = 0;
+  CqId channel{};  // The CQ that holds this one's events.
+  Arming arming = Arming::none;
+  Ring<CqEntry> entries;
+  InlineList<CqId, 2> events;
+
+  void describe(Fingerprint& print) const;
+};
+
+struct NodeState {
+  InlineList<QpId, 4> qps;  // All that have ever been created here.
+  InlineList<AsyncEvent, 1> async_events;
+  bool in_atomic = false;  // An atomic is between its read and its store.
+  bool dead = false;
+};
+
+// A NIC's store that GPU memory has not taken yet. Those of one NIC arrive in order.
+struct GpuStore {
+  NodeId node{};
+  std::uint32_t nic = 0;
+  Extent extent;
+  Key key{};
+  Bytes bytes;
+};
+
+}  // namespace verbcheck::model

@@ -1,0 +1,103 @@
+#include "verbcheck/model/device/request.hpp"
+
+namespace verbcheck::model {
+
+Rules rules_for(Opcode opcode, const QpSpec& spec, const DeviceTraits& device) {
+  const Guarantees given = device.guarantees;
+  Rules rules;
+  if (given.has(Guarantee::delivery_order)) {
+    rules = {Rule::requester_order, Rule::delivery_order, Rule::responder_order, Rule::result_order};
+    rules.set(Rule::write_order, given.has(Guarantee::write_order));
+  }
+  rules.set(Rule::write_once, given.has(Guarantee::write_once));
+  rules.set(Rule::line_order, given.has(Guarantee::line_order));
+  rules.set(Rule::block_order, given.has(Guarantee::block_order));
+  rules.set(Rule::read_order, given.has(Guarantee::read_order));
+  if (spec.service == Service::rc && !(is_message(opcode) && device.habits.completes_unacknowledged)) {
+    rules.add(Rule::acknowledged);
+    rules.set(Rule::completion_visibility, given.has(Guarantee::completion_visibility));
+  }
+  if (spec.service == Service::uc) rules.set(Rule::one_at_a_time, rules.has(Rule::delivery_order));
+  if (spec.service == Service::ud) rules -= {Rule::delivery_order, Rule::responder_order, Rule::write_order};
+  if (spec.out_of_order) {
+    rules -= placement_rules | Rules{Rule::result_order};
+    if (is_message(opcode)) rules.remove(Rule::delivery_order);
+  }
+  return rules;
+}
+
+Stages stages_for(const SendRequest& work, ByteCount size) {
+  Stages stages{Stage::deliver, Stage::complete};
+  if (is_message(work.opcode)) {
+    stages.add(Stage::place);
+    stages.set(Stage::fetch, size != 0 && !work.is_inline());
+    stages.set(Stage::notify, work.takes_receive());
+  } else if (work.opcode == Opcode::read) {
+    stages |= {Stage::sample, Stage::result};
+  } else {
+    stages |= {Stage::atomic_read, Stage::atomic_store, Stage::result};
+  }
+  stages.set(Stage::fence, work.flags.has(SendFlag::fence));
+  return stages;
+}
+
+Needs needs(Stage stage, Rules rules, EnumSet<SendFlag> flags) {
+  using enum Stage;
+  const auto with = [rules](Rule rule, Stages stages) { return rules.has(rule) ? stages : Stages{}; };
+  const Stages not_halted = with(Rule::requester_order, {fence, failure});
+
+  switch (stage) {
+    case fetch: return {{fence}, not_halted | with(Rule::requester_order, {fetch})};
+    case deliver:
+      return {{fence, fetch},
+              not_halted | with(Rule::delivery_order, {deliver}) | with(Rule::one_at_a_time, {notify})};
+    case place:
+      return {{deliver},
+              with(Rule::responder_order, {atomic_store}) | with(Rule::write_order, {place}) |
+                  (flags.has(SendFlag::after_earlier) ? Stages{place, result} : Stages{})};
+    case notify: return {{deliver, place}, with(Rule::responder_order, {place, notify, atomic_store})};
+    case sample:
+      return {{deliver},
+              with(Rule::responder_order, Stages{place, atomic_store} | with(Rule::read_order, {sample}))};
+    case atomic_read:
+      return {{deliver}, with(Rule::responder_order, {atomic_store}) | with(Rule::write_order, {place})};
+    case atomic_store: return {{atomic_read}, {}};
+    case result:
+      return {Stages{deliver, atomic_read} | with(Rule::completion_visibility, {atomic_store}),
+              with(Rule::result_order, {result})};
+    case complete:
+      return {Stages{fence, fetch, refetch, result} | with(Rule::acknowledged, {deliver}) |
+                  with(Rule::completion_visibility, {place}),
+              with(Rule::requester_order, {complete})};
+    case refetch: return {};
+    case fence: return {{}, {result}};
+    case failure: return {{complete}, {}};
+  }
+  return {};
+}
+
+void Request::describe(Fingerprint& print) const {
+  print.add(pending.bits() | std::uint64_t{rules.bits()} << 16 | std::uint64_t{work.flags.bits()} << 32 |
+                index_of(work.opcode) << 40 | index_of(status) << 48 | index_of(receive_status) << 56,
+            responder, size);
+  if (pending.has(Stage::complete)) print.add(work.id);
+  if (pending.has(Stage::notify)) print.add(work.immediate, receive_id);
+  if (pending.has(Stage::atomic_store)) print.add(work.operand, work.expected);
+  if (pending.meets({Stage::deliver, Stage::result}))
+    print.add(work.remote.buffer, work.remote.offset, work.remote_key);
+  if (pending.meets({Stage::fetch, Stage::result, Stage::complete})) {
+    print.add(work.local.size());
+    for (const Segment& segment : work.local)
+      print.add(segment.at.buffer, segment.at.offset, segment.size, segment.key);
+  }
+  repeatable.describe(print);
+  if (repeatable.empty() && (pending - Stages{Stage::complete, Stage::notify}).empty()) return;
+
+  payload.describe(print);
+  unread.describe(print);
+  unstored.describe(print);
+  print.add(targets.size());
+  for (const auto& [extent, key] : targets) print.add(key, extent.span.begin, extent.span.end);
+}
+
+}  // namespace verbcheck::model

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace verbcheck::model {
+
+// A first-in, first-out queue whose items keep the number that they were given on entry. Slots are reused,
+// by assignment too, so neither a steady stream nor a copy of a state allocates.
+template <class T>
+class Ring {
+ public:
+  Ring() = default;
+  Ring(const Ring& other) { *this = other; }
+  Ring(Ring&&) noexcept = default;
+  Ring& operator=(Ring&&) noexcept = default;
+  ~Ring() = default;
+
+  Ring& operator=(const Ring& other) {
+    if (this == &other) return *this;
+    first_ = next_ = other.first_;
+    for (const T& item : other) push_back() = item;
+    return *this;
+  }
+
+  bool empty() const { return first_ == next_; }
+  std::size_t size() const { return next_ - first_; }
+  std::uint64_t first_number() const { return first_; }
+  std::uint64_t next_number() const { return next_; }
+  bool holds(std::uint64_t number) const { return first_ <= number && number < next_; }
+
+  T& operator[](std::uint64_t number) { return slots_[number & mask_]; }
+  const T& operator[](std::uint64_t number) const { return slots_[number & mask_]; }
+  T& front() { return (*this)[first_]; }
+  const T& front() const { return (*this)[first_]; }
+  const T& back() const { return (*this)[next_ - 1]; }
+
+  // The new item holds whatever its slot held before.
+  T& push_back() {
+    if (slots_.empty() || size() > mask_) grow();
+    return (*this)[next_++];
+  }
+  void pop_front() { ++first_; }
+  void clear() { first_ = next_; }
+
+  template <class Owner>
+  struct Iterator {
+    Owner* ring;
+    std::uint64_t number;
+
+    auto& operator*() const { return (*ring)[number]; }
+    void operator++() { ++number; }
+    bool operator==(const Iterator&) const = default;
+  };
+  Iterator<Ring> begin() { return {this, first_}; }
+  Iterator<Ring> end() { return {this, next_}; }
+  Iterator<const Ring> begin() const { return {this, first_}; }
+  Iterator<const Ring> end() const { return {this, next_}; }
+
+ private:
+  [[gnu::noinline]] void grow() {
+    std::vector<T> larger(slots_.empty() ? 1 : 2 * slots_.size());
+    for (std::uint64_t number = first_; number < next_; ++number) {
+      larger[number & (larger.size() - 1)] = std::move((*this)[number]);
+    }
+    slots_ = std::move(larger);
+    mask_ = slots_.size() - 1;
+  }
+
+  std::vector<T> slots_;
+  std::uint64_t mask_ = 0;
+  std::uint64_t first_ = 0;
+  std::uint64_t next_ = 0;
+};
+
+}  // namespace verbcheck::model

@@ -1,0 +1,1 @@
+verbcheck_folder(USES verbcheck_model_device PRIVATE fmt::fmt)

@@ -1,0 +1,59 @@
+// The memory of all simulated nodes.
+#pragma once
+
+#include <vector>
+
+#include "verbcheck/model/device/memory.hpp"
+#include "verbcheck/model/host/stale_values.hpp"
+#include "verbcheck/transport/layout.hpp"
+
+namespace verbcheck::model {
+
+class HostMemory final : public Memory {
+ public:
+  // `layout` must outlive the memory and its copies.
+  explicit HostMemory(const Layout& layout);
+
+  void create(BufferId buffer, const BufferSpec& spec);
+  void remap(BufferId buffer);
+
+  Extent locate(Address at, ByteCount size) const override;
+  MemoryKind kind(BufferId buffer) const override { return buffers_[index_of(buffer)].kind; }
+  void read(const Extent& from, Bytes& into, ByteCount into_offset) const override;
+  void write(const Extent& to, const Bytes& from, ByteCount from_offset) override;
+  void paint(const Extent& to, std::uint64_t word);
+
+  // All of the buffer; empty if it does not exist.
+  Extent whole(BufferId buffer) const {
+    if (index_of(buffer) >= buffers_.size()) return {};
+    return {buffers_[index_of(buffer)].pages, {0, buffers_[index_of(buffer)].size}};
+  }
+  const Bytes& bytes(PagesId pages) const { return pages_[index_of(pages)].bytes; }
+  BufferId buffer_of(PagesId pages) const { return pages_[index_of(pages)].buffer; }
+
+  StaleValues& stale() { return stale_; }
+  const StaleValues& stale() const { return stale_; }
+
+  void describe(Fingerprint& print) const;
+
+ private:
+  struct Buffer {
+    PagesId pages{};
+    MemoryKind kind = MemoryKind::host;
+    ByteCount size = 0;
+  };
+  struct Pages {
+    BufferId buffer{};
+    Bytes bytes;
+  };
+
+  template <class Change>
+  void change(const Extent& extent, Change apply);
+
+  const Layout* layout_;
+  std::vector<Buffer> buffers_;
+  std::vector<Pages> pages_;
+  StaleValues stale_;
+};
+
+}  // namespace verbcheck::model

@@ -1,0 +1,50 @@
+// What a weakly ordered CPU may still load: a load that runs ahead of earlier ones is one that misses the
+// latest stores. A thread never goes back to a value older than one that it has seen in the same place.
+//
+// Not modelled: a store passing an earlier load, and the order that an address dependency gives.
+#pragma once
+
+#include <vector>
+
+#include "verbcheck/model/device/memory.hpp"
+
+namespace verbcheck::model {
+
+class StaleValues {
+ public:
+  void watch(ThreadId thread, NodeId node) { watchers_.push_back({thread, node}); }
+  void retire(ThreadId thread);
+  bool is_watched() const { return !watchers_.empty(); }
+
+  // `before` and `after` hold the extent's bytes at their own offsets.
+  void overwritten(NodeId node, const Extent& extent, const Bytes& before, const Bytes& after);
+
+  // How many of the latest stores to `extent` a load may miss.
+  std::size_t missable(ThreadId thread, const Extent& extent) const;
+  void undo(ThreadId thread, const Extent& extent, std::size_t missed, Bytes& bytes) const;
+
+  // The thread has seen all stores to `extent` but the last `missed`. With `acquire`, it has also seen all
+  // other stores before those.
+  void seen(ThreadId thread, const Extent& extent, std::size_t missed, bool acquire);
+  void seen_all(ThreadId thread);
+
+  void describe(Fingerprint& print) const;
+
+ private:
+  struct Watcher {
+    ThreadId thread;
+    NodeId node;
+  };
+  struct OldValue {
+    ThreadId thread;
+    Extent extent;
+    std::uint64_t word;
+  };
+
+  std::size_t first_missed(ThreadId thread, const Extent& extent, std::size_t missed) const;
+
+  std::vector<Watcher> watchers_;
+  std::vector<OldValue> values_;  // Oldest first.
+};
+
+}  // namespace verbcheck::model
