@@ -13,6 +13,15 @@ bool is_folder(const std::string& path);
 // "b" for "a/b.yaml".
 std::string stem_of(const std::string& path);
 
+// "a" for "a/b.yaml", and "" for "b.yaml".
+std::string folder_of(const std::string& path);
+
+// What a chain of symbolic links names in the end, whether or not that exists.
+std::string link_target(const std::string& path);
+
+// With its parents. True if it is there afterwards.
+bool make_folders(const std::string& path);
+
 // Where `path` leads when the file `origin` names it, with "." and ".." folded away.
 std::string path_beside(const std::string& origin, const std::string& path);
 

@@ -1,0 +1,54 @@
+// What `run` and `test` ask of a backend, and what they get back.
+#pragma once
+
+#include "verbcheck/cli/subject.hpp"
+#include "verbcheck/files/json.hpp"
+#include "verbcheck/model/host/move.hpp"
+
+namespace verbcheck::cli {
+
+struct RunRequest {
+  const Subject& subject;      // Its profile supports it.
+  const Arguments& arguments;  // For the backend's own options.
+  std::uint64_t seed = 0;
+  std::uint64_t repeat = 1;
+  std::optional<Nanoseconds> time_limit;
+  bool wants_schedule = false;  // Even if the run has no violation.
+};
+
+struct BackendRun {
+  RunResult result;
+  // Simulation only: the moves of the run that had the violation, or else, if wanted, of the first. It may be
+  // left out where it would be too long to keep.
+  std::optional<model::Schedule> schedule;
+  std::string where;  // For the headline: "rxe0 port 1". Without it, the profile is named.
+  std::string text;   // Whole lines, printed after the measures.
+  files::Json facts;  // An object, whose members are added to the JSON result.
+  std::optional<std::string> bottleneck;  // Its name, for `expect` entries.
+  bool reports = true;                    // False on all ranks but one: they print and write nothing.
+};
+
+// ---- Simulation
+
+Options sim_options();  // Those of `run` that only the simulator has, with --sweep and --jobs.
+
+// At most once in a process.
+BackendRun run_sim(const RunRequest& request);
+
+// If the arguments ask for a sweep, this does all of `run`, and returns its exit status.
+std::optional<int> run_sweep(const Arguments& arguments);
+
+// ---- Real verbs
+
+Options verbs_options();  // Those of `run` and `test` that only this backend has.
+
+// The guarantees, features and limits of the device that the arguments pick, for a program that is to run
+// under `wanted`.
+DeviceTraits verbs_device(const Arguments& arguments, const DeviceTraits& wanted);
+
+// What the backend, or that device, cannot do of `layout`.
+std::vector<Remark> verbs_refusals(const Layout& layout, const DeviceTraits& device);
+
+BackendRun run_verbs(const RunRequest& request);
+
+}  // namespace verbcheck::cli

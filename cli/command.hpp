@@ -1,0 +1,83 @@
+// A command, declared as data. The parser, the help, the manual page and the shell completion all read it.
+#pragma once
+
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "verbcheck/files/spelling.hpp"
+#include "verbcheck/transport/ids.hpp"
+
+namespace verbcheck::cli {
+
+namespace exit_status {
+inline constexpr int pass = 0;
+inline constexpr int violation = 1;    // Or a failed test or comparison.
+inline constexpr int bad_input = 2;    // files::InputError ends the program so.
+inline constexpr int incomplete = 3;   // Cut off without a verdict.
+inline constexpr int environment = 4;  // EnvironmentError ends the program so.
+}  // namespace exit_status
+
+struct Option {
+  std::string_view name;   // "--profile"
+  std::string_view value;  // "NAME_OR_FILE", or nothing for a flag. Call a path that is written "OUT".
+  std::string_view help;   // A phrase with a capital and no full stop.
+  bool repeats = false;
+  char letter = 0;  // 'o' for "-o".
+};
+using Options = std::vector<Option>;
+
+struct Operands {
+  static constexpr std::size_t any_number = std::numeric_limits<std::size_t>::max();
+
+  std::string_view name;  // "FILE"
+  std::size_t least = 0;
+  std::size_t most = 0;
+  bool is_command_line = false;  // Options end at the first operand.
+};
+
+// What the user typed. A value that cannot be read throws an InputError that names its option. An option that
+// the command does not declare is simply absent.
+class Arguments {
+ public:
+  std::vector<std::string> operands;
+  std::map<std::string, std::vector<std::string>, std::less<>> values;  // By the option's name.
+
+  bool has(const Option& option) const { return values.contains(option.name); }
+  std::vector<std::string> all(const Option& option) const;
+  std::optional<std::string> text(const Option& option) const;
+  std::string required(const Option& option) const;
+  std::optional<std::uint64_t> count(const Option& option, std::uint64_t least = 0,
+                                     std::uint64_t most = std::numeric_limits<std::int64_t>::max()) const;
+  std::optional<double> number(const Option& option) const;
+  std::optional<ByteCount> size(const Option& option) const;
+  std::optional<Nanoseconds> time(const Option& option) const;
+  std::optional<std::string> one_of(const Option& option, const files::Names& names) const;
+
+  // Throws if any of `options` was given: "--device: needs --backend verbs", where `cause` is the second
+  // part.
+  void refuse(const Options& options, const std::string& cause) const;
+};
+
+struct Example {
+  std::string_view command;  // "verbcheck check ring.yaml"
+  std::string_view purpose;
+};
+
+struct Command {
+  std::string_view name;
+  std::string_view summary;      // One line, with a capital and no full stop.
+  std::string_view description;  // Sentences. They are wrapped for you.
+  Operands operands;
+  Options options;
+  std::vector<Example> examples;
+  int (*run)(const Arguments&) = nullptr;  // Returns the exit status.
+};
+
+// In the order of the help.
+const std::vector<Command>& commands();
+
+}  // namespace verbcheck::cli

@@ -1,0 +1,35 @@
+// Options that several commands share.
+#pragma once
+
+#include "verbcheck/cli/command.hpp"
+#include "verbcheck/model/profiles/profile.hpp"
+
+namespace verbcheck::cli {
+
+inline constexpr Option profile_option{"--profile", "NAME_OR_FILE",
+                                       "The device: one that `verbcheck profiles` lists, or a file"};
+inline constexpr Option set_option{"--set", "PARAM=VALUE", "Give a parameter another value", true};
+inline constexpr Option assume_option{"--assume", "GUARANTEE", "Add a guarantee to the profile", true};
+inline constexpr Option without_option{"--without", "GUARANTEE", "Take a guarantee away", true};
+inline constexpr Option seed_option{"--seed", "N", "The seed of all random choices (default: 0)"};
+inline constexpr Option repeat_option{"--repeat", "N", "Run N times, each a little differently"};
+inline constexpr Option time_limit_option{"--time-limit", "TIME",
+                                          "Stop after this much real time, such as 30s"};
+inline constexpr Option jobs_option{"--jobs", "N", "Use N cores, or with 0 all of them", false, 'j'};
+inline constexpr Option json_option{"--json", "OUT",
+                                    "Write the result as JSON; with -, to standard output alone"};
+inline constexpr Option html_option{"--html", "OUT", "Write a page that needs no other file"};
+inline constexpr Option trace_option{"--trace", "OUT", "Save the execution for `verbcheck replay`"};
+inline constexpr Option output_option{"--output", "OUT", "The file to write; - is standard output", false,
+                                      'o'};
+
+// What --assume or --without names.
+Guarantees guarantees_in(const Arguments& arguments, const Option& option);
+
+// --profile, or else `fallback`, as --assume and --without change it.
+model::Profile chosen_profile(const Arguments& arguments, const std::string& fallback = "rc");
+
+// --jobs, or else `fallback`, where 0 becomes the number of cores that this process may use.
+unsigned chosen_jobs(const Arguments& arguments, unsigned fallback);
+
+}  // namespace verbcheck::cli

@@ -1,0 +1,149 @@
+#include "verbcheck/files/output.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <optional>
+
+#include "verbcheck/files/descriptor.hpp"
+#include "verbcheck/files/input_error.hpp"
+#include "verbcheck/files/inputs.hpp"
+#include "verbcheck/files/paths.hpp"
+#include "verbcheck/transport/violation.hpp"
+
+namespace verbcheck::files {
+namespace {
+
+using Status = std::optional<struct stat>;
+
+Status status_of(const std::string& path) {
+  struct stat status {};
+  return ::stat(path.c_str(), &status) == 0 ? Status(status) : std::nullopt;
+}
+
+[[noreturn]] void cannot_write(const std::string& path) {
+  const int error = errno;
+  const std::string cause = std::string("cannot write: ") + std::strerror(error);
+  if (error == ENOSPC || error == EDQUOT || error == EFBIG || error == EIO || error == EPIPE) {
+    throw EnvironmentError(path + ": " + cause);
+  }
+  throw InputError({path}, cause);
+}
+
+void write_all(int descriptor, std::string_view content, const std::string& path) {
+  while (!content.empty()) {
+    const ssize_t count = ::write(descriptor, content.data(), content.size());
+    if (count < 0 && errno != EINTR) cannot_write(path);
+    if (count > 0) content.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
+// What lies behind an open descriptor belongs to whoever opened it, even if it is a regular file.
+bool is_stream(const std::string& path, const Status& status) {
+  if (path == "/dev/stderr" || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/"))
+    return true;
+  return status && !S_ISREG(status->st_mode);
+}
+
+std::string folder_for(const std::string& target) {
+  const std::string folder = folder_of(target);
+  return folder.empty() ? "." : folder;
+}
+
+// Holds back the signals that would end the process while a temporary file exists.
+class SignalPause {
+ public:
+  SignalPause() {
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGXFSZ}) sigaddset(&signals, signal);
+    pthread_sigmask(SIG_BLOCK, &signals, &before_);
+  }
+  SignalPause(const SignalPause&) = delete;
+  SignalPause& operator=(const SignalPause&) = delete;
+  ~SignalPause() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+// A new file beside the target, which either takes the target's place or goes away.
+class Replacement {
+ public:
+  explicit Replacement(const std::string& path) : path_(path), target_(link_target(path)) {
+    static std::atomic<unsigned> count = 0;
+    do {
+      draft_ = fmt::format("{}/.verbcheck-{}-{}.tmp", folder_for(target_), ::getpid(), count++);
+      file_ = Descriptor(::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    } while (!file_ && errno == EEXIST);
+    if (!file_) cannot_write(path_);
+  }
+  Replacement(const Replacement&) = delete;
+  Replacement& operator=(const Replacement&) = delete;
+  ~Replacement() {
+    if (!draft_.empty()) ::unlink(draft_.c_str());
+  }
+
+  void commit(std::string_view content, const Status& old) {
+    if (old) ::fchmod(file_.get(), old->st_mode & 0777);
+    write_all(file_.get(), content, path_);
+    if (::fsync(file_.get()) != 0 && errno != EINVAL) cannot_write(path_);
+    if (::rename(draft_.c_str(), target_.c_str()) != 0) cannot_write(path_);
+    draft_.clear();
+  }
+
+ private:
+  SignalPause pause_;
+  std::string path_;
+  std::string target_;
+  std::string draft_;
+  Descriptor file_;
+};
+
+}  // namespace
+
+bool is_standard_output(const std::string& path) {
+  if (path == "-" || path == "/dev/stdout") return true;
+  struct stat output {};
+  const Status status = status_of(path);
+  return status && ::fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == status->st_dev &&
+         output.st_ino == status->st_ino;
+}
+
+void check_output(const std::string& path) {
+  if (path.empty()) throw InputError("the name of an output file is empty");
+  if (path == "-") return;
+  const Status status = status_of(path);
+  if (!status && errno != ENOENT) cannot_write(path);
+  if (status && is_input(*status))
+    throw InputError({path}, "this is an input; choose another name for the output");
+  if (is_standard_output(path)) return;
+  if (status && S_ISDIR(status->st_mode)) throw InputError({path}, "cannot write: this is a folder");
+  if (status && ::access(path.c_str(), W_OK) != 0) cannot_write(path);
+  if (is_stream(path, status)) return;
+  const std::string folder = folder_for(link_target(path));
+  if (!exists(folder)) throw InputError({path}, "cannot write: there is no folder " + folder);
+  if (::access(folder.c_str(), W_OK | X_OK) != 0) cannot_write(path);
+}
+
+void write_output(const std::string& path, std::string_view content) {
+  check_output(path);
+  const Status status = status_of(path);
+  if (is_standard_output(path)) {
+    std::fflush(stdout);
+    write_all(STDOUT_FILENO, content, "standard output");
+  } else if (is_stream(path, status)) {
+    const Descriptor stream(::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+    if (!stream) cannot_write(path);
+    write_all(stream.get(), content, path);
+  } else {
+    Replacement(path).commit(content, status);
+  }
+}
+
+}  // namespace verbcheck::files

@@ -1,0 +1,146 @@
+#include "verbcheck/files/text.hpp"
+
+#include <fcntl.h>
+#include <iconv.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <memory>
+
+#include "verbcheck/files/descriptor.hpp"
+#include "verbcheck/files/inputs.hpp"
+#include "verbcheck/files/quantity.hpp"
+#include "verbcheck/files/utf8.hpp"
+
+namespace verbcheck::files {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
+[[noreturn]] void cannot_read(const std::string& name) {
+  throw InputError({name}, std::string("cannot read: ") + std::strerror(errno));
+}
+
+[[noreturn]] void refuse_binary(Place place) { throw InputError(std::move(place), "binary data, not text"); }
+
+std::string read_bytes(int descriptor, const std::string& name, ByteCount size_limit) {
+  struct stat status {};
+  if (::fstat(descriptor, &status) != 0) cannot_read(name);
+  if (S_ISDIR(status.st_mode)) throw InputError({name}, "this is a folder, not a file");
+  remember_input(status);
+
+  std::string bytes;
+  std::array<char, 65536> chunk;
+  while (bytes.size() <= size_limit) {
+    const ssize_t count = ::read(descriptor, chunk.data(), chunk.size());
+    if (count == 0) return bytes;
+    if (count < 0) cannot_read(name);
+    bytes.append(chunk.data(), static_cast<std::size_t>(count));
+  }
+  throw InputError({name}, "the file is larger than the limit of " + format_size(size_limit));
+}
+
+bool is_utf8(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const std::size_t size = character_size(bytes);
+    if (size == 0) return false;
+    bytes.remove_prefix(size);
+  }
+  return true;
+}
+
+// As YAML does it: by the byte-order mark, or else by the zeros around a first character that is ASCII.
+const char* wide_encoding(std::string_view bytes) {
+  if (bytes.starts_with("\xff\xfe\0\0"sv)) return "UTF-32LE";
+  if (bytes.starts_with("\0\0\xfe\xff"sv)) return "UTF-32BE";
+  if (bytes.starts_with("\xff\xfe")) return "UTF-16LE";
+  if (bytes.starts_with("\xfe\xff")) return "UTF-16BE";
+  if (bytes.size() < 4) return nullptr;
+  if (bytes[0] != 0 && bytes[1] == 0 && bytes[2] != 0) return "UTF-16LE";
+  if (bytes[0] == 0 && bytes[1] != 0 && bytes[3] != 0) return "UTF-16BE";
+  return nullptr;
+}
+
+TextFile converted(std::string name, std::string_view bytes, const char* encoding) {
+  iconv_t handle = ::iconv_open("UTF-8", encoding);
+  if (handle == reinterpret_cast<iconv_t>(-1)) {
+    throw InputError({name}, std::string("this system cannot read ") + encoding + "; save the file as UTF-8");
+  }
+  const std::unique_ptr<void, int (*)(iconv_t)> closer(handle, ::iconv_close);
+
+  TextFile file{std::move(name), std::string(3 * bytes.size(), '\0')};
+  char* in = const_cast<char*>(bytes.data());
+  char* out = file.text.data();
+  std::size_t in_left = bytes.size();
+  std::size_t out_left = file.text.size();
+  ::iconv(handle, &in, &in_left, &out, &out_left);
+  const bool cut_short = errno == EINVAL;
+  file.text.resize(file.text.size() - out_left);
+  if (file.text.starts_with(byte_order_mark)) file.text.erase(0, byte_order_mark.size());
+  if (in_left == 0) return file;
+  const Place place = place_in(file, file.text.size());
+  if (cut_short) throw InputError(place, "the file is cut short in the middle of a character");
+  refuse_binary(place);
+}
+
+void unify_line_ends(std::string& text) {
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\r' && i + 1 < text.size() && text[i + 1] == '\n') continue;
+    text[kept++] = text[i] == '\r' ? '\n' : text[i];
+  }
+  text.resize(kept);
+}
+
+// Captured terminal output has escapes, bells, backspaces and form feeds; nothing that is text has the rest.
+bool is_binary(char byte) {
+  return is_control(byte) && "\x1b\a\b\f\v"sv.find(byte) == std::string_view::npos;
+}
+
+}  // namespace
+
+TextFile read_text(const std::string& path, ByteCount size_limit) {
+  if (path.empty()) throw InputError("the name of a file is empty");
+  if (path == "-") return decode_text("<stdin>", read_bytes(STDIN_FILENO, "<stdin>", size_limit));
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) cannot_read(path);
+  return decode_text(path, read_bytes(file.get(), path, size_limit));
+}
+
+TextFile decode_text(std::string name, std::string_view bytes) {
+  const char* encoding = wide_encoding(bytes);
+  if (encoding == nullptr && bytes.starts_with(byte_order_mark)) bytes.remove_prefix(byte_order_mark.size());
+  if (encoding == nullptr && !is_utf8(bytes)) encoding = "WINDOWS-1252";
+  TextFile file = encoding != nullptr ? converted(std::move(name), bytes, encoding)
+                                      : TextFile{std::move(name), std::string(bytes)};
+
+  std::string& text = file.text;
+  if (text.ends_with('\x1a')) text.pop_back();  // DOS marks the end of a file so.
+  unify_line_ends(text);
+  const auto binary = std::find_if(text.begin(), text.end(), is_binary);
+  if (binary != text.end()) refuse_binary(place_in(file, static_cast<std::size_t>(binary - text.begin())));
+  return file;
+}
+
+Place place_in(const TextFile& file, std::size_t offset) {
+  const std::string_view before = std::string_view(file.text).substr(0, offset);
+  const std::string_view line = before.substr(before.rfind('\n') + 1);
+  return {file.name, static_cast<int>(std::count(before.begin(), before.end(), '\n') + 1),
+          static_cast<int>(text_width(line) + 1)};
+}
+
+std::size_t text_width(std::string_view text) {
+  return text.size() - static_cast<std::size_t>(std::count_if(text.begin(), text.end(), continues_character));
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view blanks = " \t\n";
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(blanks)));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+}  // namespace verbcheck::files
