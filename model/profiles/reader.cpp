@@ -1,0 +1,118 @@
+#include "verbcheck/model/profiles/reader.hpp"
+
+#include "verbcheck/files/paths.hpp"
+#include "verbcheck/model/profiles/settings.hpp"
+
+namespace verbcheck::model {
+namespace {
+
+using files::YamlFields;
+using files::YamlNode;
+
+std::string optional_text(const YamlFields& fields, std::string_view key) {
+  const auto node = fields.optional(key);
+  return node && !node->is_null() ? node->text() : std::string();
+}
+
+Origin read_origin(const YamlFields& fields) {
+  Origin origin{.source = optional_text(fields, "source")};
+  const auto basis = fields.optional("basis");
+  if (!basis) {
+    origin.basis = origin.source.empty() ? Basis::assumed : Basis::documented;
+    return origin;
+  }
+  origin.basis = basis->member<Basis>("basis");
+  if (origin.basis == Basis::documented && origin.source.empty()) {
+    basis->fail("a documented value needs a 'source'");
+  }
+  return origin;
+}
+
+Origin read_setting(const Setting& setting, const YamlNode& node, Profile& profile) {
+  if (!node.is_map()) {
+    setting.read(node, profile);
+    return {};
+  }
+  const YamlFields fields(node, std::string(setting.key), {"value", "basis", "source"});
+  setting.read(fields.required("value"), profile);
+  return read_origin(fields);
+}
+
+void read_section(const Section& section, const YamlNode& map, Profile& profile) {
+  files::Names keys;
+  for (const Setting& setting : section.settings) keys.push_back(setting.key);
+  for (const auto& [key, value] : map.entries()) {
+    const Setting& setting = section.settings[key.one_of(section.noun, keys)];
+    const Origin origin = read_setting(setting, value, profile);
+    if (origin == Origin{}) {
+      profile.origins.erase(section.path_of(setting));
+    } else {
+      profile.origins[section.path_of(setting)] = origin;
+    }
+  }
+}
+
+FittedRow read_row(const YamlNode& node) {
+  const YamlFields row(node, "a fitted row", {"size", "metric", "unit", "measured", "simulated"});
+  return {.size = row.required("size").size(),
+          .metric = row.required("metric").text(),
+          .unit = optional_text(row, "unit"),
+          .measured = row.required("measured").number(),
+          .simulated = row.required("simulated").number()};
+}
+
+std::vector<CalibrationInput> read_calibration(const YamlNode& list) {
+  std::vector<CalibrationInput> inputs;
+  for (const YamlNode& item : list.items()) {
+    const YamlFields fields(item, "an input of the calibration", {"source", "benchmark", "digest", "rows"});
+    CalibrationInput input{.source = fields.required("source").text(),
+                           .benchmark = optional_text(fields, "benchmark"),
+                           .digest = optional_text(fields, "digest")};
+    const YamlNode rows = fields.required("rows");
+    for (const YamlNode& row : rows.items()) input.rows.push_back(read_row(row));
+    inputs.push_back(std::move(input));
+  }
+  return inputs;
+}
+
+Facts read_facts(const std::optional<YamlNode>& map) {
+  Facts facts;
+  if (!map) return facts;
+  for (const auto& [key, value] : map->entries()) facts[key.text()] = value.text();
+  return facts;
+}
+
+ProbeRecord read_probe(const YamlNode& map) {
+  const YamlFields probe(map, "probe", {"device", "queried", "granted"});
+  return {read_facts(probe.optional("device")), read_facts(probe.optional("queried")),
+          read_facts(probe.optional("granted"))};
+}
+
+files::Names top_level_keys() {
+  // `sources` is only a place for anchors, which values refer to.
+  files::Names keys{"version", "name", "description", "extends", "sources", "calibration", "probe"};
+  for (const Section& section : profile_sections()) keys.push_back(section.name);
+  return keys;
+}
+
+}  // namespace
+
+Profile parse_profile(const files::TextFile& file, const BaseFinder& find_base) {
+  const YamlNode root = files::parse_yaml(file);
+  files::require_version(root, "version", profile_version);
+  const YamlFields fields(root, "a profile", top_level_keys());
+
+  const auto extends = fields.optional("extends");
+  Profile profile = extends ? find_base(*extends) : Profile{};
+  profile.device.name = optional_text(fields, "name");
+  if (profile.device.name.empty()) profile.device.name = files::stem_of(file.name);
+  profile.description = optional_text(fields, "description");
+  for (const Section& section : profile_sections()) {
+    if (const auto map = fields.optional(section.name)) read_section(section, *map, profile);
+  }
+  if (const auto list = fields.optional("calibration")) profile.calibration = read_calibration(*list);
+  if (const auto map = fields.optional("probe")) profile.probe = read_probe(*map);
+  return profile;
+}
+
+}  // namespace verbcheck::model

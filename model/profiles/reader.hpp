@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+
+#include "verbcheck/files/yaml.hpp"
+#include "verbcheck/model/profiles/profile.hpp"
+
+namespace verbcheck::model {
+
+// Gives the profile that the value of `extends` names.
+using BaseFinder = std::function<Profile(const files::YamlNode& extends)>;
+
+// Unless the file gives a name, the profile has the file's.
+Profile parse_profile(const files::TextFile& file, const BaseFinder& find_base);
+
+}  // namespace verbcheck::model

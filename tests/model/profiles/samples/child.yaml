@@ -1,0 +1,3 @@
+version: 1
+extends: version-1.yaml
+limits: {max_inline: 64}

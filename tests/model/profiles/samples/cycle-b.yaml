@@ -1,0 +1,2 @@
+version: 1
+extends: ../samples/cycle-a.yaml
