@@ -26,15 +26,12 @@ struct Origin {
   bool operator==(const Origin&) const = default;
 };
 
-// One measurement that a calibration was fitted to, and what the profile then gave for it.
+// One measurement that a calibration was fitted to, and how far the profile then was from it.
 struct FittedRow {
   ByteCount size = 0;
   std::string metric;
-  std::string unit;
-  double measured = 0;
-  double simulated = 0;
+  double residual = 0;  // simulated / measured - 1
 
-  double residual() const { return simulated / measured - 1; }
   bool operator==(const FittedRow&) const = default;
 };
 

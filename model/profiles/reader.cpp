@@ -53,12 +53,8 @@ void read_section(const Section& section, const YamlNode& map, Profile& profile)
 }
 
 FittedRow read_row(const YamlNode& node) {
-  const YamlFields row(node, "a fitted row", {"size", "metric", "unit", "measured", "simulated"});
-  return {.size = row.required("size").size(),
-          .metric = row.required("metric").text(),
-          .unit = optional_text(row, "unit"),
-          .measured = row.required("measured").number(),
-          .simulated = row.required("simulated").number()};
+  const YamlFields row(node, "a fitted row", {"size", "metric", "residual"});
+  return {row.required("size").size(), row.required("metric").text(), row.required("residual").number()};
 }
 
 std::vector<CalibrationInput> read_calibration(const YamlNode& list) {

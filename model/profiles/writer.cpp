@@ -55,9 +55,8 @@ std::string section_text(const Section& section, const Profile& profile, const P
 }
 
 std::string row_text(const FittedRow& row) {
-  return fmt::format("      - {{size: {}, metric: {}, unit: {}, measured: {}, simulated: {}}}  # {:+.1f}%\n",
-                     row.size, yaml_scalar(row.metric), yaml_scalar(row.unit), row.measured, row.simulated,
-                     100 * row.residual());
+  return fmt::format("      - {{size: {}, metric: {}, residual: {}}}\n", row.size, yaml_scalar(row.metric),
+                     row.residual);
 }
 
 std::string calibration_text(const std::vector<CalibrationInput>& inputs) {

@@ -1,8 +1,8 @@
 version: 1
 description: NVIDIA ConnectX-5.
 extends: rc
-sources:
-  - &devinfo ibv_devinfo in https://github.com/Martins3/Martins3.github.io/blob/6a444251a3/docs/net/rdma/tools.md
+sources:  # The first holds the output of ibv_devinfo -v.
+  - &devinfo https://github.com/Martins3/Martins3.github.io/blob/6a444251a3/docs/net/rdma/tools.md
 features:
   reads: {value: true, source: *devinfo}
   atomics: {value: true, source: *devinfo}

@@ -1,9 +1,8 @@
 version: 1
 description: NVIDIA ConnectX-6 and ConnectX-6 Dx.
 extends: rc
-sources:
-  - &devinfo ibv_devinfo of a ConnectX-6 Dx in
-    https://github.com/magnate3/linux-riscv-dev/blob/a518471825/exercises2/soft-roce/rdma-ping/README.md
+sources:  # The first holds the output of ibv_devinfo -v for a ConnectX-6 Dx.
+  - &devinfo https://github.com/magnate3/linux-riscv-dev/blob/a518471825/exercises2/soft-roce/rdma-ping/README.md
 features:
   reads: {value: true, source: *devinfo}
   atomics: {value: true, source: *devinfo}

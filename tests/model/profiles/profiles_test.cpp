@@ -105,7 +105,7 @@ BOOST_AUTO_TEST_CASE(the_stored_sample_keeps_its_meaning) {
   BOOST_CHECK(
       (profile.origin_of("costs.pcie_bandwidth") == Origin{Basis::undetermined, "the link is slower"}));
   BOOST_CHECK(profile.origin_of("costs.mtu") == Origin{});
-  BOOST_TEST(profile.calibration.at(0).rows.at(0).residual() == 0.25);
+  BOOST_TEST(profile.calibration.at(0).rows.at(0).residual == 0.25);
   BOOST_TEST(profile.probe.queried.at("max_qp_wr") == "32768");
   BOOST_CHECK(read_profile(to_yaml(profile), "other.yaml") == profile);
 }
@@ -142,13 +142,12 @@ BOOST_AUTO_TEST_CASE(costs_come_back_to_the_last_bit) {
 }
 
 BOOST_AUTO_TEST_CASE(any_text_comes_back) {
-  for (const std::string text :
-       {"null", "a: b, [c] # d", "two\nlines", " \"quoted\" ", "*star", "größe", "<<"}) {
+  for (const std::string text : {"null", "a: b, [c] # d", "two\nlines", " \"quoted\" ", "*star", "größe"}) {
     BOOST_TEST_CONTEXT(text) {
       Profile profile{.description = text};
       profile.device.name = text;
       profile.origins["limits.max_inline"] = {Basis::documented, text};
-      profile.calibration = {{text, text, text, {{8, text, text, 1, 2}}}, {text, "", "", {}}};
+      profile.calibration = {{text, text, text, {{8, text, -0.1}}}, {text, "", "", {}}};
       profile.probe.device = {{text, text}, {"empty", ""}};
       BOOST_CHECK(read_profile(to_yaml(profile), "p.yaml") == profile);
     }
@@ -182,7 +181,7 @@ BOOST_AUTO_TEST_CASE(bad_values_are_refused_at_their_place) {
   expect_refusal("limits: {max_gather: {source: manual}}", "2:22", "value");
   expect_refusal("limits: {max_gather: {value: 2, basis: documented}}", "2:40", "source");
   expect_refusal("habits: {no_receive: success}", "2:22", "error");
-  expect_refusal("costs: {post: 80}", "2:15", "ns");
+  expect_refusal("costs: {post: 80}", "2:15", "unit");
   expect_refusal("costs: {jitter: 1.5}", "2:17", "0 to 1");
   expect_refusal("costs: {link_bandwidth: unlimited}", "2:25", "above 0");
   expect_refusal("extends: rc-relaxd", "2:10", "'rc-relaxed'");

@@ -28,7 +28,7 @@ calibration:
     benchmark: ib_write_lat
     digest: 00ff
     rows:
-      - {size: 2, metric: latency, unit: us, measured: 2, simulated: 2.5}
+      - {size: 2, metric: latency, residual: 0.25}
 probe:
   device: {name: mlx5_0}
   queried: {max_qp_wr: 32768}
