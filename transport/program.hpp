@@ -64,6 +64,9 @@ class Program {
   virtual bool reads_completion(ThreadId thread, const ThreadState& state) const = 0;
   virtual const Outlook& outlook(ThreadId thread, const ThreadState& state) const = 0;
 
+  // False for code that must see only replies that really come. The reduction then has its outlook alone.
+  virtual bool takes_any_reply() const { return true; }
+
   // Throws a Violation, with its site, if a final condition is false.
   virtual Outcome finish(std::span<const ThreadState> threads, FinalMemory& memory) const = 0;
 

@@ -23,11 +23,14 @@ class Device {
   Key register_region(NodeId node, const RegionSpec& spec, bool make_current, const Memory& memory);
   bool deregister(NodeId node, Key key);
   void create_cq(NodeId node, CqId id, const CqSpec& spec);
+  void resize_cq(CqId id, std::uint32_t depth);
   void destroy_cq(CqId id);
   void create_srq(NodeId node, SrqId id, const SrqSpec& spec);
   void arm_srq(SrqId id, std::uint32_t limit);
   void create_qp(NodeId node, QpId id, const QpSpec& spec);
-  void connect(QpId id, QpId peer);
+  // Takes the retry counts and the limits on READs from `spec`: verbs gives them when it connects.
+  void retune(QpId id, const QpSpec& spec);
+  void connect(QpId id, QpId peer);  // A peer that does not exist is never reached.
   bool change_qp(QpId id, op::QpChange change);
   bool is_in_use(Key key) const;
   bool is_responding(QpId id) const;
@@ -144,6 +147,8 @@ class Device {
 
   // stages.cpp
   void finish(const Handle& at, Stages stages);
+  void hold_back(const Handle& at, Stage stage);
+  const Region* local_region(const Handle& at, const Segment& segment, const Claim& claim);
   void read_source(const Handle& at, Span bytes, Memory* memory);
   void place(const Handle& at, Span bytes, Memory& memory);
   void read_target(const Handle& at, Span bytes, Memory& memory);
@@ -154,6 +159,7 @@ class Device {
   void perform_on(const Handle& at, const Event& event, Memory& memory);
 
   // delivery.cpp
+  std::optional<Refusal> refusal_by_receive(const Request& request, const QueuePair& responder) const;
   void deliver(const Handle& at);
   void take_receive(const Handle& at);
   void refuse(const Handle& at, const Refusal& refusal);
@@ -166,6 +172,7 @@ class Device {
   void lose(const Handle& at);
   void enter_error(QpId id);
   void abandon_requests(QpId id);
+  void forget_entries(QpId id);
   void raise(NodeId node, AsyncEventKind kind, std::size_t subject);
 
   const DeviceTraits* traits_;

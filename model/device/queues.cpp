@@ -19,8 +19,7 @@ std::uint64_t paired(std::uint64_t low, std::uint64_t high) { return low | high 
 }  // namespace
 
 void ReceiveQueue::describe(Fingerprint& print) const {
-  print.add(paired(depth, slots_used), paired(posted.size(), returned ? 1 : 0));
-  if (returned) describe_receive(*returned, print);
+  print.add(paired(depth, slots_used), posted.size());
   for (const Receive& receive : posted) describe_receive(receive, print);
 }
 

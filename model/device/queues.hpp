@@ -13,13 +13,12 @@ struct Receive {
 
 struct ReceiveQueue {
   Ring<Receive> posted;
-  std::optional<Receive> returned;  // By a UC message that was cut short. It is taken before the others.
   std::uint32_t depth = 0;
   std::uint32_t slots_used = 0;
 
-  bool empty() const { return posted.empty() && !returned; }
-  const Receive& oldest() const { return returned ? *returned : posted.front(); }
-  void take_oldest() { returned ? returned.reset() : posted.pop_front(); }
+  bool empty() const { return posted.empty(); }
+  const Receive& oldest() const { return posted.front(); }
+  void take_oldest() { posted.pop_front(); }
   void describe(Fingerprint& print) const;
 };
 

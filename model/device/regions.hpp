@@ -41,6 +41,7 @@ class Regions {
     return index_of(buffer) < current_.size() ? current_[index_of(buffer)] : Key::invalid;
   }
   std::vector<Key> live_keys(NodeId node) const;
+  std::size_t count() const { return regions_.size(); }  // With those that have been removed.
   bool any_relaxed() const { return any_relaxed_; }
   bool any_on_gpu() const { return any_on_gpu_; }
 

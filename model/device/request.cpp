@@ -17,7 +17,7 @@ Rules rules_for(Opcode opcode, const QpSpec& spec, const DeviceTraits& device) {
     rules.add(Rule::acknowledged);
     rules.set(Rule::completion_visibility, given.has(Guarantee::completion_visibility));
   }
-  if (spec.service == Service::uc) rules.set(Rule::one_at_a_time, rules.has(Rule::delivery_order));
+  if (spec.service == Service::uc) rules.add(Rule::one_at_a_time);
   if (spec.service == Service::ud) rules -= {Rule::delivery_order, Rule::responder_order, Rule::write_order};
   if (spec.out_of_order) {
     rules -= placement_rules | Rules{Rule::result_order};

@@ -41,6 +41,11 @@ class Ring {
     if (slots_.empty() || size() > mask_) grow();
     return (*this)[next_++];
   }
+  // Only to put back an item that has been popped.
+  T& push_front() {
+    if (slots_.empty() || size() > mask_) grow();
+    return (*this)[--first_];
+  }
   void pop_front() { ++first_; }
   void clear() { first_ = next_; }
 

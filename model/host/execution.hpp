@@ -38,11 +38,13 @@ class Execution {
   void apply(const Move& move, Coverage* coverage = nullptr);
 
   // Once the threads have ended and only optional events are left. Throws Violation.
-  Outcome finish() const;
+  Outcome finish(std::vector<Extent>* loaded = nullptr) const;
   // The requests that, at the end, still wait for a receive or a peer.
   std::vector<Remark> stranded_requests() const;
   // What each running thread is waiting for.
   std::vector<Remark> waiting_threads() const;
+  // The violation to report if no execution ends from here.
+  Violation deadlock() const;
 
   void describe(Fingerprint& print) const;
 

@@ -1,6 +1,6 @@
 // All simulated nodes, apart from the code that runs on them: the transport's operations on the device's
-// rules, CPUs, memory and the side channel. Time is the scheduler's: Compute, ReadClock and the measures do
-// nothing here.
+// rules, CPUs, memory and the side channel. Time is the scheduler's: Compute and the measures do nothing
+// here, and ReadClock replies with ThreadStep::choice.
 #pragma once
 
 #include "verbcheck/model/device/device.hpp"
@@ -17,6 +17,7 @@ class Machine {
 
   // ---- operations.cpp
   bool is_blocked(ThreadId thread, const Operation& operation) const;
+  bool waits_for_stores(ThreadId thread, const Operation& operation) const;
   // The values that ThreadStep::choice may take are those below this.
   std::uint64_t choices(ThreadId thread, const Operation& operation) const;
   // The reply to an operation that is not blocked, if it would change nothing and violate nothing.
@@ -48,6 +49,7 @@ class Machine {
   // ---- cpu.cpp
   // The bytes that a CPU access covers in this step, or nothing if it leaves its buffer.
   std::optional<Extent> reach(Address at, ByteCount size, bool all_lines) const;
+  std::optional<std::pair<Extent, Extent>> reach(const op::Copy& request, bool all_lines) const;  // To, from.
   // What the thread would load, at the extent's own offsets.
   Bytes view(ThreadId thread, const Extent& extent, std::size_t missed = 0) const;
 
@@ -61,11 +63,10 @@ class Machine {
   CpuModel cpu_of(ThreadId thread) const { return layout_->nodes[index_of(node_of(thread))].cpu; }
 
   // operations.cpp
-  bool waits_for_stores(ThreadId thread, const Operation& operation) const;
   void enter_barrier(ThreadId thread, BarrierId barrier);
 
   // resources.cpp: the operations that need no thread, and so can be part of the set-up.
-  std::optional<Reply> manage(NodeId node, const Operation& operation);
+  Reply manage(NodeId node, const Operation& operation);
   Reply register_region(NodeId node, const op::Register& request);
   std::vector<Key> keys_of(NodeId node, const op::Deregister& request) const;
 
@@ -73,7 +74,7 @@ class Machine {
   Extent reach_or_throw(Address at, ByteCount size, bool all_lines) const;
   Reply load(const ThreadStep& step, const Extent& extent) const;
   Reply compare(const ThreadStep& step, const Extent& extent, std::uint8_t byte) const;
-  void issue(ThreadId thread, const QueuedStore& store);
+  void check_not_in_use(ThreadId thread, const Extent& extent) const;
   Reply store(const ThreadStep& step, const op::Store& request);
   Reply copy(const ThreadStep& step, const op::Copy& request);
   Reply update(ThreadId thread, const op::CpuAtomic& request);

@@ -12,8 +12,9 @@ namespace verbcheck::model {
 // A thread performs the operation at which it is poised.
 struct ThreadStep {
   ThreadId thread{};
-  bool all_lines = false;    // A CPU access covers its whole range, not only the first line.
-  std::uint64_t choice = 0;  // The value for Choose; for a load on a weak CPU, how many stores it misses.
+  bool all_lines = false;  // A CPU access covers its whole range, not only the first line.
+  std::uint64_t choice =
+      0;  // The reply to Choose or ReadClock; for a load on a weak CPU, how many stores it misses.
 
   bool operator==(const ThreadStep&) const = default;
 };

@@ -15,6 +15,10 @@ class StaleValues {
   void watch(ThreadId thread, NodeId node) { watchers_.push_back({thread, node}); }
   void retire(ThreadId thread);
   bool is_watched() const { return !watchers_.empty(); }
+  bool holds_any(ThreadId thread) const {
+    return std::any_of(values_.begin(), values_.end(),
+                       [thread](const OldValue& value) { return value.thread == thread; });
+  }
 
   // `before` and `after` hold the extent's bytes at their own offsets.
   void overwritten(NodeId node, const Extent& extent, const Bytes& before, const Bytes& after);

@@ -1,0 +1,141 @@
+// Completion entries, from their making to the slots that polling them frees, and the events that they raise.
+#include <fmt/core.h>
+
+#include "verbcheck/model/device/device.hpp"
+
+namespace verbcheck::model {
+namespace {
+
+bool is_refusal_by_responder(Status status) {
+  return status == Status::rem_inv_req_err || status == Status::rem_access_err ||
+         status == Status::rem_op_err || status == Status::rnr_retry_exc_err;
+}
+
+template <class List>
+auto take_first(List& list) -> std::optional<std::decay_t<decltype(list.front())>> {
+  if (list.empty()) return std::nullopt;
+  const auto first = list.front();
+  list.erase(0);
+  return first;
+}
+
+}  // namespace
+
+void Device::add_entry(CqId id, CqEntry entry, bool solicited, Site site) {
+  CompletionQueue& queue = cqs_[index_of(id)];
+  if (queue.entries.size() >= queue.depth) {
+    throw Violation(ViolationKind::cq_overrun,
+                    fmt::format("a completion is added to a CQ that is full, with {} of {} entries unpolled",
+                                queue.entries.size(), queue.depth),
+                    site);
+  }
+  if (traits_->habits.frees_slots_unpolled) {
+    free_slots(entry);
+    entry.slots = 0;
+  }
+  queue.entries.push_back() = entry;
+
+  const bool is_urgent = solicited || entry.completion.status != Status::success;
+  if (queue.arming == Arming::any || (queue.arming == Arming::solicited && is_urgent)) {
+    queue.arming = Arming::none;
+    cqs_[index_of(queue.channel)].events.push_back(id);
+  }
+}
+
+void Device::free_slots(const CqEntry& entry) {
+  QueuePair& pair = qps_[index_of(entry.completion.qp)];
+  if (!entry.completion.is_receive) {
+    pair.slots_used -= entry.slots;
+  } else {
+    (entry.srq ? srqs_[index_of(*entry.srq)].receives : pair.receives).slots_used -= entry.slots;
+  }
+}
+
+void Device::complete(const Handle& at) {
+  Request& request = at.request;
+  const SendRequest& work = request.work;
+  if (request.has_failed() || work.flags.has(SendFlag::signaled)) {
+    const Completion completion{.id = work.id,
+                                .size = is_message(work.opcode) || request.has_failed() ? 0 : request.size,
+                                .qp = at.id,
+                                .status = request.status,
+                                .opcode = work.opcode};
+    add_entry(at.pair.spec.send_cq, {completion, 1 + at.pair.slots_unreported}, false, request.site);
+    at.pair.slots_unreported = 0;
+  } else if (traits_->habits.frees_slots_unpolled) {
+    --at.pair.slots_used;
+  } else if (request.rules.has(Rule::requester_order)) {
+    ++at.pair.slots_unreported;
+  }
+  request.rules.add(Rule::write_once);
+  request.repeatable.clear();
+  finish(at, {Stage::complete, Stage::failure});
+
+  const bool fails_alone = traits_->habits.survives_remote_errors && is_refusal_by_responder(request.status);
+  if (!request.has_failed() || request.status == Status::wr_flush_err || fails_alone) return;
+  for (Request& other : at.pair.requests) {
+    if (other.has_failed()) other.status = Status::wr_flush_err;
+  }
+  enter_error(at.id);
+}
+
+void Device::notify(const Handle& at) {
+  Request& request = at.request;
+  QueuePair& responder = qps_[index_of(request.responder)];
+  Completion completion{.id = request.receive_id,
+                        .qp = request.responder,
+                        .status = request.receive_status,
+                        .is_receive = true};
+  if (completion.status == Status::success) {
+    const bool is_datagram = responder.spec.service == Service::ud;
+    completion.size = request.size + (is_datagram ? datagram_header_size : 0);
+    completion.source = is_datagram ? at.id : QpId{};
+    completion.opcode = request.work.opcode;
+    completion.has_immediate = request.work.flags.has(SendFlag::immediate);
+    completion.immediate = completion.has_immediate ? request.work.immediate : 0;
+  }
+  add_entry(responder.spec.recv_cq, {completion, 1, responder.spec.srq},
+            request.work.flags.has(SendFlag::solicited), request.receive_site);
+  --responder.receives_in_use;
+  responder.receive_at_risk.reset();
+  request.repeatable.clear();
+  finish(at, {Stage::notify});
+}
+
+void Device::flush_receive(QpId id) {
+  QueuePair& pair = qps_[index_of(id)];
+  if (pair.owes_last_wqe_event) {
+    pair.owes_last_wqe_event = false;
+    raise(pair.node, AsyncEventKind::last_wqe_reached, index_of(id));
+    return;
+  }
+  const Receive& receive = pair.receives.oldest();
+  const Completion completion{
+      .id = receive.work.id, .qp = id, .status = Status::wr_flush_err, .is_receive = true};
+  add_entry(pair.spec.recv_cq, {completion, 1}, false, receive.site);
+  pair.receives.take_oldest();
+}
+
+std::optional<Completion> Device::poll(CqId id) {
+  Ring<CqEntry>& entries = cq_to_change(id).entries;
+  if (entries.empty()) return std::nullopt;
+  const CqEntry& entry = entries.front();
+  entries.pop_front();
+  free_slots(entry);
+  return entry.completion;
+}
+
+void Device::arm(CqId id, bool solicited_only) {
+  Arming& arming = cq_to_change(id).arming;
+  arming = std::max(arming, solicited_only ? Arming::solicited : Arming::any);
+}
+
+std::optional<CqId> Device::take_cq_event(CqId id) {
+  return take_first(cqs_[index_of(cq(id).channel)].events);
+}
+
+std::optional<AsyncEvent> Device::take_async_event(NodeId node) {
+  return take_first(node_to_change(node).async_events);
+}
+
+}  // namespace verbcheck::model

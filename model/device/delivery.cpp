@@ -1,0 +1,166 @@
+// The responder's decision on a request that has arrived.
+#include <fmt/core.h>
+
+#include "verbcheck/model/device/device.hpp"
+
+namespace verbcheck::model {
+namespace {
+
+Rights rights_for(Opcode opcode) {
+  if (opcode == Opcode::write) return {Right::remote_write};
+  return {opcode == Opcode::read ? Right::remote_read : Right::remote_atomic};
+}
+
+Segment remote_segment(const Request& request) {
+  return {request.work.remote, request.size, request.work.remote_key};
+}
+
+// Where in the receive the message goes.
+Span received_span(const Request& request, const QueuePair& responder) {
+  const ByteCount start = responder.spec.service == Service::ud ? datagram_header_size : 0;
+  return {start, start + request.size};
+}
+
+}  // namespace
+
+bool Device::reaches_responder(const Request& request, QpId requester) const {
+  if (index_of(request.responder) >= qps_.size()) return false;
+  const QueuePair& from = qps_[index_of(requester)];
+  const QueuePair& to = qps_[index_of(request.responder)];
+  if (to.state != QpState::ready || to.spec.service != from.spec.service) return false;
+  return to.spec.service == Service::ud || (from.peer == request.responder && to.peer == requester);
+}
+
+std::optional<Device::Refusal> Device::refusal_at_delivery(const QueuePair& requester,
+                                                           const Request& request) const {
+  const QueuePair& responder = qps_[index_of(request.responder)];
+  const SendRequest& work = request.work;
+  if (work.opcode == Opcode::send) return refusal_by_receive(request, responder);
+
+  const std::uint32_t read_room = responder.spec.max_incoming_reads;
+  if (!is_message(work.opcode) && read_room != 0 && requester.reads_in_flight >= read_room) {
+    return Refusal{Status::rem_inv_req_err,
+                   fmt::format("the responder takes only {} READs and atomics at once", read_room)};
+  }
+  if (is_atomic(work.opcode) && work.remote.offset % word_size != 0) {
+    return Refusal{Status::rem_inv_req_err,
+                   fmt::format("the word at offset {} is not aligned to 8 bytes", work.remote.offset)};
+  }
+  const Claim claim{responder.node, responder.spec.protection_domain, rights_for(work.opcode)};
+  if (request.size == 0 || regions_.grant(remote_segment(request), claim) != nullptr) return std::nullopt;
+  return Refusal{Status::rem_access_err,
+                 "at the responder, " + regions_.denial(remote_segment(request), claim)};
+}
+
+std::optional<Device::Refusal> Device::refusal_by_receive(const Request& request,
+                                                          const QueuePair& responder) const {
+  const Segments& room = receives_of(responder).oldest().work.local;
+  const Span needed = received_span(request, responder);
+  const Habits& habits = traits_->habits;
+  if (needed.end > total_size(room)) {
+    return Refusal{habits.short_receive_at_sender,
+                   fmt::format("it needs {} bytes, but the receive has {}", needed.end, total_size(room)),
+                   habits.short_receive_at_receiver};
+  }
+  const std::optional<SrqId> shared = responder.spec.srq;
+  const Claim claim{responder.node,
+                    shared ? srq(*shared).spec.protection_domain : responder.spec.protection_domain,
+                    {Right::local_write}};
+  std::optional<Refusal> refusal;
+  for_each_local(room, needed, [&](const Segment& sink, ByteCount offset, Span part) {
+    const Segment used{{sink.at.buffer, sink.at.offset + offset}, part.size(), sink.key};
+    if (regions_.grant(used, claim) == nullptr) {
+      refusal = {Status::rem_op_err, "in the receive's memory, " + regions_.denial(used, claim),
+                 habits.bad_local_key};
+    }
+    return !refusal;
+  });
+  return refusal;
+}
+
+void Device::deliver(const Handle& at) {
+  Request& request = at.request;
+  if (at.pair.spec.service == Service::ud && request.size > traits_->limits.max_datagram) {
+    object_to(request, Status::loc_len_err,
+              fmt::format("a datagram holds at most {} bytes", traits_->limits.max_datagram));
+    return fail(at, Status::loc_len_err);
+  }
+  if (const auto refusal = refusal_at_delivery(at.pair, request)) return refuse(at, *refusal);
+
+  const auto add_target = [&](const Segment& segment, ByteCount offset, Span part) {
+    const Region& region = *regions_.find(segment.key);
+    request.targets.push_back({region.extent(segment.at.offset + offset, part.size()), segment.key});
+    // A READ's lines are stored in its local region, whose ordering is what counts.
+    if (region.spec.relaxed && request.work.opcode != Opcode::read) request.rules -= placement_rules;
+    return true;
+  };
+  const QueuePair& responder = qps_[index_of(request.responder)];
+  if (request.work.opcode == Opcode::send) {
+    for_each_local(receives_of(responder).oldest().work.local, received_span(request, responder), add_target);
+  } else if (request.size != 0) {
+    add_target(remote_segment(request), 0, {0, request.size});
+  }
+  if (request.work.opcode == Opcode::read && regions_.any_relaxed()) {
+    for (const Segment& sink : request.work.local) {
+      const Region* region = regions_.find(sink.key);
+      if (region != nullptr && region->spec.relaxed)
+        request.rules -= placement_rules | Rules{Rule::result_order};
+    }
+  }
+  if (request.work.takes_receive()) take_receive(at);
+  finish(at, request.size == 0 ? Stages{Stage::deliver, Stage::place, Stage::sample, Stage::result}
+                               : Stages{Stage::deliver});
+}
+
+void Device::take_receive(const Handle& at) {
+  QueuePair& responder = qps_[index_of(at.request.responder)];
+  ReceiveQueue& queue = receives_to_change(responder);
+  at.request.receive_id = queue.oldest().work.id;
+  at.request.receive_site = queue.oldest().site;
+  if (responder.spec.service == Service::uc) responder.receive_at_risk = queue.oldest();
+  queue.take_oldest();
+  ++responder.receives_in_use;
+
+  if (!responder.spec.srq) return;
+  SharedReceiveQueue& shared = srqs_[index_of(*responder.spec.srq)];
+  if (queue.posted.size() < shared.limit) {
+    shared.limit = 0;
+    raise(shared.node, AsyncEventKind::srq_limit_reached, index_of(*responder.spec.srq));
+  }
+}
+
+void Device::refuse(const Handle& at, const Refusal& refusal) {
+  Request& request = at.request;
+  const Service service = at.pair.spec.service;
+  const bool fails_receive = refusal.receive_status != Status::success;
+  if (service != Service::rc && !fails_receive) return lose(at);
+
+  object_to(request, service == Service::rc ? refusal.status : refusal.receive_status, refusal.reason);
+  if (fails_receive) {
+    take_receive(at);
+    request.receive_status = refusal.receive_status;
+    finish(at, {Stage::deliver, Stage::place});
+  }
+  if (service == Service::rc) fail(at, refusal.status);
+  if (service == Service::ud || traits_->habits.survives_remote_errors) return;
+
+  if (!fails_receive && traits_->habits.reports_remote_errors) {
+    const bool is_access = refusal.status == Status::rem_access_err;
+    raise(qps_[index_of(request.responder)].node,
+          is_access ? AsyncEventKind::qp_access_err : AsyncEventKind::qp_req_err,
+          index_of(request.responder));
+  }
+  enter_error(request.responder);
+}
+
+void Device::give_up(const Handle& at) {
+  if (at.pair.spec.service != Service::rc) return lose(at);
+  const bool has_peer = reaches_responder(at.request, at.id);
+  const Status status = has_peer ? traits_->habits.no_receive : Status::retry_exc_err;
+  object_to(at.request, status,
+            has_peer ? fmt::format("no receive is posted, and rnr_retry is {}", at.pair.spec.rnr_retry)
+                     : "the peer is gone, in error, or not connected to this queue pair");
+  fail(at, status);
+}
+
+}  // namespace verbcheck::model

@@ -1,0 +1,67 @@
+#include "verbcheck/model/device/device.hpp"
+
+namespace verbcheck::model {
+namespace {
+
+[[noreturn]] void missing(const std::string& what) {
+  throw Violation(ViolationKind::invalid_request, "the " + what + " has been destroyed, or not yet created");
+}
+
+}  // namespace
+
+Device::Device(const DeviceTraits& traits, ViolationKinds allowed, const FaultPlan& faults)
+    : traits_(&traits),
+      allowed_(allowed),
+      fault_kinds_(faults.kinds),
+      faults_left_(faults.kinds.empty() ? 0 : faults.budget) {}
+
+const QueuePair& Device::qp(QpId id) const {
+  if (index_of(id) >= qps_.size() || qps_[index_of(id)].state == QpState::absent) missing("queue pair");
+  return qps_[index_of(id)];
+}
+
+const CompletionQueue& Device::cq(CqId id) const {
+  if (index_of(id) >= cqs_.size() || !cqs_[index_of(id)].exists) missing("CQ");
+  return cqs_[index_of(id)];
+}
+
+const SharedReceiveQueue& Device::srq(SrqId id) const {
+  if (index_of(id) >= srqs_.size() || !srqs_[index_of(id)].exists) missing("shared receive queue");
+  return srqs_[index_of(id)];
+}
+
+const NodeState& Device::node(NodeId id) const {
+  static const NodeState untouched;
+  return index_of(id) < nodes_.size() ? nodes_[index_of(id)] : untouched;
+}
+
+NodeState& Device::node_to_change(NodeId id) {
+  if (nodes_.size() <= index_of(id)) nodes_.resize(index_of(id) + 1);
+  return nodes_[index_of(id)];
+}
+
+Device::Handle Device::handle(QpId id, std::uint64_t number) {
+  QueuePair& pair = qps_[index_of(id)];
+  return {id, number, pair, pair.requests[number]};
+}
+
+void Device::describe(Fingerprint& print) const {
+  print.add(faults_left_, nodes_.size(), qps_.size(), cqs_.size(), srqs_.size(), gpu_stores_.size());
+  regions_.describe(print);
+  for (const NodeState& state : nodes_) {
+    print.add(state.async_events.size() << 2 | index_of(state.in_atomic) << 1 | index_of(state.dead));
+    for (const AsyncEvent& event : state.async_events) print.add(event.kind, event.subject);
+  }
+  for (const QueuePair& pair : qps_) pair.describe(print);
+  for (const CompletionQueue& queue : cqs_) queue.describe(print);
+  for (const SharedReceiveQueue& shared : srqs_) {
+    print.add(shared.limit, shared.spec.protection_domain);
+    shared.receives.describe(print);
+  }
+  for (const GpuStore& store : gpu_stores_) {
+    print.add(store.nic, store.key, store.extent.span.begin, store.extent.span.end);
+    store.bytes.describe(print);
+  }
+}
+
+}  // namespace verbcheck::model

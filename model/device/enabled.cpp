@@ -1,0 +1,223 @@
+// Which events may happen. The order of stages is in request.cpp; here are the conditions that depend on
+// more.
+#include "verbcheck/model/device/device.hpp"
+
+namespace verbcheck::model {
+namespace {
+
+constexpr ByteCount block_size = 128;
+
+// The offset in its buffer of the byte that lies at `offset` in the message, and how much of that target is
+// before it.
+std::pair<ByteCount, ByteCount> target_position(const Request& request, ByteCount offset) {
+  std::pair<ByteCount, ByteCount> position;
+  for_each_target(request, {offset, offset + 1}, [&](const Target& target, const Extent& extent, Span) {
+    position = {extent.span.begin, extent.span.begin - target.extent.span.begin};
+  });
+  return position;
+}
+
+bool is_next_in(const SpanSet& left, Span bytes, bool upwards) {
+  return !bytes.empty() && left.contains(bytes) && (!upwards || left.begin()->begin == bytes.begin);
+}
+
+bool may_store(const Request& request, Span bytes) {
+  const SpanSet& left = request.unstored;
+  if (!is_next_in(left, bytes, request.rules.has(Rule::line_order))) return false;
+  if (request.work.flags.has(SendFlag::last_line_last) && bytes.end == request.size) {
+    if (left.begin()->begin != bytes.begin) return false;
+  }
+  if (!request.rules.has(Rule::block_order) || !is_message(request.work.opcode)) return true;
+  const auto [address, before] = target_position(request, bytes.begin);
+  return !left.overlaps({bytes.begin - std::min(address % block_size, before), bytes.begin});
+}
+
+template <class Offer>
+void offer_results(const Request& request, Offer offer) {
+  for (Span left : request.unstored) {
+    for (const Span unread : request.unread) {
+      if (!unread.overlaps(left)) continue;
+      offer(Span{left.begin, unread.begin});
+      left.begin = unread.end;
+    }
+    offer(left);
+  }
+}
+
+}  // namespace
+
+bool Device::is_optional(EventKind kind) {
+  return kind == EventKind::place_again || kind == EventKind::lose_datagram || kind == EventKind::lose_ack ||
+         kind == EventKind::lose_link || kind == EventKind::kill_node;
+}
+
+void Device::list_events(std::vector<Event>& events) const {
+  for (std::size_t i = 0; i < qps_.size(); ++i) list_events(id_at<QpId>(i), events);
+  for (std::size_t i = 0; i < gpu_stores_.size(); ++i) {
+    if (is_first_to_gpu(i))
+      events.push_back({EventKind::reach_gpu, static_cast<std::uint32_t>(gpu_stores_[i].node), i});
+  }
+}
+
+void Device::list_events(QpId id, std::vector<Event>& events) const {
+  const QueuePair& pair = qps_[index_of(id)];
+  for (std::uint64_t number = pair.requests.first_number(); number < pair.requests.next_number(); ++number) {
+    list_events(id, number, events);
+  }
+  if (may_flush_receive(pair)) events.push_back({EventKind::flush_receive, static_cast<std::uint32_t>(id)});
+}
+
+void Device::list_events(QpId id, std::uint64_t number, std::vector<Event>& events) const {
+  const QueuePair& pair = qps_[index_of(id)];
+  const Request& request = pair.requests[number];
+  Event event{.owner = static_cast<std::uint32_t>(id), .item = number};
+  const auto offer = [&](Span bytes) {
+    event.bytes = bytes;
+    if (allows(event)) return events.push_back(event);
+    // All but a last line that must wait.
+    if (!request.work.flags.has(SendFlag::last_line_last) || bytes.empty()) return;
+    event.bytes.end -= std::min(bytes.size(), target_position(request, bytes.end - 1).first % line_size + 1);
+    if (allows(event)) events.push_back(event);
+  };
+
+  for (std::uint32_t bits = request.pending.bits(); bits != 0; bits &= bits - 1) {
+    const auto stage = static_cast<Stage>(std::countr_zero(bits));
+    if (stage >= Stage::fence || !request.is_due(stage)) continue;
+    event.kind = event_of(stage);
+    if (stage == Stage::fetch || stage == Stage::sample) {
+      for (const Span span : request.unread) offer(span);
+    } else if (stage == Stage::place) {
+      for (const Span span : request.unstored) offer(span);
+    } else if (stage == Stage::result) {
+      offer_results(request, offer);
+    } else {
+      offer({});
+      if (stage != Stage::deliver) continue;
+      event.kind = EventKind::give_up;
+      offer({});
+    }
+  }
+  event.kind = EventKind::place_again;
+  for (const Span span : request.repeatable) offer(span);
+  if (!may_have_faults()) return;
+  for (const EventKind fault : {EventKind::lose_datagram, EventKind::lose_ack, EventKind::lose_link}) {
+    event.kind = fault;
+    offer({});
+  }
+}
+
+bool Device::allows(const Event& event) const {
+  if (event.kind == EventKind::reach_gpu)
+    return event.item < gpu_stores_.size() && is_first_to_gpu(event.item);
+  if (event.owner >= qps_.size()) return false;
+  const QueuePair& pair = qps_[event.owner];
+  if (event.kind == EventKind::flush_receive) return may_flush_receive(pair);
+  if (!concerns_request(event.kind) || !pair.requests.holds(event.item)) return false;
+  return is_stage(event.kind) ? allows_stage(pair, event) : allows_other(pair, event);
+}
+
+bool Device::allows_stage(const QueuePair& pair, const Event& event) const {
+  const Request& request = pair.requests[event.item];
+  if (!request.is_due(stage_of(event.kind))) return false;
+  const auto target_is_flushed = [&] {
+    return gpu_stores_.empty() || !waits_for_gpu(qps_[index_of(request.responder)], request.work.remote_key);
+  };
+  const auto source_is_flushed = [&](const Segment& source, ByteCount, Span) {
+    return !waits_for_gpu(pair, source.key);
+  };
+
+  switch (event.kind) {
+    case EventKind::fetch:
+      return is_next_in(request.unread, event.bytes, false) &&
+             (gpu_stores_.empty() || for_each_local(request.work.local, event.bytes, source_is_flushed));
+    case EventKind::deliver: return may_deliver(pair, id_at<QpId>(event.owner), request);
+    case EventKind::place: return may_store(request, event.bytes);
+    case EventKind::sample:
+      return is_next_in(request.unread, event.bytes, request.rules.has(Rule::read_order)) &&
+             target_is_flushed();
+    case EventKind::atomic_read: return may_read_atomically(pair, event.item) && target_is_flushed();
+    case EventKind::result: return !request.unread.overlaps(event.bytes) && may_store(request, event.bytes);
+    default: return true;
+  }
+}
+
+bool Device::allows_other(const QueuePair& pair, const Event& event) const {
+  const Request& request = pair.requests[event.item];
+  const Stages pending = request.pending;
+  const bool is_reliable = pair.spec.service == Service::rc;
+  const bool is_outstanding = pending.has(Stage::complete) && !request.has_failed();
+
+  switch (event.kind) {
+    case EventKind::give_up: return may_give_up(pair, id_at<QpId>(event.owner), request);
+    case EventKind::place_again: return is_next_in(request.repeatable, event.bytes, false);
+    case EventKind::lose_datagram:
+      // A UC message has many packets, so its rest can be lost after a part has been placed.
+      return may_have(Fault::lost_datagram) && !is_reliable &&
+             (request.is_due(Stage::deliver) ||
+              (pair.spec.service == Service::uc && request.is_delivered() && pending.has(Stage::place)));
+    case EventKind::lose_ack:
+      return may_have(Fault::lost_ack) && request.rules.has(Rule::acknowledged) && is_outstanding &&
+             request.is_delivered() && is_message(request.work.opcode) && !request.work.local.empty() &&
+             !pending.has(Stage::refetch);
+    case EventKind::lose_link:
+      return may_have(Fault::link_down) && is_reliable && is_outstanding &&
+             !request.earlier.has(Stage::complete);
+    default: return false;
+  }
+}
+
+bool Device::may_deliver(const QueuePair& pair, QpId id, const Request& request) const {
+  if (!is_message(request.work.opcode) && pair.reads_in_flight >= read_limit(pair)) return false;
+  if (pair.spec.service == Service::ud && request.size > traits_->limits.max_datagram)
+    return true;  // To fail.
+  return reaches_responder(request, id) &&
+         !(request.work.takes_receive() && receives_of(qps_[index_of(request.responder)]).empty());
+}
+
+bool Device::may_give_up(const QueuePair& pair, QpId id, const Request& request) const {
+  if (!request.is_due(Stage::deliver)) return false;
+  if (pair.spec.service != Service::rc) return !may_deliver(pair, id, request);
+  if (!reaches_responder(request, id)) {
+    return !(traits_->habits.retries_for_ever && pair.spec.retry_count == retry_for_ever);
+  }
+  return pair.spec.rnr_retry != retry_for_ever && request.work.takes_receive() &&
+         receives_of(qps_[index_of(request.responder)]).empty();
+}
+
+bool Device::may_read_atomically(const QueuePair& pair, std::uint64_t number) const {
+  const Request& atomic = pair.requests[number];
+  if (node(qps_[index_of(atomic.responder)].node).in_atomic) return false;
+  if (!atomic.rules.has(Rule::responder_order) || !atomic.earlier.has(Stage::place)) return true;
+
+  for (std::uint64_t before = pair.requests.first_number(); before < number; ++before) {
+    const Request& message = pair.requests[before];
+    if (!message.pending.has(Stage::place)) continue;
+    for (const Target& target : message.targets) {
+      if (target.extent.overlaps(atomic.targets.front().extent)) return false;
+    }
+  }
+  return true;
+}
+
+bool Device::may_flush_receive(const QueuePair& pair) const {
+  return pair.state == QpState::error && pair.receives_in_use == 0 &&
+         (pair.owes_last_wqe_event || !pair.receives.empty());
+}
+
+bool Device::is_first_to_gpu(std::size_t index) const {
+  const GpuStore& store = gpu_stores_[index];
+  return std::none_of(gpu_stores_.data(), &store, [&](const GpuStore& other) {
+    return other.node == store.node && other.nic == store.nic;
+  });
+}
+
+// A NIC's read of GPU memory pushes its earlier stores there ahead of it.
+bool Device::waits_for_gpu(const QueuePair& reader, Key key) const {
+  const Region* region = regions_.find(key);
+  return region != nullptr && region->memory == MemoryKind::gpu &&
+         std::any_of(gpu_stores_.begin(), gpu_stores_.end(), [&](const GpuStore& store) {
+           return store.node == reader.node && store.nic == reader.spec.nic;
+         });
+}
+
+}  // namespace verbcheck::model

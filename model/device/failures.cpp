@@ -1,0 +1,111 @@
+// Failed requests, the error state, loss and death. None of them undoes what the responder has accepted.
+#include <fmt/core.h>
+
+#include "verbcheck/model/device/device.hpp"
+
+namespace verbcheck::model {
+
+void Device::object_to(const Request& request, Status status, const std::string& reason) const {
+  if (allowed_.has(ViolationKind::completion_error)) return;
+  throw Violation(
+      ViolationKind::completion_error,
+      fmt::format("the {} fails with {}: {}", name_of(request.work.opcode), name_of(status), reason),
+      request.site);
+}
+
+// Ends the stages that the requester would still go through, but for `kept`.
+void Device::cut_short(const Handle& at, Stages kept) {
+  if (at.request.is_delivered()) kept |= responder_stages;
+  at.request.rules.add(Rule::write_once);
+  at.request.repeatable.clear();
+  finish(at, at.request.pending - kept);
+}
+
+// The queue pair enters the error state when the request completes, so earlier requests still end as they
+// would.
+void Device::fail(const Handle& at, Status status) {
+  cut_short(at, {Stage::complete});
+  if (at.request.pending.has(Stage::complete)) {
+    at.request.status = status;
+    hold_back(at, Stage::failure);
+  } else if (at.pair.state == QpState::ready) {
+    raise(at.pair.node, AsyncEventKind::qp_fatal, index_of(at.id));
+    enter_error(at.id);
+  }
+}
+
+void Device::lose(const Handle& at) {
+  Request& request = at.request;
+  if (request.is_delivered() && request.pending.has(Stage::notify)) {
+    QueuePair& responder = qps_[index_of(request.responder)];
+    if (responder.receive_at_risk)
+      receives_to_change(responder).posted.push_front() = *responder.receive_at_risk;
+    responder.receive_at_risk.reset();
+    --responder.receives_in_use;
+  }
+  request.repeatable.clear();
+  finish(at, {Stage::deliver, Stage::place, Stage::notify});
+}
+
+void Device::enter_error(QpId id) {
+  QueuePair& pair = qps_[index_of(id)];
+  if (pair.state == QpState::error) return;
+  pair.state = QpState::error;
+  pair.owes_last_wqe_event = pair.spec.srq.has_value();
+  for (std::uint64_t number = pair.requests.first_number(); number < pair.requests.next_number(); ++number) {
+    const Handle at = handle(id, number);
+    cut_short(at, {Stage::complete, Stage::failure});
+    if (at.request.pending.has(Stage::complete) && !at.request.has_failed())
+      at.request.status = Status::wr_flush_err;
+  }
+}
+
+void Device::abandon_requests(QpId id) {
+  Ring<Request>& requests = qps_[index_of(id)].requests;
+  for (std::uint64_t number = requests.first_number(); number < requests.next_number(); ++number) {
+    cut_short(handle(id, number), {});
+  }
+  while (!requests.empty() && requests.front().pending.empty()) requests.pop_front();
+}
+
+void Device::raise(NodeId node, AsyncEventKind kind, std::size_t subject) {
+  node_to_change(node).async_events.push_back({kind, static_cast<std::uint32_t>(subject)});
+}
+
+// A message that it had acknowledged completes all the same. A READ or atomic that it had not answered is
+// undelivered again, and so runs out of retries.
+void Device::kill(NodeId node) {
+  if (faults_left_ > 0) --faults_left_;
+  for (std::size_t i = 0; i < qps_.size(); ++i) {
+    Ring<Request>& requests = qps_[i].requests;
+    for (std::uint64_t number = requests.first_number(); number < requests.next_number(); ++number) {
+      const Handle at = handle(id_at<QpId>(i), number);
+      Request& request = at.request;
+      if (!request.is_delivered() || request.pending.empty() || index_of(request.responder) >= qps_.size() ||
+          qps_[index_of(request.responder)].node != node) {
+        continue;
+      }
+      const bool is_unanswered = request.pending.meets({Stage::sample, Stage::atomic_read});
+      request.repeatable.clear();
+      if (is_unanswered && request.pending.has(Stage::result)) {
+        --at.pair.reads_in_flight;
+        hold_back(at, Stage::deliver);
+      } else {
+        finish(at, responder_stages);
+      }
+    }
+  }
+  std::erase_if(gpu_stores_, [node](const GpuStore& store) { return store.node == node; });
+  NodeState& state = node_to_change(node);
+  state.dead = true;
+  state.in_atomic = false;
+  for (const QpId id : state.qps) {
+    QueuePair& pair = qps_[index_of(id)];
+    if (pair.node != node || pair.state == QpState::absent) continue;
+    pair.receives_in_use = 0;
+    pair.receive_at_risk.reset();
+    change_qp(id, op::QpChange::destroy);
+  }
+}
+
+}  // namespace verbcheck::model

@@ -1,0 +1,184 @@
+// Creating, connecting and taking down regions and queues.
+#include "verbcheck/model/device/device.hpp"
+#include "verbcheck/transport/support.hpp"
+
+namespace verbcheck::model {
+namespace {
+
+void require(bool condition, const char* otherwise) {
+  if (!condition) throw Violation(ViolationKind::invalid_request, otherwise);
+}
+
+template <class T, class Id>
+T& slot_for(std::vector<T>& items, Id id) {
+  if (items.size() <= index_of(id)) items.resize(index_of(id) + 1);
+  return items[index_of(id)];
+}
+
+bool is_at_responder(const Request& request) {
+  return request.is_delivered() && request.pending.meets(responder_stages | Stages{Stage::sample});
+}
+
+bool targets(const Request& request, Key key) {
+  return std::any_of(request.targets.begin(), request.targets.end(),
+                     [key](const Target& target) { return target.key == key; });
+}
+
+}  // namespace
+
+Key Device::register_region(NodeId node, const RegionSpec& spec, bool make_current, const Memory& memory) {
+  const bool is_written = spec.rights.meets({Right::remote_write, Right::remote_atomic});
+  require(!is_written || spec.rights.has(Right::local_write),
+          "remote-write and remote-atomic need local-write");
+  const Extent extent = memory.locate(spec.at, spec.size);
+  return regions_.add({spec, node, extent.pages, memory.kind(spec.at.buffer)}, make_current);
+}
+
+bool Device::is_in_use(Key key) const {
+  for (const QueuePair& pair : qps_) {
+    for (const Request& request : pair.requests) {
+      if (is_at_responder(request) && targets(request, key)) return true;
+    }
+  }
+  return std::any_of(gpu_stores_.begin(), gpu_stores_.end(),
+                     [key](const GpuStore& store) { return store.key == key; });
+}
+
+bool Device::deregister(NodeId node, Key key) {
+  const Region* region = regions_.find(key);
+  require(region != nullptr && region->live && region->node == node, "no region of this node has that key");
+  if (is_in_use(key)) return false;
+  regions_.remove(key);
+  for (QueuePair& pair : qps_) {
+    for (Request& request : pair.requests) {
+      if (targets(request, key)) request.repeatable.clear();
+    }
+  }
+  return true;
+}
+
+void Device::create_cq(NodeId node, CqId id, const CqSpec& spec) {
+  require(spec.depth <= traits_->limits.max_cq_depth, "the CQ is deeper than the device allows");
+  const CqId channel = spec.channel_of ? cq(*spec.channel_of).channel : id;
+  CompletionQueue& queue = slot_for(cqs_, id);
+  require(!queue.exists, "the CQ exists already");
+  queue = {.exists = true, .node = node, .depth = spec.depth, .channel = channel};
+}
+
+void Device::resize_cq(CqId id, std::uint32_t depth) {
+  CompletionQueue& queue = cq_to_change(id);
+  require(queue.entries.size() <= depth && depth <= traits_->limits.max_cq_depth,
+          "the CQ cannot have that depth");
+  queue.depth = depth;
+}
+
+void Device::destroy_cq(CqId id) {
+  CompletionQueue& queue = cq_to_change(id);
+  for (const QueuePair& pair : qps_) {
+    require(pair.state == QpState::absent || (pair.spec.send_cq != id && pair.spec.recv_cq != id),
+            "a queue pair still uses the CQ");
+  }
+  InlineList<CqId, 2>& events = cqs_[index_of(queue.channel)].events;
+  events.resize(static_cast<std::size_t>(std::remove(events.begin(), events.end(), id) - events.begin()));
+  for (const CqEntry& entry : queue.entries) free_slots(entry);
+  queue.entries.clear();
+  queue.exists = false;
+}
+
+void Device::create_srq(NodeId node, SrqId id, const SrqSpec& spec) {
+  require(spec.depth <= traits_->limits.max_recv_depth,
+          "the shared receive queue is deeper than the device allows");
+  SharedReceiveQueue& shared = slot_for(srqs_, id);
+  require(!shared.exists, "the shared receive queue exists already");
+  shared = {.exists = true, .spec = spec, .node = node, .receives = {.depth = spec.depth}};
+}
+
+void Device::arm_srq(SrqId id, std::uint32_t limit) {
+  const_cast<SharedReceiveQueue&>(srq(id)).limit = limit;
+}
+
+void Device::create_qp(NodeId node, QpId id, const QpSpec& spec) {
+  if (const auto reason = refusal(spec, *traits_)) throw Violation(ViolationKind::invalid_request, *reason);
+  require(cq(spec.send_cq).node == node && cq(spec.recv_cq).node == node &&
+              (!spec.srq || srq(*spec.srq).node == node),
+          "the queue pair's queues belong to another node");
+  QueuePair& pair = slot_for(qps_, id);
+  require(pair.state == QpState::absent, "the queue pair exists already");
+  pair.state = QpState::created;
+  pair.spec = spec;
+  pair.node = node;
+  pair.receives.depth = spec.recv_depth;
+  InlineList<QpId, 4>& known = node_to_change(node).qps;
+  if (std::find(known.begin(), known.end(), id) == known.end()) known.push_back(id);
+}
+
+void Device::retune(QpId id, const QpSpec& spec) {
+  QpSpec& own = qp_to_change(id).spec;
+  own.rnr_retry = spec.rnr_retry;
+  own.retry_count = spec.retry_count;
+  own.max_reads = spec.max_reads;
+  own.max_incoming_reads = spec.max_incoming_reads;
+}
+
+void Device::connect(QpId id, QpId peer) {
+  QueuePair& pair = qp_to_change(id);
+  require(pair.state == QpState::created, "the queue pair must be reset before it is connected again");
+  pair.state = QpState::ready;
+  const bool peer_exists = index_of(peer) < qps_.size() && qps_[index_of(peer)].state != QpState::absent;
+  if (peer_exists && pair.spec.service != Service::ud) pair.peer = peer;
+}
+
+bool Device::is_responding(QpId id) const {
+  for (const QueuePair& pair : qps_) {
+    for (const Request& request : pair.requests) {
+      if (request.responder == id && is_at_responder(request)) return true;
+    }
+  }
+  return false;
+}
+
+bool Device::change_qp(QpId id, op::QpChange change) {
+  QueuePair& pair = qp_to_change(id);
+  if (change == op::QpChange::drain) {
+    enter_error(id);
+    return true;
+  }
+  if (is_responding(id)) return false;
+
+  abandon_requests(id);
+  forget_entries(id);
+  pair.receives = {.depth = pair.spec.recv_depth};
+  pair.peer.reset();
+  pair.owes_last_wqe_event = false;
+  pair.state = change == op::QpChange::reset ? QpState::created : QpState::absent;
+  for (QueuePair& other : qps_) {
+    if (change == op::QpChange::destroy && other.peer == id) other.peer.reset();
+    for (Request& request : other.requests) {
+      if (request.responder == id) request.repeatable.clear();
+    }
+  }
+  return true;
+}
+
+// Entries that stay no longer free slots of the queue pair, whose queues start anew.
+void Device::forget_entries(QpId id) {
+  QueuePair& pair = qps_[index_of(id)];
+  for (const CqId cq_id : {pair.spec.send_cq, pair.spec.recv_cq}) {
+    Ring<CqEntry>& entries = cqs_[index_of(cq_id)].entries;
+    for (std::size_t left = entries.size(); left > 0; --left) {
+      CqEntry entry = entries.front();
+      entries.pop_front();
+      const bool is_own = entry.completion.qp == id;
+      if (is_own && !traits_->habits.keeps_entries_of_dead_qps) {
+        free_slots(entry);
+        continue;
+      }
+      if (is_own && !entry.srq) entry.slots = 0;
+      entries.push_back() = entry;
+    }
+  }
+  pair.slots_used = 0;
+  pair.slots_unreported = 0;
+}
+
+}  // namespace verbcheck::model

@@ -1,0 +1,103 @@
+#include "verbcheck/model/device/device.hpp"
+#include "verbcheck/transport/support.hpp"
+
+namespace verbcheck::model {
+namespace {
+
+void refuse_if(const std::optional<std::string>& reason) {
+  if (reason) throw Violation(ViolationKind::invalid_request, *reason);
+}
+
+void resolve_keys(Segments& segments, const Regions& regions) {
+  for (Segment& segment : segments) segment.key = regions.resolve(segment.key, segment.at.buffer);
+}
+
+void copy_inline_data(const SendRequest& work, const Memory& memory, Bytes& payload) {
+  payload.paint({0, work.value_size}, work.value);
+  for_each_local(work.local, {0, work.size()}, [&](const Segment& segment, ByteCount, Span part) {
+    memory.read(memory.locate(segment.at, segment.size), payload, part.begin);
+    return true;
+  });
+}
+
+}  // namespace
+
+bool Device::post_send(QpId id, const SendRequest& work, Site site, const Memory& memory) {
+  QueuePair& pair = qp_to_change(id);
+  if (pair.state == QpState::created) refuse_if("the queue pair is not connected");
+  refuse_if(refusal(work, pair.spec, *traits_));
+  if (pair.slots_used >= pair.spec.send_depth) return false;
+  Bytes payload;
+  if (work.is_inline()) copy_inline_data(work, memory, payload);
+
+  const Stages earlier = pair.all_pending();
+  Request& request = pair.requests.push_back();
+  request.work = work;
+  if (work.is_inline()) request.work.local.clear();
+  resolve_keys(request.work.local, regions_);
+  request.work.remote_key = regions_.resolve(work.remote_key, work.remote.buffer);
+  request.site = site;
+  request.size = work.size();
+  request.responder = pair.spec.service == Service::ud ? work.destination : pair.peer.value_or(id);
+  request.rules = rules_for(work.opcode, pair.spec, *traits_);
+  request.earlier = earlier;
+  request.pending = stages_for(work, request.size);
+  if (!earlier.has(Stage::result)) request.pending.remove(Stage::fence);
+  request.status = request.receive_status = Status::success;
+  request.payload = payload;
+  request.unread.clear();
+  if (request.pending.meets({Stage::fetch, Stage::sample})) request.unread.add({0, request.size});
+  request.unstored.clear();
+  request.unstored.add({0, request.size});
+  request.repeatable.clear();
+  request.targets.clear();
+  ++pair.slots_used;
+
+  if (pair.state == QpState::error) {
+    request.status = Status::wr_flush_err;
+    request.pending = {Stage::complete};
+  }
+  return true;
+}
+
+bool Device::enqueue(ReceiveQueue& queue, const ReceiveRequest& work, Site site) {
+  if (queue.slots_used >= queue.depth) return false;
+  ++queue.slots_used;
+  Receive& receive = queue.posted.push_back();
+  receive.work = work;
+  receive.site = site;
+  resolve_keys(receive.work.local, regions_);
+  return true;
+}
+
+bool Device::post_receive(QpId id, const ReceiveRequest& work, Site site) {
+  QueuePair& pair = qp_to_change(id);
+  refuse_if(refusal(work, pair.spec, *traits_));
+  return enqueue(pair.receives, work, site);
+}
+
+bool Device::post_receive(SrqId id, const ReceiveRequest& work, Site site) {
+  refuse_if(refusal(work, QpSpec{}, *traits_));
+  return enqueue(const_cast<ReceiveQueue&>(srq(id).receives), work, site);
+}
+
+const Request* Device::still_reading(NodeId node_id, const Extent& extent) const {
+  for (const QpId id : node(node_id).qps) {
+    const Ring<Request>& requests = qps_[index_of(id)].requests;
+    // From the newest down, for as long as an older one may have something to fetch.
+    for (std::uint64_t number = requests.next_number(); number-- > requests.first_number();) {
+      const Request& request = requests[number];
+      if (request.pending.meets({Stage::fetch, Stage::refetch})) {
+        for (const Segment& source : request.work.local) {
+          const Region* region = regions_.find(source.key);
+          if (region != nullptr && region->extent(source.at.offset, source.size).overlaps(extent))
+            return &request;
+        }
+      }
+      if (!request.earlier.meets({Stage::fetch, Stage::refetch})) break;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace verbcheck::model

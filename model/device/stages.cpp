@@ -1,0 +1,168 @@
+// What the events that move bytes do.
+#include "verbcheck/model/device/device.hpp"
+
+namespace verbcheck::model {
+namespace {
+
+bool is_reading(const Request& request) {
+  return request.is_delivered() && request.pending.has(Stage::result);
+}
+
+}  // namespace
+
+void Device::perform(const Event& event, Memory& memory) {
+  if (event.kind == EventKind::flush_receive) return flush_receive(id_at<QpId>(event.owner));
+  if (event.kind == EventKind::reach_gpu) {
+    const GpuStore& arriving = gpu_stores_[event.item];
+    memory.write(arriving.extent, arriving.bytes, 0);
+    gpu_stores_.erase(gpu_stores_.begin() + static_cast<std::ptrdiff_t>(event.item));
+    return;
+  }
+  const Handle at = handle(id_at<QpId>(event.owner), event.item);
+  perform_on(at, event, memory);
+  Ring<Request>& requests = at.pair.requests;
+  while (!requests.empty() && requests.front().pending.empty()) requests.pop_front();
+}
+
+void Device::perform_on(const Handle& at, const Event& event, Memory& memory) {
+  switch (event.kind) {
+    case EventKind::fetch: return read_source(at, event.bytes, &memory);
+    case EventKind::refetch: return read_source(at, {0, at.request.size}, nullptr);
+    case EventKind::deliver: return deliver(at);
+    case EventKind::give_up: return give_up(at);
+    case EventKind::place:
+    case EventKind::place_again: return place(at, event.bytes, memory);
+    case EventKind::notify: return notify(at);
+    case EventKind::sample: return read_target(at, event.bytes, memory);
+    case EventKind::atomic_read: return read_target(at, {0, word_size}, memory);
+    case EventKind::atomic_store: return store_atomically(at, memory);
+    case EventKind::result: return store_result(at, event.bytes, memory);
+    case EventKind::complete: return complete(at);
+    case EventKind::lose_datagram: --faults_left_; return lose(at);
+    case EventKind::lose_ack: --faults_left_; return hold_back(at, Stage::refetch);
+    case EventKind::lose_link:
+      object_to(at.request, Status::retry_exc_err, "the link stayed down until the retries ran out");
+      --faults_left_;
+      return fail(at, Status::retry_exc_err);
+    default: throw std::logic_error("not an event of a request");
+  }
+}
+
+// Each later request learns of a stage's end once, so the cost is constant for each request and stage.
+void Device::finish(const Handle& at, Stages stages) {
+  Request& request = at.request;
+  at.pair.reads_in_flight -= is_reading(request) ? 1 : 0;
+  Stages over = (stages & request.pending) - request.earlier;
+  request.pending -= stages;
+  at.pair.reads_in_flight += is_reading(request) ? 1 : 0;
+
+  Ring<Request>& requests = at.pair.requests;
+  for (std::uint64_t number = at.number + 1; !over.empty() && number < requests.next_number(); ++number) {
+    Request& later = requests[number];
+    later.earlier -= over;
+    if (over.has(Stage::result) && later.pending.has(Stage::fence)) {
+      later.pending.remove(Stage::fence);
+      over.set(Stage::fence, !later.earlier.has(Stage::fence));
+    }
+    over -= later.pending;
+  }
+}
+
+void Device::hold_back(const Handle& at, Stage stage) {
+  at.request.pending.add(stage);
+  Ring<Request>& requests = at.pair.requests;
+  for (std::uint64_t number = at.number + 1; number < requests.next_number(); ++number) {
+    requests[number].earlier.add(stage);
+  }
+}
+
+// With no memory, the bytes are read only to be dropped by the responder as a duplicate.
+void Device::read_source(const Handle& at, Span bytes, Memory* memory) {
+  Request& request = at.request;
+  const Claim claim{at.pair.node, at.pair.spec.protection_domain, {}};
+  const bool granted =
+      for_each_local(request.work.local, bytes, [&](const Segment& source, ByteCount offset, Span part) {
+        const Region* region = local_region(at, source, claim);
+        if (region != nullptr && memory != nullptr) {
+          memory->read(region->extent(source.at.offset + offset, part.size()), request.payload, part.begin);
+        }
+        return region != nullptr;
+      });
+  if (!granted) return;
+  request.unread.remove(bytes);
+  if (request.unread.empty()) finish(at, {Stage::fetch, Stage::refetch});
+}
+
+const Region* Device::local_region(const Handle& at, const Segment& segment, const Claim& claim) {
+  const Region* region = regions_.grant(segment, claim);
+  if (region == nullptr) {
+    object_to(at.request, traits_->habits.bad_local_key,
+              "in its local memory, " + regions_.denial(segment, claim));
+    fail(at, traits_->habits.bad_local_key);
+  }
+  return region;
+}
+
+void Device::store(const QueuePair& pair, const Target& target, const Bytes& bytes, ByteCount offset,
+                   Memory& memory) {
+  const bool is_delayed = regions_.any_on_gpu() && regions_.find(target.key)->memory == MemoryKind::gpu &&
+                          !traits_->guarantees.has(Guarantee::gpu_order);
+  if (!is_delayed) return memory.write(target.extent, bytes, offset);
+  gpu_stores_.push_back({pair.node, pair.spec.nic, target.extent, target.key});
+  gpu_stores_.back().bytes.copy(bytes, {offset, offset + target.extent.span.size()}, 0);
+}
+
+void Device::place(const Handle& at, Span bytes, Memory& memory) {
+  Request& request = at.request;
+  for_each_target(request, bytes, [&](const Target& target, const Extent& extent, Span part) {
+    store(qps_[index_of(request.responder)], {extent, target.key}, request.payload, part.begin, memory);
+  });
+  if (request.repeatable.contains(bytes)) return request.repeatable.remove(bytes);
+
+  if (!request.rules.has(Rule::write_once)) request.repeatable.add(bytes);
+  request.unstored.remove(bytes);
+  if (request.unstored.empty()) finish(at, {Stage::place});
+}
+
+void Device::read_target(const Handle& at, Span bytes, Memory& memory) {
+  Request& request = at.request;
+  for_each_target(request, bytes, [&](const Target&, const Extent& extent, Span part) {
+    memory.read(extent, request.payload, part.begin);
+  });
+  if (is_atomic(request.work.opcode)) node_to_change(qps_[index_of(request.responder)].node).in_atomic = true;
+  request.unread.remove(bytes);
+  if (request.unread.empty()) finish(at, {Stage::sample, Stage::atomic_read});
+}
+
+void Device::store_atomically(const Handle& at, Memory& memory) {
+  const Request& request = at.request;
+  const SendRequest& work = request.work;
+  const QueuePair& responder = qps_[index_of(request.responder)];
+  const std::uint64_t old = request.payload.load(0, word_size);
+  if (work.opcode == Opcode::fetch_add || old == work.expected) {
+    Bytes word;
+    word.paint({0, word_size}, work.opcode == Opcode::fetch_add ? old + work.operand : work.operand);
+    store(responder, request.targets.front(), word, 0, memory);
+  }
+  node_to_change(responder.node).in_atomic = false;
+  finish(at, {Stage::atomic_store});
+}
+
+void Device::store_result(const Handle& at, Span bytes, Memory& memory) {
+  Request& request = at.request;
+  const Claim claim{at.pair.node, at.pair.spec.protection_domain, {Right::local_write}};
+  const bool granted =
+      for_each_local(request.work.local, bytes, [&](const Segment& sink, ByteCount offset, Span part) {
+        const Region* region = local_region(at, sink, claim);
+        if (region != nullptr) {
+          store(at.pair, {region->extent(sink.at.offset + offset, part.size()), sink.key}, request.payload,
+                part.begin, memory);
+        }
+        return region != nullptr;
+      });
+  if (!granted) return;
+  request.unstored.remove(bytes);
+  if (request.unstored.empty()) finish(at, {Stage::result});
+}
+
+}  // namespace verbcheck::model

@@ -1,0 +1,148 @@
+#include "verbcheck/model/host/execution.hpp"
+
+#include <fmt/core.h>
+
+namespace verbcheck::model {
+namespace {
+
+class MemoryAtEnd final : public FinalMemory {
+ public:
+  MemoryAtEnd(const HostMemory& memory, std::vector<Extent>* loaded) : memory_(memory), loaded_(loaded) {}
+
+  std::uint64_t load(Address at, ByteCount size) override {
+    return memory_.bytes(locate(at, size).pages).load(at.offset, size);
+  }
+
+  bool filled(Address at, ByteCount size, std::uint8_t byte) override {
+    const Extent extent = locate(at, size);
+    return !memory_.bytes(extent.pages).first_unlike(extent.span, repeated(byte));
+  }
+
+ private:
+  Extent locate(Address at, ByteCount size) {
+    const Extent extent = memory_.locate(at, size);
+    if (loaded_ != nullptr) loaded_->push_back(extent);
+    return extent;
+  }
+
+  const HostMemory& memory_;
+  std::vector<Extent>* loaded_;
+};
+
+}  // namespace
+
+Execution::Execution(const Program& program, const DeviceTraits& traits, Coverage* coverage)
+    : program_(&program), machine_(program.layout(), traits) {
+  for (std::size_t i = 0; i < program.layout().threads.size(); ++i) {
+    threads_.push_back(program.start(id_at<ThreadId>(i), coverage));
+    if (threads_.back().ended()) machine_.retire(id_at<ThreadId>(i));
+  }
+}
+
+bool Execution::is_running(ThreadId thread) const {
+  return !state(thread).ended() && !device().node(machine_.node_of(thread)).dead;
+}
+
+bool Execution::threads_have_ended() const {
+  for (std::size_t i = 0; i < threads_.size(); ++i) {
+    if (is_running(id_at<ThreadId>(i))) return false;
+  }
+  return true;
+}
+
+Reply Execution::step(const ThreadStep& step, const Operation& operation, Coverage* coverage) {
+  const Site at = site(step.thread);
+  try {
+    const Reply reply = machine_.perform(step, operation, at);
+    if (!reply.blocked) resume(step.thread, reply, coverage);
+    return reply;
+  } catch (Violation& violation) {
+    if (violation.site == Site::none) violation.site = at;
+    throw;
+  }
+}
+
+void Execution::resume(ThreadId thread, const Reply& reply, Coverage* coverage) {
+  ThreadState& own = threads_[index_of(thread)];
+  program_->resume(thread, own, reply, coverage);
+  if (own.ended()) machine_.retire(thread);
+}
+
+void Execution::forgo_stale_loads() {
+  for (std::size_t i = 0; i < threads_.size(); ++i) machine_.retire(id_at<ThreadId>(i));
+}
+
+bool Execution::allows(const Move& move) const {
+  if (const auto* event = std::get_if<Event>(&move)) return machine_.allows(*event);
+  const auto& step = std::get<ThreadStep>(move);
+  if (index_of(step.thread) >= threads_.size() || !is_running(step.thread)) return false;
+  Operation operation;
+  next(step.thread, operation);
+  if (std::holds_alternative<op::ReadClock>(operation)) return true;
+  return !machine_.is_blocked(step.thread, operation) &&
+         step.choice < machine_.choices(step.thread, operation);
+}
+
+void Execution::apply(const Move& move, Coverage* coverage) {
+  if (const auto* event = std::get_if<Event>(&move)) return happen(*event);
+  Operation operation;
+  next(std::get<ThreadStep>(move).thread, operation);
+  step(std::get<ThreadStep>(move), operation, coverage);
+}
+
+Outcome Execution::finish(std::vector<Extent>* loaded) const {
+  MemoryAtEnd memory(machine_.memory(), loaded);
+  return program_->finish(threads_, memory);
+}
+
+std::vector<Remark> Execution::stranded_requests() const {
+  std::vector<Remark> remarks;
+  for (std::size_t i = 0; i < device().qps().size(); ++i) {
+    const Ring<Request>& requests = device().qps()[i].requests;
+    for (std::uint64_t number = requests.first_number(); number < requests.next_number(); ++number) {
+      const Request& request = requests[number];
+      const Event delivery{EventKind::deliver, static_cast<std::uint32_t>(i), number};
+      if (!request.is_due(Stage::deliver) || device().allows(delivery)) continue;
+      const bool has_peer = device().reaches_responder(request, id_at<QpId>(i));
+      remarks.push_back(
+          {request.site, fmt::format("this {} waits for {} that never comes", name_of(request.work.opcode),
+                                     has_peer ? "a receive" : "a peer")});
+      break;
+    }
+  }
+  return remarks;
+}
+
+std::vector<Remark> Execution::waiting_threads() const {
+  std::vector<Remark> remarks;
+  Operation operation;
+  for (std::size_t i = 0; i < threads_.size(); ++i) {
+    const auto thread = id_at<ThreadId>(i);
+    if (!is_running(thread)) continue;
+    next(thread, operation);
+    remarks.push_back({site(thread), fmt::format("{} {} at {}", program_->layout().threads[i].name,
+                                                 machine_.is_blocked(thread, operation) ? "waits" : "spins",
+                                                 program_->where(site(thread)).text)});
+  }
+  return remarks;
+}
+
+Violation Execution::deadlock() const {
+  const std::vector<Remark> waiting = waiting_threads();
+  constexpr std::size_t most_named = 3;
+  std::string message;
+  for (std::size_t i = 0; i < std::min(waiting.size(), most_named); ++i)
+    message += (i > 0 ? "; " : "") + waiting[i].message;
+  if (waiting.size() > most_named) message += fmt::format("; and {} more", waiting.size() - most_named);
+  return {ViolationKind::deadlock, message, waiting.empty() ? Site::none : waiting.front().site};
+}
+
+void Execution::describe(Fingerprint& print) const {
+  for (const ThreadState& thread : threads_) {
+    print.add(thread.position | thread.values.size() << 32);
+    for (const std::int64_t value : thread.values) print.add(value);
+  }
+  machine_.describe(print);
+}
+
+}  // namespace verbcheck::model

@@ -1,0 +1,103 @@
+#include "verbcheck/model/host/machine.hpp"
+
+namespace verbcheck::model {
+
+Machine::Machine(const Layout& layout, const DeviceTraits& traits)
+    : layout_(&layout),
+      device_(traits, layout.allowed, layout.faults),
+      memory_(layout),
+      cpus_(layout.threads.size()),
+      signals_(layout.signals.size()),
+      arrivals_(layout.barriers.size()) {
+  for (const SetupStep& step : layout.setup) {
+    try {
+      manage(step.node, step.operation);
+    } catch (Violation& violation) {
+      violation.site = step.site;
+      throw;
+    }
+  }
+  for (std::size_t i = 0; i < cpus_.size(); ++i) {
+    const auto thread = id_at<ThreadId>(i);
+    if (cpu_of(thread) == CpuModel::arm) memory_.stale().watch(thread, node_of(thread));
+  }
+}
+
+void Machine::list_events(std::vector<Event>& events) const {
+  for (std::size_t i = 0; i < cpus_.size(); ++i) list_drains(id_at<ThreadId>(i), events);
+  device_.list_events(events);
+  for (const NodeId node : layout_->faults.mortal) {
+    const Event death{EventKind::kill_node, static_cast<std::uint32_t>(node)};
+    if (allows(death)) events.push_back(death);
+  }
+}
+
+void Machine::list_drains(ThreadId thread, std::vector<Event>& events) const {
+  const StoreQueue& queue = store_queue(thread);
+  for (std::size_t i = 0; i < queue.stores().size(); ++i) {
+    if (!queue.may_leave(i, cpu_of(thread))) continue;
+    events.push_back({EventKind::drain_store,
+                      static_cast<std::uint32_t>(thread),
+                      i,
+                      {0, queue.stores()[i].extent.span.size()}});
+  }
+}
+
+bool Machine::allows(const Event& event) const {
+  if (event.kind == EventKind::kill_node) {
+    const std::vector<NodeId>& mortal = layout_->faults.mortal;
+    const auto node = id_at<NodeId>(event.owner);
+    return device_.may_have(Fault::dead_peer) && !device_.node(node).dead &&
+           std::find(mortal.begin(), mortal.end(), node) != mortal.end();
+  }
+  if (event.kind != EventKind::drain_store) return device_.allows(event);
+  if (event.owner >= cpus_.size()) return false;
+  const StoreQueue& queue = cpus_[event.owner].queue;
+  return event.item < queue.stores().size() &&
+         queue.may_leave(event.item, cpu_of(id_at<ThreadId>(event.owner))) && event.bytes.begin == 0 &&
+         fits(1, event.bytes.end - 1, queue.stores()[event.item].extent.span.size());
+}
+
+bool Machine::is_optional(const Event& event) const {
+  if (event.kind == EventKind::drain_store)
+    return cpus_[event.owner].queue.stores()[event.item].write_combining;
+  return Device::is_optional(event.kind);
+}
+
+Event Machine::first_line(const Event& event) const {
+  if (event.kind != EventKind::drain_store) return device_.first_line(event);
+  Event line = event;
+  const ByteCount start = cpus_[event.owner].queue.stores()[event.item].extent.span.begin;
+  line.bytes.end = std::min(event.bytes.end, rest_of_line(start));
+  return line;
+}
+
+void Machine::list_lines(const Event& event, std::vector<Event>& lines) const {
+  if (event.kind == EventKind::drain_store) return lines.push_back(first_line(event));
+  device_.list_lines(event, lines);
+}
+
+void Machine::perform(const Event& event) {
+  if (event.kind == EventKind::drain_store)
+    return drain(id_at<ThreadId>(event.owner), event.item, event.bytes.end);
+  if (event.kind != EventKind::kill_node) return device_.perform(event, memory_);
+
+  device_.kill(id_at<NodeId>(event.owner));
+  for (std::size_t i = 0; i < cpus_.size(); ++i) {
+    if (node_of(id_at<ThreadId>(i)) != id_at<NodeId>(event.owner)) continue;
+    cpus_[i].queue.clear();
+    retire(id_at<ThreadId>(i));
+  }
+}
+
+void Machine::describe(Fingerprint& print) const {
+  device_.describe(print);
+  memory_.describe(print);
+  for (const Cpu& cpu : cpus_) {
+    cpu.queue.describe(print);
+    print.add(cpu.barrier ? index_of(*cpu.barrier) + 1 : 0);
+  }
+  for (const std::uint64_t count : signals_) print.add(count);
+}
+
+}  // namespace verbcheck::model

@@ -1,0 +1,269 @@
+// When a thread's operation must wait, and what it does.
+#include <fmt/core.h>
+
+#include "verbcheck/model/host/machine.hpp"
+
+namespace verbcheck::model {
+namespace {
+
+template <class T, class... Types>
+constexpr bool is_any_of = (std::is_same_v<T, Types> || ...);
+
+template <class T>
+constexpr bool does_nothing = is_any_of<T, op::Idle, op::Compute, op::BeginMeasure, op::EndMeasure>;
+
+bool releases(MemoryOrder order) { return order == MemoryOrder::release || order == MemoryOrder::full; }
+
+// One that does not exist is not empty: the operation goes ahead, and is refused.
+bool is_empty(const Device& device, CqId id) {
+  return index_of(id) < device.cqs().size() && device.cqs()[index_of(id)].exists &&
+         device.cqs()[index_of(id)].entries.empty();
+}
+
+bool has_no_event(const Device& device, CqId id) {
+  if (index_of(id) >= device.cqs().size() || !device.cqs()[index_of(id)].exists) return false;
+  return device.cqs()[index_of(device.cq(id).channel)].events.empty();
+}
+
+Violation full_send_queue(const QueuePair& pair) {
+  std::uint32_t outstanding = 0;
+  for (const Request& request : pair.requests) outstanding += request.pending.has(Stage::complete) ? 1 : 0;
+  return {
+      ViolationKind::send_queue_full,
+      fmt::format(
+          "all {} slots of the send queue are taken: {} in flight, {} complete but not yet freed by a poll",
+          pair.spec.send_depth, outstanding, pair.slots_used - outstanding)};
+}
+
+Violation full_receive_queue(const ReceiveQueue& queue) {
+  return {ViolationKind::recv_queue_full,
+          fmt::format(
+              "all {} slots of the receive queue are taken: {} posted, {} used but not yet freed by a poll",
+              queue.depth, queue.posted.size(), queue.slots_used - queue.posted.size())};
+}
+
+}  // namespace
+
+bool Machine::waits_for_stores(ThreadId thread, const Operation& operation) const {
+  const StoreQueue& queue = store_queue(thread);
+  if (queue.empty()) return false;
+  const bool is_x86 = cpu_of(thread) == CpuModel::x86;
+  const auto waits = [&]<class T>(const T& request) {
+    if constexpr (std::is_same_v<T, op::Fence>) {
+      return is_x86 ? request.order == MemoryOrder::full : releases(request.order);
+    } else if constexpr (std::is_same_v<T, op::Store>) {
+      return request.order == MemoryOrder::full;
+    } else if constexpr (std::is_same_v<T, op::CpuAtomic>) {
+      const std::optional<Extent> word = reach(request.at, word_size, true);
+      return is_x86 || releases(request.order) || (word && queue.overlaps(*word));
+    } else {
+      return is_any_of<T, op::PostSend, op::PostChain, op::PostReceive, op::Signal, op::EnterBarrier,
+                       op::Register, op::Deregister, op::Remap>;
+    }
+  };
+  return std::visit(waits, operation) && queue.has_cached_stores();
+}
+
+bool Machine::is_blocked(ThreadId thread, const Operation& operation) const {
+  if (waits_for_stores(thread, operation)) return true;
+  const auto is_on_node = [&](const GpuStore& store) { return store.node == node_of(thread); };
+  return std::visit(
+      Overloaded{
+          [&](const op::Poll& poll) { return poll.wait && is_empty(device_, poll.cq); },
+          [&](const op::TakeCqEvent& take) { return take.wait && has_no_event(device_, take.cq); },
+          [&](const op::TakeAsyncEvent& take) {
+            return take.wait && device_.node(node_of(thread)).async_events.empty();
+          },
+          [&](const op::WaitSignal& wait) { return signals(wait.signal) == 0; },
+          [&](const op::LeaveBarrier&) { return is_at_barrier(thread); },
+          [&](const op::FlushGpu&) {
+            return std::any_of(device_.gpu_stores().begin(), device_.gpu_stores().end(), is_on_node);
+          },
+          [&](const op::ChangeQp& change) {
+            return change.change != op::QpChange::drain && device_.is_responding(change.qp);
+          },
+          [&](const op::Deregister& request) {
+            const std::vector<Key> keys = keys_of(node_of(thread), request);
+            return std::any_of(keys.begin(), keys.end(), [&](Key key) { return device_.is_in_use(key); });
+          },
+          [](const auto&) { return false; },
+      },
+      operation);
+}
+
+std::uint64_t Machine::choices(ThreadId thread, const Operation& operation) const {
+  if (const auto* choose = std::get_if<op::Choose>(&operation)) return choose->count;
+  if (!memory_.stale().is_watched()) return 1;
+  std::optional<Extent> loaded;
+  if (const auto* load = std::get_if<op::Load>(&operation)) loaded = reach(load->at, load->size, false);
+  if (const auto* compare = std::get_if<op::Compare>(&operation))
+    loaded = reach(compare->at, compare->size, false);
+  if (const auto* copy = std::get_if<op::Copy>(&operation)) {
+    if (const auto extents = reach(*copy, false)) loaded = extents->second;
+  }
+  return 1 + (loaded ? memory_.stale().missable(thread, *loaded) : 0);
+}
+
+std::optional<Reply> Machine::peek(const ThreadStep& step, const Operation& operation) const {
+  using Answer = std::optional<Reply>;
+  const auto nothing_if = [](bool condition) { return condition ? Answer{Reply{}} : std::nullopt; };
+  // Loading forgets stale values, which is a change.
+  const bool has_stale = memory_.stale().holds_any(step.thread);
+  return std::visit(
+      Overloaded{
+          [&](const op::Load& request) -> Answer {
+            const std::optional<Extent> extent = reach(request.at, request.size, step.all_lines);
+            return extent && !has_stale ? Answer{load(step, *extent)} : std::nullopt;
+          },
+          [&](const op::Compare& request) -> Answer {
+            const std::optional<Extent> extent = reach(request.at, request.size, step.all_lines);
+            return extent && !has_stale ? Answer{compare(step, *extent, request.byte)} : std::nullopt;
+          },
+          [&](const op::Poll& poll) { return nothing_if(is_empty(device_, poll.cq)); },
+          [&](const op::TakeCqEvent& take) { return nothing_if(has_no_event(device_, take.cq)); },
+          [&](const op::TakeAsyncEvent&) {
+            return nothing_if(device_.node(node_of(step.thread)).async_events.empty());
+          },
+          [&](const op::Fence&) { return nothing_if(store_queue(step.thread).empty() && !has_stale); },
+          [&](const op::Choose&) -> Answer { return Reply{.value = static_cast<std::int64_t>(step.choice)}; },
+          [&]<class T>(const T&) { return nothing_if(does_nothing<T>); },
+      },
+      operation);
+}
+
+// The operations of one thread that is not blocked.
+class Machine::Performer {
+ public:
+  Performer(Machine& machine, const ThreadStep& step, const Operation& operation, Site site)
+      : machine_(machine), device_(machine.device_), step_(step), operation_(operation), site_(site) {}
+
+  Reply operator()(const op::PostSend& post) { return post_all(post.qp, {&post.request, 1}, post.may_fail); }
+  Reply operator()(const op::PostChain& post) { return post_all(post.qp, post.requests, post.may_fail); }
+
+  Reply operator()(const op::PostReceive& post) {
+    if (post.srq ? device_.post_receive(*post.srq, post.request, site_)
+                 : device_.post_receive(own(post.qp), post.request, site_)) {
+      return {.value = 1};
+    }
+    if (post.may_fail) return {};
+    throw full_receive_queue(post.srq ? device_.srq(*post.srq).receives : device_.qp(post.qp).receives);
+  }
+
+  // Providers put an acquire barrier behind each entry that they find.
+  Reply operator()(const op::Poll& poll) {
+    const std::optional<Completion> completion = device_.poll(poll.cq);
+    return completion ? acquired({.value = 1, .completion = *completion}) : Reply{};
+  }
+
+  Reply operator()(const op::Arm& arm) {
+    device_.arm(arm.cq, arm.solicited_only);
+    return {};
+  }
+
+  Reply operator()(const op::TakeCqEvent& take) {
+    const std::optional<CqId> cq = device_.take_cq_event(take.cq);
+    return cq ? acquired({.value = static_cast<std::int64_t>(index_of(*cq)) + 1}) : Reply{};
+  }
+
+  Reply operator()(const op::TakeAsyncEvent&) {
+    const std::optional<AsyncEvent> event = device_.take_async_event(node());
+    return event ? acquired({.value = 1, .event = *event}) : Reply{};
+  }
+
+  Reply operator()(const op::Load& load) {
+    const Extent extent = machine_.reach_or_throw(load.at, load.size, step_.all_lines);
+    const Reply reply = machine_.load(step_, extent);
+    machine_.memory_.stale().seen(step_.thread, extent, step_.choice, load.order != MemoryOrder::relaxed);
+    return reply;
+  }
+
+  Reply operator()(const op::Compare& compare) {
+    const Extent extent = machine_.reach_or_throw(compare.at, compare.size, step_.all_lines);
+    const Reply reply = machine_.compare(step_, extent, compare.byte);
+    machine_.memory_.stale().seen(step_.thread, extent, step_.choice, false);
+    return reply;
+  }
+
+  Reply operator()(const op::Store& store) { return machine_.store(step_, store); }
+  Reply operator()(const op::Copy& copy) { return machine_.copy(step_, copy); }
+  Reply operator()(const op::CpuAtomic& atomic) { return machine_.update(step_.thread, atomic); }
+  Reply operator()(const op::FlushGpu&) { return acquired({}); }
+
+  Reply operator()(const op::Fence& fence) {
+    machine_.fence(step_.thread, fence.order);
+    return {};
+  }
+
+  Reply operator()(const op::Signal& signal) {
+    ++machine_.signals_[index_of(signal.signal)];
+    return {};
+  }
+
+  Reply operator()(const op::WaitSignal& wait) {
+    --machine_.signals_[index_of(wait.signal)];
+    return acquired({});
+  }
+
+  Reply operator()(const op::EnterBarrier& enter) {
+    machine_.enter_barrier(step_.thread, enter.barrier);
+    return {};
+  }
+
+  Reply operator()(const op::LeaveBarrier&) { return acquired({}); }
+  Reply operator()(const op::Choose&) { return {.value = static_cast<std::int64_t>(step_.choice)}; }
+  Reply operator()(const op::ReadClock&) { return {.value = static_cast<std::int64_t>(step_.choice)}; }
+  Reply operator()(const op::Fail& fail) { throw Violation(fail.kind, fail.message); }
+
+  template <class T>
+  Reply operator()(const T& request) {
+    if constexpr (is_any_of<T, op::Connect, op::ChangeQp>) own(request.qp);
+    return does_nothing<T> ? Reply{} : machine_.manage(node(), operation_);
+  }
+
+ private:
+  NodeId node() const { return machine_.node_of(step_.thread); }
+
+  // Queue pairs can travel as values.
+  QpId own(QpId qp) const {
+    if (device_.qp(qp).node == node()) return qp;
+    throw Violation(ViolationKind::invalid_request, "the queue pair belongs to another node");
+  }
+
+  Reply acquired(const Reply& reply) {
+    machine_.memory_.stale().seen_all(step_.thread);
+    return reply;
+  }
+
+  Reply post_all(QpId qp, std::span<const SendRequest> requests, bool may_fail) {
+    Reply reply;
+    for (const SendRequest& request : requests) {
+      if (!device_.post_send(own(qp), request, site_, machine_.memory_)) {
+        if (may_fail) break;
+        throw full_send_queue(device_.qp(qp));
+      }
+      ++reply.value;
+    }
+    return reply;
+  }
+
+  Machine& machine_;
+  Device& device_;
+  const ThreadStep& step_;
+  const Operation& operation_;
+  Site site_;
+};
+
+Reply Machine::perform(const ThreadStep& step, const Operation& operation, Site site) {
+  if (is_blocked(step.thread, operation)) return {.blocked = true};
+  return std::visit(Performer(*this, step, operation, site), operation);
+}
+
+void Machine::enter_barrier(ThreadId thread, BarrierId barrier) {
+  cpus_[index_of(thread)].barrier = barrier;
+  const std::vector<ThreadId>& parties = layout_->barriers[index_of(barrier)].parties;
+  if (++arrivals_[index_of(barrier)] < parties.size()) return;
+  arrivals_[index_of(barrier)] = 0;
+  for (const ThreadId party : parties) cpus_[index_of(party)].barrier.reset();
+}
+
+}  // namespace verbcheck::model

@@ -1,0 +1,69 @@
+// The operations that manage buffers, regions and queues.
+#include <fmt/core.h>
+
+#include "verbcheck/model/host/machine.hpp"
+
+namespace verbcheck::model {
+namespace {
+
+ByteCount pinned_by(const RegionSpec& spec) {
+  if (spec.size == 0) return 0;
+  return ((spec.at.offset + spec.size - 1) / page_size - spec.at.offset / page_size + 1) * page_size;
+}
+
+std::optional<std::string> shortage(const Device& device, NodeId node, const NodeInfo& info,
+                                    const RegionSpec& spec) {
+  const std::uint32_t max_regions = device.traits().limits.max_regions;
+  // Listing the keys is linear in the regions of all nodes.
+  if (!info.pinned_limit && device.regions().count() < max_regions) return std::nullopt;
+  const std::vector<Key> keys = device.regions().live_keys(node);
+  if (keys.size() >= max_regions)
+    return fmt::format("{} has all {} regions that it can have", info.name, max_regions);
+  ByteCount pinned = pinned_by(spec);
+  for (const Key key : keys) pinned += pinned_by(device.regions().find(key)->spec);
+  if (pinned <= info.pinned_limit.value_or(pinned)) return std::nullopt;
+  return fmt::format("{} would have {} bytes pinned, but its limit is {}", info.name, pinned,
+                     info.pinned_limit.value_or(0));
+}
+
+}  // namespace
+
+std::vector<Key> Machine::keys_of(NodeId node, const op::Deregister& request) const {
+  if (request.key != Key::current) return {request.key};
+  std::vector<Key> keys = device_.regions().live_keys(node);
+  std::erase_if(keys, [&](Key key) { return device_.regions().find(key)->spec.at.buffer != request.buffer; });
+  return keys;
+}
+
+Reply Machine::register_region(NodeId node, const op::Register& request) {
+  if (const auto reason = shortage(device_, node, layout_->nodes[index_of(node)], request.spec)) {
+    if (request.may_fail) return {};
+    throw Violation(ViolationKind::resource_exhausted, *reason);
+  }
+  return {.value = static_cast<std::int64_t>(
+              device_.register_region(node, request.spec, request.make_current, memory_))};
+}
+
+Reply Machine::manage(NodeId node, const Operation& operation) {
+  Reply reply;
+  std::visit(Overloaded{
+                 [&](const op::CreateBuffer& create) { memory_.create(create.buffer, create.spec); },
+                 [&](const op::Register& request) { reply = register_region(node, request); },
+                 [&](const op::Deregister& request) {
+                   for (const Key key : keys_of(node, request)) device_.deregister(node, key);
+                 },
+                 [&](const op::Remap& remap) { memory_.remap(remap.buffer); },
+                 [&](const op::CreateCq& create) { device_.create_cq(node, create.cq, create.spec); },
+                 [&](const op::DestroyCq& destroy) { device_.destroy_cq(destroy.cq); },
+                 [&](const op::CreateSrq& create) { device_.create_srq(node, create.srq, create.spec); },
+                 [&](const op::ArmSrq& arm) { device_.arm_srq(arm.srq, arm.limit); },
+                 [&](const op::CreateQp& create) { device_.create_qp(node, create.qp, create.spec); },
+                 [&](const op::Connect& connect) { device_.connect(connect.qp, connect.peer); },
+                 [&](const op::ChangeQp& change) { device_.change_qp(change.qp, change.change); },
+                 [](const auto&) { throw std::logic_error("this operation needs a thread"); },
+             },
+             operation);
+  return reply;
+}
+
+}  // namespace verbcheck::model
