@@ -43,8 +43,10 @@ struct Operands {
 // the command does not declare is simply absent.
 class Arguments {
  public:
+  std::string program = "verbcheck";  // As it was called.
   std::vector<std::string> operands;
   std::map<std::string, std::vector<std::string>, std::less<>> values;  // By the option's name.
+  std::vector<std::string> outputs;                                     // The values of the "OUT" options.
 
   bool has(const Option& option) const { return values.contains(option.name); }
   std::vector<std::string> all(const Option& option) const;

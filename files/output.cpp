@@ -35,26 +35,6 @@ Status status_of(const std::string& path) {
   throw InputError({path}, cause);
 }
 
-void write_all(int descriptor, std::string_view content, const std::string& path) {
-  while (!content.empty()) {
-    const ssize_t count = ::write(descriptor, content.data(), content.size());
-    if (count < 0 && errno != EINTR) cannot_write(path);
-    if (count > 0) content.remove_prefix(static_cast<std::size_t>(count));
-  }
-}
-
-// What lies behind an open descriptor belongs to whoever opened it, even if it is a regular file.
-bool is_stream(const std::string& path, const Status& status) {
-  if (path == "/dev/stderr" || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/"))
-    return true;
-  return status && !S_ISREG(status->st_mode);
-}
-
-std::string folder_for(const std::string& target) {
-  const std::string folder = folder_of(target);
-  return folder.empty() ? "." : folder;
-}
-
 // Holds back the signals that would end the process while a temporary file exists.
 class SignalPause {
  public:
@@ -75,10 +55,10 @@ class SignalPause {
 // A new file beside the target, which either takes the target's place or goes away.
 class Replacement {
  public:
-  explicit Replacement(const std::string& path) : path_(path), target_(link_target(path)) {
+  explicit Replacement(const std::string& path) : path_(path), target_(real_path(path)) {
     static std::atomic<unsigned> count = 0;
     do {
-      draft_ = fmt::format("{}/.verbcheck-{}-{}.tmp", folder_for(target_), ::getpid(), count++);
+      draft_ = fmt::format("{}/.verbcheck-{}-{}.tmp", folder_of(target_), ::getpid(), count++);
       file_ = Descriptor(::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     } while (!file_ && errno == EEXIST);
     if (!file_) cannot_write(path_);
@@ -107,12 +87,28 @@ class Replacement {
 
 }  // namespace
 
+void write_all(int descriptor, std::string_view content, const std::string& path) {
+  while (!content.empty()) {
+    const ssize_t count = ::write(descriptor, content.data(), content.size());
+    if (count < 0 && errno != EINTR) cannot_write(path);
+    if (count > 0) content.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
 bool is_standard_output(const std::string& path) {
   if (path == "-" || path == "/dev/stdout") return true;
   struct stat output {};
   const Status status = status_of(path);
-  return status && ::fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == status->st_dev &&
-         output.st_ino == status->st_ino;
+  return status && !S_ISCHR(status->st_mode) && ::fstat(STDOUT_FILENO, &output) == 0 &&
+         output.st_dev == status->st_dev && output.st_ino == status->st_ino;
+}
+
+// What lies behind an open descriptor belongs to whoever opened it, even if it is a regular file.
+bool is_stream(const std::string& path) {
+  if (path == "/dev/stderr" || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/"))
+    return true;
+  const Status status = status_of(path);
+  return is_standard_output(path) || (status && !S_ISREG(status->st_mode));
 }
 
 void check_output(const std::string& path) {
@@ -125,24 +121,23 @@ void check_output(const std::string& path) {
   if (is_standard_output(path)) return;
   if (status && S_ISDIR(status->st_mode)) throw InputError({path}, "cannot write: this is a folder");
   if (status && ::access(path.c_str(), W_OK) != 0) cannot_write(path);
-  if (is_stream(path, status)) return;
-  const std::string folder = folder_for(link_target(path));
+  if (is_stream(path)) return;
+  const std::string folder = folder_of(real_path(path));
   if (!exists(folder)) throw InputError({path}, "cannot write: there is no folder " + folder);
   if (::access(folder.c_str(), W_OK | X_OK) != 0) cannot_write(path);
 }
 
 void write_output(const std::string& path, std::string_view content) {
   check_output(path);
-  const Status status = status_of(path);
   if (is_standard_output(path)) {
     std::fflush(stdout);
     write_all(STDOUT_FILENO, content, "standard output");
-  } else if (is_stream(path, status)) {
+  } else if (is_stream(path)) {
     const Descriptor stream(::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
     if (!stream) cannot_write(path);
     write_all(stream.get(), content, path);
   } else {
-    Replacement(path).commit(content, status);
+    Replacement(path).commit(content, status_of(path));
   }
 }
 

@@ -6,8 +6,14 @@
 
 namespace verbcheck::files {
 
+// To an open descriptor. `path` names it in errors.
+void write_all(int descriptor, std::string_view content, const std::string& path);
+
 // True for "-", /dev/stdout and any other name of the file that is standard output.
 bool is_standard_output(const std::string& path);
+
+// True for standard output, pipes and devices: what is written there cannot be read back.
+bool is_stream(const std::string& path);
 
 // Throws the InputError that write_output would, so that a long job need not run first. Read the inputs
 // before.

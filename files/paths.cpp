@@ -27,14 +27,15 @@ std::string path_beside(const std::string& origin, const std::string& path) {
   return (fs::path(origin).parent_path() / path).lexically_normal();
 }
 
-std::string link_target(const std::string& path) {
+std::string real_path(const std::string& path) {
   constexpr int most_links = 40;
   fs::path target = path;
   std::error_code error;
   for (int i = 0; i < most_links && fs::is_symlink(target, error); ++i) {
     target = target.parent_path() / fs::read_symlink(target, error);
   }
-  return target;
+  const fs::path real = fs::weakly_canonical(fs::absolute(target, error), error);
+  return error ? target : real;
 }
 
 bool make_folders(const std::string& path) {

@@ -16,8 +16,8 @@ std::string stem_of(const std::string& path);
 // "a" for "a/b.yaml", and "" for "b.yaml".
 std::string folder_of(const std::string& path);
 
-// What a chain of symbolic links names in the end, whether or not that exists.
-std::string link_target(const std::string& path);
+// The absolute path without symbolic links, whether or not the file exists.
+std::string real_path(const std::string& path);
 
 // With its parents. True if it is there afterwards.
 bool make_folders(const std::string& path);

@@ -137,6 +137,17 @@ std::size_t text_width(std::string_view text) {
   return text.size() - static_cast<std::size_t>(std::count_if(text.begin(), text.end(), continues_character));
 }
 
+std::string wrapped(std::string_view text, std::size_t width) {
+  std::string lines;
+  for (text = trimmed(text); !text.empty();) {
+    std::size_t end = text.size() <= width ? text.size() : text.rfind(' ', width);
+    end = std::min({end == std::string_view::npos ? text.find(' ') : end, text.find('\n'), text.size()});
+    lines.append(text.substr(0, end)).append("\n");
+    text.remove_prefix(std::min(text.size(), end + 1));
+  }
+  return lines;
+}
+
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view blanks = " \t\n";
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(blanks)));

@@ -31,6 +31,9 @@ Place place_in(const TextFile& file, std::size_t offset);
 // In characters, not bytes.
 std::size_t text_width(std::string_view text);
 
+// Broken at spaces into lines of at most `width` characters, each ended by "\n".
+std::string wrapped(std::string_view text, std::size_t width);
+
 std::string_view trimmed(std::string_view text);
 
 }  // namespace verbcheck::files

@@ -242,7 +242,7 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   void add_value(OpenCollection& map, YamlNode value) {
-    if (map.key->text == "<<") {
+    if (map.key->text == "<<" && source_->text()[map.key->offset] == '<') {
       map.merge = std::move(value);
       merge_keys_.push_back(map.key);
     } else {

@@ -58,6 +58,7 @@ BOOST_AUTO_TEST_CASE(ordinary_forms_give_the_same_tree) {
 BOOST_AUTO_TEST_CASE(own_keys_beat_merged_ones_and_earlier_merges_beat_later) {
   const YamlNode root = parse("x: &x {a: 1, b: 1}\ny: &y {b: 2, c: 2}\nz: {d: 3, <<: [*x, *y], a: 3}\n");
   BOOST_TEST(flattened(at(root, "z")) == "a=3 b=1 c=2 d=3 ");
+  BOOST_TEST(flattened(parse("'<<': 1")) == "<<=1 ");
 }
 
 BOOST_AUTO_TEST_CASE(bad_syntax_is_named_with_its_place) {

@@ -1,0 +1,30 @@
+#include "verbcheck/cli/command.hpp"
+
+namespace verbcheck::cli {
+
+// Each is defined in the file of its name.
+Command check_command();
+Command run_command();
+Command test_command();
+Command replay_command();
+
+Command profiles_command();
+Command init_command();
+Command schema_command();
+
+const std::vector<Command>& commands() {
+  // clang-format off
+  static const std::vector<Command> list = {
+      check_command(),
+      run_command(),
+      test_command(),
+      replay_command(),
+      profiles_command(),
+      init_command(),
+      schema_command(),
+  };
+  // clang-format on
+  return list;
+}
+
+}  // namespace verbcheck::cli

@@ -1,0 +1,157 @@
+#include "verbcheck/cli/judge.hpp"
+
+#include <fmt/core.h>
+
+#include "verbcheck/cli/evidence.hpp"
+#include "verbcheck/cli/explain.hpp"
+#include "verbcheck/cli/options.hpp"
+#include "verbcheck/cli/run.hpp"
+#include "verbcheck/cli/searching.hpp"
+#include "verbcheck/files/quantity.hpp"
+
+namespace verbcheck::cli {
+namespace {
+
+using report::TestResult;
+using report::TestStatus;
+
+constexpr std::uint64_t default_repeats_on_verbs = 10;
+constexpr std::chrono::seconds time_to_consult_the_model(10);
+
+TestResult ended(TestStatus status, std::string message = "", std::string report = "") {
+  return {.status = status, .message = std::move(message), .report = std::move(report)};
+}
+
+RunRequest request_for(const Trial& trial) {
+  RunRequest request = run_request(trial.arguments, trial.subject);
+  request.seed = trial.entry.seed.value_or(request.seed);
+  return request;
+}
+
+std::string run_report(const RunRequest& request, const BackendRun& run) {
+  return report::run_text(request.subject, run.result, findings_of(request, run), {.where = run.where}) +
+         run.text;
+}
+
+std::optional<std::string> wrong_bottleneck(const harness::Expectation& entry, const BackendRun& run) {
+  const std::string actual = run.bottleneck.value_or("");
+  if (!entry.bottleneck || actual.find(*entry.bottleneck) != std::string::npos) return std::nullopt;
+  return fmt::format("expected the bottleneck {}, but it is {}", files::in_quotes(*entry.bottleneck),
+                     run.bottleneck ? files::in_quotes(actual) : "not known");
+}
+
+// What the hardware did that no execution of the model does, on a profile with the device's own traits.
+std::optional<std::string> refutation(const Trial& trial, const DeviceTraits& device, const Evidence& seen) {
+  const Program& program = trial.subject.program();
+  const bool is_timed = trial.entry.command == harness::Expectation::Command::run;
+  if (is_timed || (seen.kinds.empty() && program.layout().observed.empty())) return std::nullopt;
+
+  model::SearchOptions options = search_options(trial.arguments);
+  options.shrink = false;
+  options.time_limit = options.time_limit.value_or(time_to_consult_the_model);
+  options.enough = [](const model::Findings&) { return false; };
+  const model::SearchResult result = model::search(program, device, options);
+  const Evidence allowed(result.findings);
+  // A device goes on after these, where the model's execution ends.
+  constexpr ViolationKinds unnoticed{ViolationKind::buffer_in_use, ViolationKind::cq_overrun};
+  if (!result.exhaustive || allowed.kinds.meets(unnoticed)) return std::nullopt;
+
+  if (!allowed.kinds.has_all(seen.kinds)) return files::listed(report::names_in(seen.kinds), "and");
+  for (const Outcome& outcome : seen.outcomes) {
+    if (!outcome.empty() && !allowed.outcomes.contains(outcome)) return trial.subject.outcome_text(outcome);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> reason_to_skip(const Subject& subject, const DeviceTraits& device) {
+  const Guarantees lacking = subject.profile.device.guarantees - device.guarantees;
+  if (!lacking.empty())
+    return "the device does not promise " + files::listed(report::names_in(lacking), "or");
+  const std::vector<Remark> refusals = verbs_refusals(subject.program().layout(), device);
+  return refusals.empty() ? std::nullopt : std::optional(report::remark_text(subject, refusals.front()));
+}
+
+// Hardware need not show what it may do, so what the entry wants to be reachable is only noted.
+TestResult note_sightings(const Trial& trial, const RunResult& result) {
+  const harness::Expectation& entry = trial.entry;
+  const std::optional<std::string> missing = omission(trial, Evidence(result));
+  if (entry.violation || !entry.allowed.empty()) {
+    if (!missing) return ended(TestStatus::observed);
+    return ended(TestStatus::not_observed, *missing + " in " + files::counted(result.runs, "run"));
+  }
+  const bool has_figures = !entry.bounds.empty() || entry.bottleneck;
+  return ended(TestStatus::passed,
+               has_figures ? "its bounds are for the simulator, and are not held here" : "");
+}
+
+}  // namespace
+
+TestResult judge_by_search(const Trial& trial) {
+  const auto& [arguments, subject, entry] = trial;
+  require_support(subject);
+  model::SearchOptions options = search_options(arguments);
+  options.seed = entry.seed.value_or(options.seed);
+  options.shrink = !entry.violation;
+  // A finding is added at a time, so weighing them all at each would take quadratic time.
+  options.enough = [&trial, next = std::size_t{0},
+                    kinds = std::size_t{0}](const model::Findings& found) mutable {
+    if (found.outcomes.size() < next && found.counterexamples.size() == kinds) return false;
+    next = found.outcomes.size() + found.outcomes.size() / 16;
+    kinds = found.counterexamples.size();
+    const Evidence seen(found);
+    return contradiction(trial, seen) || (!needs_proof(trial.entry) && !omission(trial, seen));
+  };
+  const model::SearchResult result = model::search(subject.program(), subject.profile.device, options);
+
+  const Evidence seen(result.findings);
+  if (const auto wrong = contradiction(trial, seen)) {
+    if (entry.violation || seen.kinds.empty()) return ended(TestStatus::failed, *wrong);
+    const report::Findings findings = explain(arguments, subject, result.findings.counterexamples);
+    return ended(TestStatus::failed, *wrong, report::check_text(subject, result, findings, {}));
+  }
+  const std::optional<std::string> missing = omission(trial, seen);
+  if (!result.exhaustive && (missing || needs_proof(entry))) {
+    const std::string covered = report::coverage_text(result.covered);
+    return ended(TestStatus::incomplete, result.cut_off.value_or("cut off") + " (" + covered + ")");
+  }
+  return missing ? ended(TestStatus::failed, *missing) : ended(TestStatus::passed);
+}
+
+TestResult judge_by_simulation(const Trial& trial) {
+  const RunRequest request = request_for(trial);
+  const BackendRun run = execute(request);
+  const Evidence seen(run.result);
+  std::optional<std::string> wrong = contradiction(trial, seen);
+  if (!wrong && run.result.cut_off) return ended(TestStatus::incomplete, *run.result.cut_off);
+  if (!wrong) wrong = omission(trial, seen);
+  if (!wrong) wrong = missed_bound(trial, run.result);
+  if (!wrong) wrong = wrong_bottleneck(trial.entry, run);
+  return wrong ? ended(TestStatus::failed, *wrong, run_report(request, run)) : ended(TestStatus::passed);
+}
+
+TestResult judge_on_verbs(const Trial& trial) {
+  const auto& [arguments, subject, entry] = trial;
+  const DeviceTraits device = verbs_device(arguments, subject.profile.device);
+  if (const auto reason = reason_to_skip(subject, device)) return ended(TestStatus::skipped, *reason);
+
+  RunRequest request = request_for(trial);
+  const bool is_timed = entry.command == harness::Expectation::Command::run;
+  if (!arguments.has(repeat_option) && !is_timed) request.repeat = default_repeats_on_verbs;
+  const BackendRun run = execute(request);
+  if (!run.reports) return ended(TestStatus::skipped, "the first rank judges it");
+
+  const Evidence seen(run.result);
+  if (const auto impossible = refutation(trial, device, seen)) {
+    return ended(TestStatus::refuted,
+                 "THE DEVICE REFUTES THE MODEL: it gave " + *impossible + ", which `check` forbids",
+                 run_report(request, run));
+  }
+  if (const auto wrong = contradiction(trial, seen))
+    return ended(TestStatus::failed, *wrong, run_report(request, run));
+  if (run.result.cut_off && !entry.violation) {
+    return ended(TestStatus::incomplete, *run.result.cut_off, run_report(request, run));
+  }
+  return note_sightings(trial, run.result);
+}
+
+}  // namespace verbcheck::cli

@@ -1,0 +1,20 @@
+// Holds one entry of a scenario's `expect` list.
+#pragma once
+
+#include "verbcheck/cli/subject.hpp"
+#include "verbcheck/report/test_results.hpp"
+
+namespace verbcheck::cli {
+
+struct Trial {
+  const Arguments& arguments;
+  const Subject& subject;
+  const harness::Expectation& entry;
+};
+
+// Each fills in the status, the message and the report. They throw InputError.
+report::TestResult judge_by_search(const Trial& trial);
+report::TestResult judge_by_simulation(const Trial& trial);  // At most once in a process.
+report::TestResult judge_on_verbs(const Trial& trial);
+
+}  // namespace verbcheck::cli

@@ -1,0 +1,21 @@
+// Stand-ins until each backend is wired in.
+#include "verbcheck/cli/backend.hpp"
+
+namespace verbcheck::cli {
+
+// ---- Simulation
+
+Options sim_options() { return {}; }
+BackendRun run_sim(const RunRequest&) { throw EnvironmentError("this build has no simulator"); }
+std::optional<int> run_sweep(const Arguments&) { return std::nullopt; }
+
+// ---- Real verbs
+
+Options verbs_options() { return {}; }
+DeviceTraits verbs_device(const Arguments&, const DeviceTraits&) {
+  throw EnvironmentError("this build has no verbs");
+}
+std::vector<Remark> verbs_refusals(const Layout&, const DeviceTraits&) { return {}; }
+BackendRun run_verbs(const RunRequest&) { throw EnvironmentError("this build has no verbs"); }
+
+}  // namespace verbcheck::cli

@@ -1,0 +1,72 @@
+#include "verbcheck/cli/program.hpp"
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+
+#include "verbcheck/cli/help.hpp"
+#include "verbcheck/cli/parser.hpp"
+#include "verbcheck/files/escape.hpp"
+#include "verbcheck/files/input_error.hpp"
+#include "verbcheck/files/output.hpp"
+#include "verbcheck/report/version.hpp"
+#include "verbcheck/transport/violation.hpp"
+
+namespace verbcheck::cli {
+namespace {
+
+int print(const std::string& text) {
+  files::write_output("-", text);
+  return exit_status::pass;
+}
+
+int complain(const std::string& text, int status) {
+  std::fprintf(stderr, "%s\n", files::printable(text).c_str());
+  return status;
+}
+
+const Command& command_named(const std::string& name) {
+  const auto command = std::ranges::find(commands(), name, &Command::name);
+  if (command != commands().end()) return *command;
+  if (name.starts_with('-'))
+    throw files::InputError("the command comes first; `verbcheck --help` lists them");
+  throw files::InputError(
+      files::unknown_name("command", name, std::views::transform(commands(), &Command::name)));
+}
+
+int dispatch(const std::vector<std::string>& words) {
+  if (words.size() < 2) return complain(program_help(), exit_status::bad_input);
+  const std::string& first = words[1];
+  if (first == "--version" || first == "-V")
+    return print("verbcheck " + std::string(report::version()) + "\n");
+  if (first == "--help" || first == "-h" || first == "help") {
+    return print(words.size() > 2 ? command_help(command_named(words[2])) : program_help());
+  }
+  const Command& command = command_named(first);
+  std::optional<Arguments> arguments = parse_arguments(command, {words.begin() + 2, words.end()});
+  if (!arguments) return print(command_help(command));
+  arguments->program = words[0];
+  return command.run(*arguments);
+}
+
+}  // namespace
+
+int run_program(const std::vector<std::string>& words) {
+  // A limit on file size must fail the write, not end the process. A handler, unlike SIG_IGN, ends at an
+  // exec.
+  std::signal(SIGXFSZ, [](int) {});
+  try {
+    return dispatch(words);
+  } catch (const files::InputError& error) {
+    const bool names_file = !error.place.file.empty() && !error.place.file.starts_with("--");
+    return complain(std::string(names_file ? "" : "verbcheck: ") + error.what(), exit_status::bad_input);
+  } catch (const EnvironmentError& error) {
+    return complain(std::string("verbcheck: ") + error.what(), exit_status::environment);
+  } catch (const std::bad_alloc&) {
+    return complain("verbcheck: out of memory", exit_status::environment);
+  } catch (const std::exception& error) {
+    return complain(std::string("verbcheck: internal error: ") + error.what(), exit_status::environment);
+  }
+}
+
+}  // namespace verbcheck::cli

@@ -1,0 +1,46 @@
+#include "verbcheck/cli/console.hpp"
+#include "verbcheck/cli/explain.hpp"
+#include "verbcheck/cli/options.hpp"
+#include "verbcheck/files/output.hpp"
+#include "verbcheck/report/chart.hpp"
+#include "verbcheck/report/trace.hpp"
+
+namespace verbcheck::cli {
+namespace {
+
+int replay(const Arguments& arguments) {
+  const auto [subject, schedule, story] =
+      report::replay_trace(files::read_text(arguments.operands.front(), report::trace_size_limit));
+  check_outputs(arguments);
+
+  report::Findings findings;
+  std::vector<report::Remedy> remedies;
+  if (story.violation) {
+    remedies = remedies_for(subject, schedule);
+    findings.push_back({*story.violation, story, remedies});
+  }
+  report::TextStyle style = text_style(arguments);
+  style.most_scenes = story.scenes.size();
+  say(arguments, report::replay_text(subject, story, findings, style));
+  if (const auto path = arguments.text(html_option))
+    files::write_output(*path, report::chart_page(subject, story, remedies));
+  write_json(arguments, report::replay_json(subject, story, findings));
+  return exit_status_of(report::verdict_of(story));
+}
+
+}  // namespace
+
+Command replay_command() {
+  return {
+      "replay",
+      "Repeat a saved execution, and show all its steps",
+      "A trace holds the scenario, its parameters and the profile as they were, so it replays alike on any "
+      "machine, whatever has become of those files. To try a fix, use `check`.",
+      {"TRACE", 1, 1},
+      {html_option, json_option},
+      {{"verbcheck replay bug.trace.json", "Show the execution that `check --trace bug.trace.json` saved"},
+       {"verbcheck replay bug.trace.json --html bug.html", "Draw it as a sequence chart"}},
+      replay};
+}
+
+}  // namespace verbcheck::cli

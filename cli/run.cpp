@@ -1,0 +1,99 @@
+#include "verbcheck/cli/run.hpp"
+
+#include "verbcheck/cli/console.hpp"
+#include "verbcheck/cli/explain.hpp"
+#include "verbcheck/cli/options.hpp"
+
+namespace verbcheck::cli {
+namespace {
+
+int run(const Arguments& arguments) {
+  if (uses_verbs(arguments)) {
+    arguments.refuse(sim_options(), "needs --backend sim");
+    arguments.refuse({trace_option, html_option},
+                     "needs --backend sim, since a real device does not tell its steps");
+  } else if (const std::optional<int> status = run_sweep(arguments)) {
+    return *status;
+  }
+  const Subject subject = load_subject(arguments);
+  check_outputs(arguments);
+  const RunRequest request = run_request(arguments, subject);
+  const BackendRun run = execute(request);
+  const int status = exit_status_of(report::verdict_of(run.result));
+  if (!run.reports) return status;
+
+  const report::Findings findings = findings_of(request, run);
+  report::TextStyle style = text_style(arguments);
+  style.where = run.where;
+  say(arguments, report::run_text(subject, run.result, findings, style) + run.text);
+  if (findings.empty() || !run.schedule) {
+    save_execution(arguments, subject, run.schedule, "the execution was too long to keep, or was cut off");
+  }
+  write_json(arguments, run_json(request, run, findings));
+  return status;
+}
+
+}  // namespace
+
+bool uses_verbs(const Arguments& arguments) {
+  const bool verbs = arguments.one_of(backend_option, {"sim", "verbs"}) == "verbs";
+  if (!verbs) arguments.refuse(verbs_options(), "needs --backend verbs");
+  return verbs;
+}
+
+RunRequest run_request(const Arguments& arguments, const Subject& subject) {
+  return {.subject = subject,
+          .arguments = arguments,
+          .seed = arguments.count(seed_option).value_or(0),
+          .repeat = arguments.count(repeat_option, 1).value_or(1),
+          .time_limit = arguments.time(time_limit_option),
+          .wants_schedule = arguments.has(trace_option) || arguments.has(html_option)};
+}
+
+BackendRun execute(const RunRequest& request) {
+  const Subject& subject = request.subject;
+  require_support(subject);
+  if (!uses_verbs(request.arguments)) return run_sim(request);
+  const DeviceTraits device = verbs_device(request.arguments, subject.profile.device);
+  refuse(subject, verbs_refusals(subject.program().layout(), device));
+  return run_verbs(request);
+}
+
+report::Findings findings_of(const RunRequest& request, const BackendRun& run) {
+  if (!run.result.violation) return {};
+  if (run.schedule)
+    return explain(request.arguments, request.subject, {{*run.result.violation, *run.schedule}});
+  report::Finding finding{*run.result.violation};
+  for (const Remark& remark : run.result.waiting) {
+    finding.story.details.push_back(report::remark_text(request.subject, remark));
+  }
+  return {finding};
+}
+
+files::Json run_json(const RunRequest& request, const BackendRun& run, const report::Findings& findings) {
+  const report::RunFacts facts{uses_verbs(request.arguments) ? "verbs" : "sim", request.seed,
+                               request.arguments.has(repeat_option)};
+  return report::run_json(request.subject, run.result, facts, findings).set_all(run.facts);
+}
+
+Command run_command() {
+  Options options{backend_option, profile_option,    set_option,  assume_option, without_option, seed_option,
+                  repeat_option,  time_limit_option, json_option, trace_option,  html_option};
+  for (const Options& more : {sim_options(), verbs_options()})
+    options.insert(options.end(), more.begin(), more.end());
+  return {
+      "run",
+      "Time one execution, in simulation or on real verbs",
+      "Prints latency, bandwidth and message rate for each `measure` of the scenario. In simulation the same "
+      "seed gives the same result. A run is one execution among many, so a pass here proves nothing: `check` "
+      "does.",
+      {"FILE", 1, 1},
+      options,
+      {{"verbcheck run ring.yaml --profile connectx-7", "Time it on a simulated device"},
+       {"verbcheck run ring.yaml --sweep size=64..1MiB", "Do so for each power of two"},
+       {"verbcheck run ring.yaml --backend verbs --repeat 1000", "Count its outcomes on the local device"},
+       {"mpirun -np 2 verbcheck run ring.yaml --backend verbs", "Run it with a rank for each node"}},
+      run};
+}
+
+}  // namespace verbcheck::cli

@@ -1,0 +1,27 @@
+#include "verbcheck/cli/options.hpp"
+#include "verbcheck/files/output.hpp"
+#include "verbcheck/harness/scenario.hpp"
+
+namespace verbcheck::cli {
+namespace {
+
+int schema(const Arguments& arguments) {
+  files::write_output(arguments.text(output_option).value_or("-"), harness::scenario_schema());
+  return exit_status::pass;
+}
+
+}  // namespace
+
+Command schema_command() {
+  return {"schema",
+          "Print the JSON Schema of scenario files",
+          "With it, an editor completes and checks keys. For those that use yaml-language-server, begin a "
+          "scenario "
+          "with the line `# yaml-language-server: $schema=scenario.schema.json`.",
+          {},
+          {output_option},
+          {{"verbcheck schema -o scenario.schema.json", "Put it beside your scenarios"}},
+          schema};
+}
+
+}  // namespace verbcheck::cli

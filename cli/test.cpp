@@ -1,0 +1,95 @@
+#include "verbcheck/cli/console.hpp"
+#include "verbcheck/cli/explain.hpp"
+#include "verbcheck/cli/interrupt.hpp"
+#include "verbcheck/cli/judge.hpp"
+#include "verbcheck/cli/options.hpp"
+#include "verbcheck/cli/run.hpp"
+#include "verbcheck/cli/searching.hpp"
+#include "verbcheck/cli/test_plan.hpp"
+#include "verbcheck/cli/workers.hpp"
+#include "verbcheck/files/output.hpp"
+
+namespace verbcheck::cli {
+namespace {
+
+using report::TestResult;
+using report::TestStatus;
+using Clock = std::chrono::steady_clock;
+
+constexpr Option junit_option{"--junit", "OUT", "Write the results as JUnit XML"};
+constexpr Option quiet_option{"--quiet", "", "Leave out the entries that passed", false, 'q'};
+
+TestResult judge(const Arguments& arguments, const PlannedTest& test) {
+  if (!test.subject) return {.status = TestStatus::error, .message = test.error};
+  if (interrupt_flag()) return {.status = TestStatus::incomplete, .message = "interrupted"};
+  const Trial trial{arguments, *test.subject, test.entry};
+  try {
+    if (uses_verbs(arguments)) return judge_on_verbs(trial);
+    const bool is_timed = test.entry.command == harness::Expectation::Command::run;
+    return is_timed ? judge_by_simulation(trial) : judge_by_search(trial);
+  } catch (const files::InputError& error) {
+    if (error.place.file.starts_with("--")) throw;
+    return {.status = TestStatus::error, .message = error.what()};
+  }
+}
+
+std::string run_test(const Arguments& arguments, const PlannedTest& test) {
+  const auto start = Clock::now();
+  TestResult result = judge(arguments, test);
+  result.place = test.place;
+  result.name = test.name;
+  result.time = Clock::now() - start;
+  return result.to_json().dump();
+}
+
+int test(const Arguments& arguments) {
+  const auto start = Clock::now();
+  const bool on_verbs = uses_verbs(arguments);
+  if (on_verbs) arguments.refuse({jobs_option}, "needs --backend sim: entries take turns on a device");
+  const unsigned jobs = on_verbs ? 1 : chosen_jobs(arguments, 0);
+  const std::vector<PlannedTest> plan = plan_tests(arguments);
+  check_outputs(arguments);
+
+  const report::Palette palette = text_style(arguments).palette;
+  report::TestResults results;
+  run_forked(
+      plan.size(), jobs, [&](std::size_t i) { return run_test(arguments, plan[i]); },
+      [&](std::size_t, const std::string& answer) {
+        const TestResult& result =
+            results.emplace_back(TestResult::from_json(files::Json::parse({"", answer})));
+        if (result.status == TestStatus::passed && arguments.has(quiet_option)) return;
+        say(arguments, report::test_text(result, palette));
+      });
+
+  say(arguments, report::test_summary(results, Clock::now() - start, palette));
+  if (const auto path = arguments.text(junit_option)) files::write_output(*path, report::junit_xml(results));
+  write_json(arguments, report::test_json(results));
+  return count_of(results, TestStatus::error) > 0 ? exit_status::bad_input
+                                                  : exit_status_of(verdict_of(results));
+}
+
+}  // namespace
+
+Command test_command() {
+  Options options{junit_option,   json_option,       quiet_option,        shard_option,
+                  jobs_option,    time_limit_option, memory_limit_option, no_reduction_option,
+                  profile_option, set_option,        assume_option,       without_option,
+                  seed_option,    repeat_option,     backend_option};
+  for (const Option& option : verbs_options()) options.push_back(option);
+  return {
+      "test",
+      "Hold the `expect` entries of scenarios",
+      "A scenario without `expect` must pass `check`. A folder stands for the *.yaml and *.yml files in and "
+      "below "
+      "it, except names that begin with _ or a dot: use those for included files and profiles. Entries run "
+      "on "
+      "all cores, and limits apply to each. An entry's own profile, settings and seed win over the options.",
+      {"PATH", 1, Operands::any_number},
+      options,
+      {{"verbcheck test scenarios --junit results.xml", "Test a folder in CI"},
+       {"verbcheck test scenarios --shard 2/4", "Take the second of four shares"},
+       {"verbcheck test scenarios --backend verbs --repeat 1000", "Hold the entries against a real device"}},
+      test};
+}
+
+}  // namespace verbcheck::cli

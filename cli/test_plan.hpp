@@ -1,0 +1,22 @@
+// Which entries `verbcheck test` is to hold.
+#pragma once
+
+#include "verbcheck/cli/subject.hpp"
+
+namespace verbcheck::cli {
+
+inline constexpr Option shard_option{"--shard", "I/N",
+                                     "Take only every Nth scenario, from the Ith on; I counts from 1"};
+
+struct PlannedTest {
+  files::Place place;
+  std::string name;
+  harness::Expectation entry;
+  std::optional<Subject> subject;
+  std::string error;  // Why there is no subject.
+};
+
+// Reads every scenario and profile. Bad input in one of them spoils only its own tests.
+std::vector<PlannedTest> plan_tests(const Arguments& arguments);
+
+}  // namespace verbcheck::cli

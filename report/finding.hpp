@@ -1,0 +1,45 @@
+// What a command has learnt, before it is put into words.
+#pragma once
+
+#include "verbcheck/model/check/story.hpp"
+
+namespace verbcheck::report {
+
+enum class Verdict : std::uint8_t { pass, violation, incomplete };
+Spellings spellings(Verdict);
+
+// Guarantees that stand against a violation.
+struct Remedy {
+  Guarantees guarantees;
+  bool passes =
+      false;           // A whole search with them found nothing. Otherwise they only rule out this execution.
+  std::string holder;  // A shipped profile that has them, if there is one.
+};
+
+struct Finding {
+  Violation violation;
+  model::Story story;  // From real verbs, it has details at most.
+  std::vector<Remedy> remedies;
+  std::string trace;           // Where the execution was saved, if it was.
+  std::string replay_command;  // Likewise.
+};
+
+struct ProfileVerdict {
+  std::string profile;
+  std::vector<Violation> violations;  // Other than refusals.
+  std::vector<Remark> refusals;       // What the device does not take, at the start or at a post.
+  bool exhaustive = false;
+
+  // A Verdict, or "unsupported".
+  std::string_view verdict() const;
+};
+
+struct Portability {
+  std::vector<ProfileVerdict> profiles;
+  Guarantees assumed;  // Added to each of them.
+  Guarantees removed;
+  std::vector<Guarantees> smallest_sets;
+  bool sets_complete = true;
+};
+
+}  // namespace verbcheck::report

@@ -1,0 +1,44 @@
+// The results of check, run and replay, for people and as JSON.
+#pragma once
+
+#include "verbcheck/files/json.hpp"
+#include "verbcheck/model/check/search.hpp"
+#include "verbcheck/report/violation_text.hpp"
+
+namespace verbcheck::report {
+
+using Findings = std::vector<Finding>;
+
+Verdict verdict_of(const model::SearchResult& result);
+Verdict verdict_of(const RunResult& result);
+Verdict verdict_of(const model::Story& story);
+
+// "12 states in 3 ms, with 4 more to explore"
+std::string coverage_text(const model::Progress& covered);
+
+std::string check_text(const Subject& subject, const model::SearchResult& result, const Findings& findings,
+                       const TextStyle& style);
+std::string run_text(const Subject& subject, const RunResult& result, const Findings& findings,
+                     const TextStyle& style);
+std::string replay_text(const Subject& subject, const model::Story& story, const Findings& findings,
+                        const TextStyle& style);
+std::string portability_text(const Subject& subject, const Portability& portability);
+
+// The keys that every result begins with.
+files::Json result_json(std::string_view command, Verdict verdict);
+files::Json names_json(const files::Names& names);
+
+struct RunFacts {
+  std::string_view backend;
+  std::uint64_t seed = 0;
+  bool repeated = false;
+};
+
+files::Json check_json(const Subject& subject, const model::SearchResult& result, const Findings& findings);
+// Without `findings`, a violation of the result is given bare.
+files::Json run_json(const Subject& subject, const RunResult& result, const RunFacts& facts,
+                     Findings findings = {});
+files::Json replay_json(const Subject& subject, const model::Story& story, const Findings& findings);
+files::Json portability_json(const Subject& subject, const Portability& portability);
+
+}  // namespace verbcheck::report

@@ -1,0 +1,157 @@
+#include "verbcheck/report/results.hpp"
+#include "verbcheck/report/version.hpp"
+
+namespace verbcheck::report {
+namespace {
+
+using files::Json;
+
+template <class Range, class Convert>
+Json list_of(const Range& items, Convert convert) {
+  Json list = Json::list();
+  for (const auto& item : items) list.add(convert(item));
+  return list;
+}
+
+Json remark_json(const Subject& subject, const Remark& remark) {
+  const files::Place place = subject.place(remark.site);
+  return Json::object(
+      {{"file", place.file}, {"line", place.line}, {"column", place.column}, {"message", remark.message}});
+}
+
+Json remarks_json(const Subject& subject, const std::vector<Remark>& remarks) {
+  return list_of(remarks, [&](const Remark& remark) { return remark_json(subject, remark); });
+}
+
+Json finding_json(const Subject& subject, const Finding& finding) {
+  const Violation& violation = finding.violation;
+  Json json = Json::object({{"kind", name_of(violation.kind)}});
+  json.set_all(remark_json(subject, {violation.site, violation.what()}));
+  json.set("details", names_json(finding.story.details));
+  if (!finding.trace.empty()) json.set("trace", finding.trace);
+  if (!finding.remedies.empty() && finding.remedies.front().passes) {
+    json.set("passes_with", names_json(names_in(finding.remedies.front().guarantees)));
+  }
+  return json;
+}
+
+Json outcome_json(const Subject& subject, const Outcome& outcome) {
+  Json json = Json::object();
+  for (std::size_t i = 0; i < outcome.size(); ++i)
+    json.set(subject.program().layout().observed[i], outcome[i]);
+  return json;
+}
+
+template <class Outcomes>
+Json scenario_json(std::string_view command, Verdict verdict, const Subject& subject,
+                   const Findings& findings, const std::vector<Remark>& warnings, const Outcomes& outcomes) {
+  Json params = Json::object();
+  for (const harness::Parameter& parameter : subject.scenario.params)
+    params.set(parameter.name, parameter.value);
+  Json distinct = Json::list();
+  for (const Outcome& outcome : outcomes) {
+    if (!outcome.empty()) distinct.add(outcome_json(subject, outcome));
+  }
+  Json json = result_json(command, verdict);
+  json.set("scenario", subject.file()).set("params", params).set("profile", subject.profile.device.name);
+  json.set("guarantees", names_json(names_in(subject.profile.device.guarantees)));
+  json.set("violations",
+           list_of(findings, [&](const Finding& finding) { return finding_json(subject, finding); }));
+  json.set("warnings", remarks_json(subject, warnings)).set("outcomes", std::move(distinct));
+  return json;
+}
+
+Json measure_json(const Measure& measure) {
+  return Json::object({{"passes", measure.passes},
+                       {"bytes", measure.bytes},
+                       {"messages", measure.messages},
+                       {"time_ns", measure.time.count()},
+                       {"latency_ns", measure.latency_mean.count()},
+                       {"latency_min_ns", measure.latency_min.count()},
+                       {"latency_p50_ns", measure.latency_p50.count()},
+                       {"latency_p90_ns", measure.latency_p90.count()},
+                       {"latency_p99_ns", measure.latency_p99.count()},
+                       {"latency_max_ns", measure.latency_max.count()},
+                       {"bandwidth_gbps", measure.gigabits_per_second()},
+                       {"messages_per_second", measure.messages_per_second()}});
+}
+
+Json outcome_counts_json(const Subject& subject, const RunResult& result) {
+  return list_of(result.outcome_counts, [&](const auto& counted) {
+    return Json::object({{"outcome", outcome_json(subject, counted.first)}, {"count", counted.second}});
+  });
+}
+
+}  // namespace
+
+Verdict verdict_of(const model::SearchResult& result) {
+  if (!result.findings.counterexamples.empty()) return Verdict::violation;
+  return result.exhaustive ? Verdict::pass : Verdict::incomplete;
+}
+
+Verdict verdict_of(const RunResult& result) {
+  if (result.violation) return Verdict::violation;
+  return result.cut_off ? Verdict::incomplete : Verdict::pass;
+}
+
+Verdict verdict_of(const model::Story& story) {
+  if (story.violation) return Verdict::violation;
+  return story.outcome ? Verdict::pass : Verdict::incomplete;
+}
+
+Json result_json(std::string_view command, Verdict verdict) {
+  return Json::object(
+      {{"format", 1}, {"command", command}, {"version", version()}, {"verdict", name_of(verdict)}});
+}
+
+Json names_json(const files::Names& names) {
+  return list_of(names, [](std::string_view name) { return Json(name); });
+}
+
+Json check_json(const Subject& subject, const model::SearchResult& result, const Findings& findings) {
+  Json json = scenario_json("check", verdict_of(result), subject, findings, result.warnings,
+                            result.findings.outcomes);
+  json.set("states", result.covered.states).set("steps", result.covered.steps);
+  json.set("exhaustive", result.exhaustive).set("collision_chance", result.collision_chance);
+  if (result.covered.random_runs > 0) json.set("random_runs", result.covered.random_runs);
+  if (result.cut_off) json.set("cut_off", *result.cut_off);
+  return json;
+}
+
+Json run_json(const Subject& subject, const RunResult& result, const RunFacts& facts, Findings findings) {
+  if (findings.empty() && result.violation) findings.push_back({*result.violation});
+  std::vector<Outcome> outcomes;
+  for (const auto& counted : result.outcome_counts) outcomes.push_back(counted.first);
+  Json measures = Json::object();
+  for (const Measure& measure : result.measures) measures.set(measure.name, measure_json(measure));
+
+  Json json = scenario_json("run", verdict_of(result), subject, findings, result.warnings, outcomes);
+  json.set("backend", facts.backend).set("seed", facts.seed).set("runs", result.runs);
+  json.set("time_ns", result.time.count()).set("requests", result.requests).set("measures", measures);
+  if (facts.repeated) json.set("outcome_counts", outcome_counts_json(subject, result));
+  if (result.cut_off) json.set("cut_off", *result.cut_off);
+  if (!result.waiting.empty()) json.set("waiting", remarks_json(subject, result.waiting));
+  return json;
+}
+
+Json replay_json(const Subject& subject, const model::Story& story, const Findings& findings) {
+  const std::vector<Outcome> outcomes{story.outcome.value_or(Outcome{})};
+  return scenario_json("replay", verdict_of(story), subject, findings, story.warnings, outcomes);
+}
+
+Json portability_json(const Subject& subject, const Portability& portability) {
+  const Json profiles = list_of(portability.profiles, [&](const ProfileVerdict& profile) {
+    const Json kinds =
+        list_of(profile.violations, [](const Violation& violation) { return name_of(violation.kind); });
+    return Json::object({{"profile", profile.profile},
+                         {"verdict", profile.verdict()},
+                         {"kinds", kinds},
+                         {"refusals", remarks_json(subject, profile.refusals)}});
+  });
+  const Json needs =
+      list_of(portability.smallest_sets, [](Guarantees set) { return names_json(names_in(set)); });
+  return Json::object(
+      {{"profiles", profiles}, {"needs", needs}, {"needs_complete", portability.sets_complete}});
+}
+
+}  // namespace verbcheck::report

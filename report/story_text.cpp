@@ -1,0 +1,106 @@
+#include "verbcheck/report/story_text.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "verbcheck/files/quantity.hpp"
+
+namespace verbcheck::report {
+namespace {
+
+constexpr std::size_t most_columns = 6;
+constexpr std::size_t last_column_start = 96;  // At the latest, unless the actors' names need more.
+constexpr std::size_t gap = 3;
+
+struct Line {
+  Shown shown;
+  std::size_t actor = 0;
+  std::string text;
+};
+
+std::string padded(std::string_view text, std::size_t width) {
+  return std::string(text) + std::string(width - std::min(width, files::text_width(text)), ' ');
+}
+
+// By actor. A line has one scene, so a text that is wider than its column runs into nothing.
+std::map<std::size_t, std::size_t> column_widths(const model::Story& story, const std::vector<Line>& lines) {
+  std::map<std::size_t, std::size_t> widths;
+  for (const Line& line : lines)
+    widths[line.actor] = std::max(widths[line.actor], files::text_width(line.text));
+  const std::size_t share = last_column_start / std::max<std::size_t>(widths.size() - 1, 1);
+  for (auto& [actor, width] : widths) {
+    width = std::max(std::min(width + gap, share), files::text_width(story.actors[actor].name) + gap);
+  }
+  return widths;
+}
+
+// The heading, and for each actor what stands before its scenes: blanks, or with many actors its name.
+std::string lay_out(const model::Story& story, const std::vector<Line>& lines,
+                    std::map<std::size_t, std::string>& margins) {
+  const std::map<std::size_t, std::size_t> widths = column_widths(story, lines);
+  std::size_t longest_name = 0;
+  std::string heading;
+  for (const auto& [actor, width] : widths) {
+    margins[actor] = std::string(files::text_width(heading), ' ');
+    heading += padded(story.actors[actor].name, width);
+    longest_name = std::max(longest_name, files::text_width(story.actors[actor].name));
+  }
+  if (widths.size() <= most_columns) return std::string(files::trimmed(heading));
+  for (auto& [actor, margin] : margins) margin = padded(story.actors[actor].name, longest_name + gap);
+  return "";
+}
+
+}  // namespace
+
+std::vector<Shown> scenes_to_show(const model::Story& story, std::size_t most) {
+  const std::vector<model::Scene>& scenes = story.scenes;
+  std::set<std::size_t> kept;
+  const auto keep = [&](std::optional<std::size_t> scene, std::size_t room) {
+    for (; scene && kept.size() < room && kept.insert(*scene).second;) scene = scenes[*scene].cause;
+  };
+  for (std::size_t i = scenes.size(); i-- > 0;) {
+    if (i + 1 == scenes.size() || !scenes[i].note.empty()) keep(i, most / 3);
+  }
+  for (std::size_t i = 0; i < std::min(scenes.size(), most / 8); ++i) kept.insert(i);
+  for (std::size_t i = scenes.size(); i-- > 0 && kept.size() < most;) kept.insert(i);
+
+  std::vector<Shown> shown;
+  for (const std::size_t scene : kept)
+    shown.push_back({scene, shown.empty() ? scene : scene - shown.back().scene - 1});
+  return shown;
+}
+
+std::string line_label(const Subject& subject, const model::Story& story, const model::Scene& scene) {
+  if (!story.actors[scene.actor].is_thread || scene.site == Site::none) return "";
+  const files::Place place = subject.place(scene.site);
+  const std::string file = place.file.substr(place.file.rfind('/') + 1);
+  return (place.file == subject.file() ? "" : file + ":") + std::to_string(place.line);
+}
+
+std::string story_text(const Subject& subject, const model::Story& story, std::size_t most_scenes,
+                       const Palette& palette) {
+  std::vector<Line> lines;
+  for (const Shown& shown : scenes_to_show(story, most_scenes)) {
+    const model::Scene& scene = story.scenes[shown.scene];
+    const std::string label = line_label(subject, story, scene);
+    lines.push_back({shown, scene.actor, label.empty() ? scene.text : label + " " + scene.text});
+  }
+
+  std::map<std::size_t, std::string> margins;
+  const std::string heading = lay_out(story, lines, margins);
+  std::string text = heading.empty() ? "" : "  " + palette.strong(heading) + "\n";
+  for (const Line& line : lines) {
+    if (line.shown.skipped > 0) {
+      text += "  " + palette.faint("... " + files::counted(line.shown.skipped, "step") + " not shown") + "\n";
+    }
+    const std::string& note = story.scenes[line.shown.scene].note;
+    const bool fails = story.violation && line.shown.scene + 1 == story.scenes.size();
+    text += "  " + files::printable(margins[line.actor] + line.text);
+    if (!note.empty()) text += std::string(gap, ' ') + (fails ? palette.bad(note) : palette.notable(note));
+    text += "\n";
+  }
+  return text;
+}
+
+}  // namespace verbcheck::report

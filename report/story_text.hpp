@@ -1,0 +1,26 @@
+// An execution in columns, one for each thread and each direction between two NICs.
+#pragma once
+
+#include "verbcheck/model/check/story.hpp"
+#include "verbcheck/report/palette.hpp"
+#include "verbcheck/report/subject.hpp"
+
+namespace verbcheck::report {
+
+// A scene to show, after a gap of `skipped` that are not shown.
+struct Shown {
+  std::size_t scene = 0;
+  std::size_t skipped = 0;
+};
+
+// All scenes if there are at most `most`. Otherwise that many: the first and the last ones, those that have a
+// note, and what the last and the noted ones follow from.
+std::vector<Shown> scenes_to_show(const model::Story& story, std::size_t most);
+
+// The line of a thread's step: "21", or "part.yaml:21" in an included file. Nothing for a NIC's event.
+std::string line_label(const Subject& subject, const model::Story& story, const model::Scene& scene);
+
+std::string story_text(const Subject& subject, const model::Story& story, std::size_t most_scenes,
+                       const Palette& palette);
+
+}  // namespace verbcheck::report

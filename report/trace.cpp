@@ -1,0 +1,125 @@
+#include "verbcheck/report/trace.hpp"
+
+#include <fmt/core.h>
+
+#include "verbcheck/model/profiles/catalog.hpp"
+#include "verbcheck/model/profiles/writer.hpp"
+#include "verbcheck/report/results.hpp"
+#include "verbcheck/report/version.hpp"
+
+namespace verbcheck::report {
+namespace {
+
+using files::InputError;
+using files::Json;
+
+constexpr int trace_format = 1;
+
+std::string_view ending_of(const std::optional<Violation>& violation) {
+  return violation ? name_of(violation->kind) : name_of(Verdict::pass);
+}
+
+void require_trace(const Json& json, const std::string& name) {
+  if (!json.find("moves")) throw InputError({name}, "this is not a trace; --trace OUT saves one");
+  const std::int64_t format = json.at("format").integer();
+  if (format < 1) throw InputError(fmt::format("there is no format {}", format));
+  if (format > trace_format) {
+    throw InputError({name},
+                     fmt::format("format {} is newer than this verbcheck, which reads format {}; upgrade "
+                                 "verbcheck",
+                                 format, trace_format));
+  }
+}
+
+Guarantees guarantees_of(const Json& list) {
+  Guarantees guarantees;
+  for (const Json& item : list.items()) {
+    const std::optional<Guarantee> guarantee = named<Guarantee>(item.text());
+    if (!guarantee) throw InputError(files::unknown_name("guarantee", item.text(), spellings(Guarantee{})));
+    guarantees.add(*guarantee);
+  }
+  return guarantees;
+}
+
+Subject subject_of(const Json& json) {
+  std::vector<files::TextFile> sources;
+  for (const Json& source : json.at("sources").items()) {
+    sources.push_back(files::decode_text(source.at("name").text(), source.at("text").text()));
+  }
+  if (sources.empty()) throw InputError("it holds no scenario");
+  Subject subject;
+  for (const auto& [name, value] : json.at("params").members()) {
+    subject.settings.push_back({name, value.text(), {"params"}});
+  }
+  subject.scenario = harness::load_scenario(sources, subject.settings);
+  subject.profile = model::read_profile(json.at("profile").text(), "profile");
+  subject.declared = subject.profile.device.guarantees;
+  subject.profile.device.guarantees = guarantees_of(json.at("guarantees"));
+  return subject;
+}
+
+model::Schedule schedule_of(const Json& moves) {
+  model::Schedule schedule;
+  for (const Json& item : moves.items()) {
+    const std::optional<model::Move> move = model::move_from_text(item.text());
+    if (!move)
+      throw InputError(fmt::format("move {} is {}", schedule.size() + 1, files::in_quotes(item.text())));
+    schedule.push_back(*move);
+  }
+  return schedule;
+}
+
+Replay replay(const Json& json) {
+  Replay result{subject_of(json), schedule_of(json.at("moves"))};
+  result.story = model::replay(result.subject.program(), result.subject.profile.device, result.schedule);
+  const std::string promised = json.at("ends_in").text();
+  if (promised != ending_of(result.story.violation)) {
+    throw InputError("its moves do not end in " + files::in_quotes(promised) + ", as it says");
+  }
+  return result;
+}
+
+}  // namespace
+
+std::string trace_text(const Subject& subject, const model::Schedule& schedule,
+                       const std::optional<Violation>& violation) {
+  Json sources = Json::list();
+  for (const files::TextFile& source : subject.scenario.sources) {
+    sources.add(Json::object({{"name", source.name}, {"text", source.text}}));
+  }
+  Json params = Json::object();
+  for (const harness::Setting& setting : subject.settings) params.set(setting.name, setting.value);
+  Json moves = Json::list();
+  for (const model::Move& move : schedule) moves.add(model::to_text(move));
+  model::Profile declared = subject.profile;
+  declared.device.guarantees = subject.declared;
+
+  Json json =
+      Json::object({{"format", trace_format}, {"version", version()}, {"ends_in", ending_of(violation)}});
+  json.set("sources", std::move(sources)).set("params", params).set("profile", model::to_yaml(declared));
+  json.set("guarantees", names_json(names_in(subject.profile.device.guarantees)))
+      .set("moves", std::move(moves));
+  return json.dump();
+}
+
+Replay replay_trace(const files::TextFile& trace) {
+  if (!trace.text.empty() && !files::trimmed(trace.text).starts_with('{')) {
+    throw InputError({trace.name, 1, 1},
+                     "this is not a trace, which is a JSON object; --trace OUT saves one");
+  }
+  const Json json = Json::parse(trace);
+  const auto damaged = [&](const char* cause) {
+    return InputError({trace.name}, std::string("the trace is damaged: ") + cause);
+  };
+  try {
+    require_trace(json, trace.name);
+    return replay(json);
+  } catch (const InputError& error) {
+    if (error.place.file == trace.name) throw;
+    throw damaged(error.what());
+  } catch (const model::ScheduleMismatch& error) {
+    throw damaged(error.what());
+  }
+}
+
+}  // namespace verbcheck::report

@@ -1,0 +1,23 @@
+// A saved execution, which holds all that its replay needs.
+#pragma once
+
+#include "verbcheck/model/check/story.hpp"
+#include "verbcheck/report/subject.hpp"
+
+namespace verbcheck::report {
+
+inline constexpr ByteCount trace_size_limit = ByteCount{32} << 20;
+
+std::string trace_text(const Subject& subject, const model::Schedule& schedule,
+                       const std::optional<Violation>& violation);
+
+struct Replay {
+  Subject subject;
+  model::Schedule schedule;
+  model::Story story;
+};
+
+// Throws InputError if the trace is damaged, which includes that its moves do not end as it says they do.
+Replay replay_trace(const files::TextFile& trace);
+
+}  // namespace verbcheck::report
