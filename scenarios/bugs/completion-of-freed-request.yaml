@@ -6,7 +6,6 @@ description: >
   reuses the request's memory, and takes the old completion for its own.
 profile: rc-stale-entries
 params: {drain_first: 0}
-allow: [completion-error]
 nodes:
   host:
     buffers: {request: 8}  # Holds the queue pair that the request belongs to.
