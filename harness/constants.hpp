@@ -4,6 +4,8 @@
 #include <limits>
 
 #include "verbcheck/files/yaml.hpp"
+#include "verbcheck/harness/interpreter/values.hpp"
+#include "verbcheck/transport/resources.hpp"
 
 namespace verbcheck::harness {
 
@@ -35,8 +37,8 @@ class Constants {
   // "b" or "rank(i + 1)". All nodes must have been declared.
   NodeId node(const files::YamlNode& node) const;
 
-  World& world() const { return *world_; }
-  const Scope& scope() const { return *scope_; }
+  Rights rights(const files::YamlNode& node) const;
+  std::int64_t of_type(const files::YamlNode& node, Type type) const;
 
  private:
   World* world_;

@@ -20,11 +20,15 @@ struct Field {
 struct Form {
   std::string_view name;  // As messages say it: "a buffer".
   std::vector<Field> fields;
+  std::string_view other_keys_hold{};  // For the schema, where keys can also be names.
 
   files::Names keys() const;
 
   // Refuses any other key.
   files::YamlFields read(const files::YamlNode& map) const;
 };
+
+// In `{value: min(a, b)}`, YAML ends the value at the comma.
+void refuse_split_expression(const files::YamlNode& map);
 
 }  // namespace verbcheck::harness

@@ -1,0 +1,164 @@
+#include "verbcheck/harness/compiler/registers.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "verbcheck/harness/interpreter/arithmetic.hpp"
+
+namespace verbcheck::harness {
+namespace {
+
+using Bits = std::span<std::uint64_t>;
+
+bool has(Bits bits, std::size_t index) { return (bits[index / 64] >> (index % 64) & 1) != 0; }
+void add(Bits bits, std::size_t index) { bits[index / 64] |= std::uint64_t{1} << (index % 64); }
+void remove(Bits bits, std::size_t index) { bits[index / 64] &= ~(std::uint64_t{1} << (index % 64)); }
+
+void add_all(Bits bits, Bits more) {
+  for (std::size_t i = 0; i < bits.size(); ++i) bits[i] |= more[i];
+}
+
+template <class Function>
+void for_each(Bits bits, Function visit) {
+  for (std::size_t i = 0; i < bits.size(); ++i) {
+    for (std::uint64_t word = bits[i]; word != 0; word &= word - 1) visit(i * 64 + std::countr_zero(word));
+  }
+}
+
+// Rows with a bit for each register.
+struct Table {
+  Table(std::size_t row_count, std::size_t row_words) : width(row_words), words(row_count * width) {}
+  Bits operator[](std::size_t row) { return std::span(words).subspan(row * width, width); }
+
+  std::size_t width;
+  std::vector<std::uint64_t> words;
+};
+
+class Allocator {
+ public:
+  explicit Allocator(Routine& routine)
+      : routine_(routine),
+        live_(routine.code.size(), routine.live_words()),
+        conflicts_(routine.register_count, routine.live_words()),
+        exported_(routine.live_words()),
+        scratch_(routine.live_words()) {
+    for (const std::uint32_t exported : routine.exports) add(exported_, exported);
+  }
+
+  void run() {
+    while (spread_liveness()) continue;
+    for (std::uint32_t position = 0; position < routine_.code.size(); ++position) prune(position);
+    renumber(colours());
+  }
+
+ private:
+  Bits live_after(std::uint32_t position) {
+    scratch_ = exported_;
+    for (const std::uint32_t next : routine_.successors(position, std::nullopt)) add_all(scratch_, live_[next]);
+    return scratch_;
+  }
+
+  // So a counter that only ever feeds itself is dead too, and keeps no spin loop from closing.
+  bool is_pointless(const Instruction& instruction, Bits after) const {
+    if (instruction.op == Op::binary) {
+      const auto right = routine_.constant(routine_.inputs(instruction)[1], std::nullopt);
+      const auto op = static_cast<Operator>(instruction.mode);
+      if ((is_division(op) || is_shift(op)) && !(right && is_defined(op, *right))) return false;
+    } else if (instruction.op != Op::move) {
+      return false;
+    }
+    return !has(after, routine_.outputs(instruction)[0].index());
+  }
+
+  // A try that finds nothing sets only `found`.
+  std::span<const Operand> certain_outputs(const Instruction& instruction) const {
+    const std::span<const Operand> outputs = routine_.outputs(instruction);
+    const bool is_try = (instruction.op == Op::poll || instruction.op == Op::take_async) && instruction.mode == 0;
+    return is_try && !outputs.empty() ? outputs.first(1) : outputs;
+  }
+
+  bool spread_liveness() {
+    bool changed = false;
+    for (std::uint32_t position = routine_.code.size(); position-- > 0;) {
+      const Instruction& instruction = routine_.code[position];
+      const Bits live = live_after(position);
+      if (!is_pointless(instruction, live)) {
+        for (const Operand output : certain_outputs(instruction)) {
+          if (output.is_register() && !has(exported_, output.index())) remove(live, output.index());
+        }
+        for (const Operand input : routine_.inputs(instruction)) {
+          if (input.is_register()) add(live, input.index());
+        }
+      }
+      changed |= !std::ranges::equal(live, live_[position]);
+      std::ranges::copy(live, live_[position].begin());
+    }
+    return changed;
+  }
+
+  // Drops the dead outputs of an instruction, and notes what the others must not overwrite.
+  void prune(std::uint32_t position) {
+    Instruction& instruction = routine_.code[position];
+    const Bits after = live_after(position);
+    if (is_pointless(instruction, after)) instruction = {.op = Op::skip, .site = instruction.site};
+    Operand* outputs = routine_.operands.data() + instruction.operands + instruction.input_count;
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < instruction.output_count; ++i) {
+      if (outputs[i].is_register() && has(after, outputs[i].index())) {
+        add_all(conflicts_[outputs[i].index()], after);
+        kept = i + 1;
+      } else {
+        outputs[i] = {};
+      }
+    }
+    instruction.output_count = kept;
+  }
+
+  std::vector<std::uint32_t> colours() {
+    const std::size_t count = routine_.register_count;
+    for (std::size_t first = 0; first < count; ++first) {
+      for_each(conflicts_[first], [&](std::size_t second) { add(conflicts_[second], first); });
+    }
+    std::vector<std::uint32_t> colour(count);
+    for (std::size_t next = 0; next < count; ++next) {
+      std::ranges::fill(scratch_, 0);
+      for_each(conflicts_[next], [&](std::size_t other) {
+        if (other < next) add(scratch_, colour[other]);
+      });
+      while (has(scratch_, colour[next])) ++colour[next];
+    }
+    return colour;
+  }
+
+  void renumber(const std::vector<std::uint32_t>& colour) {
+    std::vector<Operand> operands;
+    for (Instruction& instruction : routine_.code) {
+      const Operand* old = routine_.operands.data() + instruction.operands;
+      instruction.operands = operands.size();
+      for (const Operand operand : std::span(old, instruction.input_count + instruction.output_count)) {
+        operands.push_back(operand.is_register() ? Operand(Bank::registers, colour[operand.index()]) : operand);
+      }
+    }
+    routine_.operands = std::move(operands);
+    for (std::uint32_t& exported : routine_.exports) exported = colour[exported];
+    routine_.register_count = colour.empty() ? 0 : std::ranges::max(colour) + 1;
+
+    Table live(routine_.code.size(), routine_.live_words());
+    for (std::size_t position = 0; position < routine_.code.size(); ++position) {
+      for_each(live_[position], [&](std::size_t old) { add(live[position], colour[old]); });
+    }
+    routine_.live = std::move(live.words);
+  }
+
+  Routine& routine_;
+  Table live_;  // Before each instruction.
+  Table conflicts_;
+  std::vector<std::uint64_t> exported_;
+  std::vector<std::uint64_t> scratch_;
+};
+
+}  // namespace
+
+void allocate_registers(Routine& routine) { Allocator(routine).run(); }
+
+}  // namespace verbcheck::harness

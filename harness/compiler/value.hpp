@@ -1,0 +1,71 @@
+// What the compiler knows of an expression's value. The threads of a group are compiled together, so a constant
+// has a lane for each of them.
+#pragma once
+
+#include <algorithm>
+
+#include "verbcheck/harness/interpreter/code.hpp"
+
+namespace verbcheck::harness {
+
+using Register = std::uint32_t;
+
+// One value for all members, or one for each where they differ.
+class Lanes {
+ public:
+  explicit Lanes(std::int64_t value = 0) : first_(value) {}
+
+  // `count` is the largest size among the lanes that `value_of` reads.
+  template <class Function>
+  static Lanes of(std::size_t count, Function value_of) {
+    Lanes lanes(value_of(0));
+    for (std::size_t member = 1; member < count; ++member) {
+      const std::int64_t value = value_of(member);
+      if (value == lanes.first_ && lanes.each_.empty()) continue;
+      lanes.each_.resize(count, lanes.first_);
+      lanes.each_[member] = value;
+    }
+    return lanes;
+  }
+
+  std::size_t size() const { return each_.empty() ? 1 : each_.size(); }
+  std::int64_t operator[](std::size_t member) const { return each_.empty() ? first_ : each_[member]; }
+
+  bool any() const { return first_ != 0 || !each_.empty(); }
+  bool all() const { return first_ != 0 && std::ranges::count(each_, 0) == 0; }
+
+ private:
+  std::int64_t first_;
+  std::vector<std::int64_t> each_;
+};
+
+// A constant, or the register that will hold the value.
+struct Term {
+  Term(std::int64_t value = 0) : lanes(value) {}
+  explicit Term(Lanes constants) : lanes(std::move(constants)) {}
+
+  static Term in(Register holder) {
+    Term term;
+    term.held = holder;
+    return term;
+  }
+
+  bool is_constant() const { return !held; }
+  bool is(std::int64_t value) const { return uniform() == value; }
+  std::optional<std::int64_t> uniform() const {
+    return is_constant() && lanes.size() == 1 ? std::optional(lanes[0]) : std::nullopt;
+  }
+
+  std::optional<Register> held;
+  Lanes lanes;
+};
+
+struct Value {
+  Term term;
+  Type type = Type::unknown;
+  Term base;              // Of an address: the start of its buffer, or 0 if that is not known.
+  bool is_whole = false;  // It is a buffer's bare name.
+  FamilyId family = FamilyId::none;
+};
+
+}  // namespace verbcheck::harness

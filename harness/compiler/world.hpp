@@ -1,0 +1,98 @@
+// All that is known of a scenario while it is being loaded.
+#pragma once
+
+#include <memory>
+
+#include "verbcheck/harness/compiler/expression.hpp"
+#include "verbcheck/harness/compiler/scope.hpp"
+
+namespace verbcheck::harness {
+
+struct Assignment {
+  Storage storage{};
+  files::YamlNode name;
+};
+
+// What a list of steps sets and calls.
+struct Effects {
+  void assign(const files::YamlNode& name, Storage storage);
+
+  ByName<Assignment> assigned;
+  std::vector<std::string> called;
+};
+
+struct Procedure {
+  std::vector<files::YamlNode> arguments;
+  std::vector<files::YamlNode> shares;
+  files::YamlNode steps;
+  Effects effects;
+};
+
+// What the conditions at the end can see of a group of threads.
+struct ThreadGroup {
+  std::size_t routine = 0;
+  ByName<Binding> variables;
+};
+
+struct World {
+  Directory& directory() { return image.directory; }
+  Layout& layout() { return image.directory.layout; }
+
+  // Each scalar is parsed once.
+  const Expr& parse(const files::YamlNode& node);
+
+  // The same for every use of the same place in a file.
+  Site site_of(const files::YamlNode& key, std::string_view text);
+
+  Family& family(FamilyId id) { return directory().families[index_of(id)]; }
+  FamilyId add_family(std::string name, Type type, std::size_t dimensions);
+
+  // Refuses a name that an expression could not use, or that a parameter or an object has. `what` is
+  // "variable".
+  void require_free(const files::YamlNode& name, std::string_view what) const;
+
+  void use(Feature feature, Site site);
+
+  // These throw at `place` beyond the limits.
+  void count_evaluations(std::size_t count);
+  void count_instruction();
+  void count_objects(std::size_t count);
+  void refund_instructions(std::size_t count) { instructions_ -= count; }
+
+  Image image;
+  ByName<Value> params;
+  ByName<FamilyId> objects;  // Buffers, connections, CQs and SRQs.
+  ByName<FamilyId> nodes;
+  ByName<FamilyId> threads;
+  ByName<FamilyId> signals;
+  ByName<BarrierId> barriers;
+  ByName<MeasureId> measures;
+  ByName<Procedure> procedures;
+  ByName<ThreadGroup> thread_groups;
+  std::optional<files::YamlNode> place;  // What is being declared or compiled.
+
+ private:
+  void count(std::size_t& total, std::size_t more, std::size_t limit, std::string_view what) const;
+
+  std::unordered_map<const std::string*, std::unique_ptr<Formula>> formulas_;
+  std::unordered_map<const std::string*, Site> sites_;
+  std::size_t evaluations_ = 0;
+  std::size_t instructions_ = 0;
+  std::size_t objects_ = 0;
+};
+
+template <class T>
+const T* find_in(const ByName<T>& map, std::string_view name) {
+  const auto found = map.find(name);
+  return found == map.end() ? nullptr : &found->second;
+}
+
+template <class T>
+files::Names names_in(const ByName<T>& map) {
+  return std::views::keys(map);
+}
+
+// "buffer", "connection".
+std::string_view kind_of(const Family& family);
+
+}  // namespace verbcheck::harness

@@ -1,0 +1,334 @@
+#include "verbcheck/harness/interpreter/decoder.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "verbcheck/files/input_error.hpp"
+#include "verbcheck/harness/interpreter/arithmetic.hpp"
+
+namespace verbcheck::harness {
+namespace {
+
+// 0 must not become Key::current: a key that has not arrived yet would then work.
+Key key_from(std::int64_t value) {
+  return value > 0 && value < static_cast<std::int64_t>(Key::invalid) ? id_at<Key>(value) : Key::invalid;
+}
+
+std::optional<std::uint64_t> if_given(std::int64_t value) {
+  if (value == not_given) return std::nullopt;
+  return value;
+}
+
+std::string show(std::int64_t value, Type type, const Layout& layout) {
+  const auto spelled = [value](Spellings names) {
+    return static_cast<std::size_t>(value) < names.size() ? std::string(names[value]) : std::to_string(value);
+  };
+  if (type == Type::status) return spelled(spellings(Status{}));
+  if (type == Type::opcode) return spelled(spellings(Opcode{}));
+  if (type == Type::event_kind) return spelled(spellings(AsyncEventKind{}));
+  if (type == Type::qp && from_handle<QpId>(value, layout.qps.size())) return layout.qps[value - 1].name;
+  // Beyond this, values are patterns of bytes more often than counts.
+  const bool is_small = value >= INT32_MIN && value <= UINT32_MAX;
+  return is_small ? std::to_string(value) : fmt::format("{:#x}", static_cast<std::uint64_t>(value));
+}
+
+}  // namespace
+
+std::string out_of_range(std::string_view what, std::int64_t value, std::int64_t least, std::int64_t most) {
+  return fmt::format("{} is {}, but must be at {} {}", what, value, value < least ? "least" : "most",
+                     value < least ? least : most);
+}
+
+void Decoder::decode(Operation& operation) const {
+  const Op op = instruction_.op;
+  try {
+    if (op == Op::poll) {
+      operation.emplace<op::Poll>(own_cq(), instruction_.mode != 0);
+    } else if (op >= Op::send && op <= Op::chain) {
+      decode_post(operation);
+    } else if (op >= Op::load && op <= Op::cpu_atomic) {
+      operation = decode_access();
+    } else {
+      operation = op >= Op::register_range ? decode_life_cycle() : decode_other();
+    }
+  } catch (const Violation& violation) {
+    operation = op::Fail{violation.kind, violation.what()};
+  }
+}
+
+// ---- Operands
+
+void Decoder::bad_input(const std::string& cause) const {
+  const SourceLocation& at = image_.sites[index_of(instruction_.site)];
+  throw files::InputError({at.file, at.line, at.column}, cause + ", in the step '" + at.text + "'");
+}
+
+inline std::optional<BufferId> Decoder::buffer_of(std::int64_t address, std::int64_t base) const {
+  return nearest_buffer(base != 0 ? base : address, directory_.buffers.size());
+}
+
+Address Decoder::own_address(std::int64_t address, std::int64_t base, bool windows_too) const {
+  const auto buffer = buffer_of(address, base);
+  if (!buffer) {
+    throw Violation(ViolationKind::out_of_bounds, fmt::format("the address {:#x} is in no buffer", address));
+  }
+  const BufferFacts& facts = directory_.buffers[index_of(*buffer)];
+  if (role_.node && facts.node != *role_.node && !(windows_too && facts.is_mapped_on(*role_.node))) {
+    throw Violation(ViolationKind::out_of_bounds,
+                    fmt::format("the address is in {}, which is not on node {}",
+                                directory_.full_name(directory_.layout.buffers[index_of(*buffer)]),
+                                directory_.node_name(*role_.node)));
+  }
+  return address_in(*buffer, address);
+}
+
+Address Decoder::cpu_address(std::size_t first_input, std::int64_t skipped) const {
+  Address at = own_address(input(first_input), input(first_input + 1), true);
+  at.offset += skipped;
+  return at;
+}
+
+bool Decoder::combines(Address at) const {
+  return role_.node && directory_.buffers[index_of(at.buffer)].combines_stores_of(*role_.node);
+}
+
+QpId Decoder::any_qp(std::int64_t handle) const {
+  if (const auto qp = from_handle<QpId>(handle, directory_.qps.size())) return *qp;
+  throw Violation(ViolationKind::invalid_request,
+                  directory_.explain({.about = {handle}}, Miss::no_such_object));
+}
+
+inline std::size_t Decoder::own_queue(const std::vector<ObjectInfo>& queues, Type type) const {
+  const auto index = from_handle<std::size_t>(input(0), queues.size());
+  if (!index || queues[*index].node != role_.node) refuse_queue(queues, type);
+  return *index;
+}
+
+void Decoder::refuse_queue(const std::vector<ObjectInfo>& queues, Type type) const {
+  const auto index = from_handle<std::size_t>(input(0), queues.size());
+  const std::string used = index ? directory_.full_name(queues[*index]) : fmt::format("the value {}", input(0));
+  throw Violation(ViolationKind::invalid_request,
+                  fmt::format("{} is not {} of this thread's node", used, describe(type)));
+}
+
+QpId Decoder::own_qp() const { return id_at<QpId>(own_queue(directory_.layout.qps, Type::qp)); }
+CqId Decoder::own_cq() const { return id_at<CqId>(own_queue(directory_.layout.cqs, Type::cq)); }
+SrqId Decoder::own_srq() const { return id_at<SrqId>(own_queue(directory_.layout.srqs, Type::srq)); }
+
+// ---- Posts
+
+void Decoder::decode_post(Operation& operation) const {
+  PostInputs inputs;
+  for (std::size_t i = 0, count = instruction_.input_count; i < count; ++i) inputs[i] = input(i);
+  const bool may_fail = instruction_.given.has(Given::may_fail);
+  if (instruction_.op == Op::send) {
+    auto& send = operation.emplace<op::PostSend>();
+    send.qp = own_qp();
+    send.may_fail = may_fail;
+    if (state_.values.size() > role_.routine->register_count) read_pushed({}, send.request.local, nullptr);
+    read_request(instruction_, inputs.data(), send.qp, send.request);
+  } else if (instruction_.op == Op::receive) {
+    auto& receive = operation.emplace<op::PostReceive>();
+    if (instruction_.mode != 0) {
+      receive.srq = own_srq();
+    } else {
+      receive.qp = own_qp();
+    }
+    receive.may_fail = may_fail;
+    receive.request.id = inputs[post::id];
+    read_pushed({}, receive.request.local, nullptr);
+    add_segment(instruction_, inputs.data(), receive.request.local);
+  } else {
+    op::PostChain chain{.qp = own_qp(), .may_fail = may_fail};
+    Segments segments;
+    read_pushed(chain.qp, segments, &chain.requests);
+    const auto left_out = std::min<std::int64_t>(input(1), std::ssize(chain.requests));
+    chain.requests.erase(chain.requests.begin(), chain.requests.begin() + left_out);
+    operation = chain.requests.empty() ? Operation{op::Idle{}} : Operation{std::move(chain)};
+  }
+}
+
+// Segments go to the request that is pushed after them; those after the last stay in `segments`.
+void Decoder::read_pushed(QpId qp, Segments& segments, std::vector<SendRequest>* requests) const {
+  const Routine& routine = *role_.routine;
+  for (const std::int64_t* at = state_.values.data() + routine.register_count; at != state_.values.end();) {
+    const Instruction& push = routine.code[*at++];
+    if (push.op == Op::push_segment) {
+      add_segment(push, at, segments);
+    } else if (requests != nullptr) {
+      std::swap(requests->emplace_back().local, segments);
+      read_request(push, at, qp, requests->back());
+    }
+    at += push.input_count;
+  }
+}
+
+inline void Decoder::add_segment(const Instruction& post, const std::int64_t* inputs,
+                                 Segments& segments) const {
+  if (!post.given.has(Given::local) || inputs[post::size] == 0) return;
+  segments.push_back({own_address(inputs[post::local], inputs[post::local_base], false),
+                      static_cast<ByteCount>(inputs[post::size]),
+                      post.given.has(Given::local_key) ? key_from(inputs[post::local_key]) : Key::current});
+}
+
+void Decoder::read_request(const Instruction& post, const std::int64_t* inputs, QpId qp,
+                           SendRequest& request) const {
+  request.opcode = static_cast<Opcode>(post.mode);
+  request.flags = EnumSet<SendFlag>::from_bits(inputs[post::flags]);
+  request.immediate = static_cast<std::uint32_t>(inputs[post::immediate]);
+  request.id = inputs[post::id];
+  request.operand = inputs[post::operand];
+  request.expected = inputs[post::expected];
+  add_segment(post, inputs, request.local);
+  if (post.given.has(Given::value) && inputs[post::size] != 0) {
+    request.value = inputs[post::value];
+    request.value_size = inputs[post::size];
+  }
+  if (request.opcode == Opcode::send) {
+    read_destination(post, inputs[post::destination], qp, request);
+  } else {
+    read_remote(post, inputs, qp, request);
+  }
+}
+
+// An address that is not the peer's gets a key that no device accepts.
+inline void Decoder::read_remote(const Instruction& post, const std::int64_t* inputs, QpId qp,
+                                 SendRequest& request) const {
+  request.remote_key = Key::invalid;
+  const auto buffer = buffer_of(inputs[post::remote], inputs[post::remote_base]);
+  if (!buffer) return;
+  request.remote = address_in(*buffer, inputs[post::remote]);
+  const std::optional<QpId>& peer = directory_.qps[index_of(qp)].peer;
+  const bool is_peers =
+      peer && directory_.qps[index_of(*peer)].node == directory_.buffers[index_of(*buffer)].node;
+  if (!is_peers && !directory_.rewired) return;
+  request.remote_key = post.given.has(Given::remote_key) ? key_from(inputs[post::remote_key]) : Key::current;
+}
+
+void Decoder::read_destination(const Instruction& post, std::int64_t handle, QpId qp,
+                               SendRequest& request) const {
+  const QpFacts& facts = directory_.qps[index_of(qp)];
+  const bool is_given = post.given.has(Given::destination);
+  if (facts.spec.service != Service::ud) {
+    if (is_given) bad_input("only a UD queue pair takes 'to'");
+  } else if (is_given) {
+    request.destination = any_qp(handle);
+  } else if (facts.peer) {
+    request.destination = *facts.peer;
+  } else {
+    bad_input("a UD queue pair without another end needs 'to'");
+  }
+}
+
+// ---- The other operations
+
+Operation Decoder::decode_access() const {
+  const auto order = static_cast<MemoryOrder>(instruction_.mode);
+  if (instruction_.op == Op::cpu_atomic) {
+    const Address at = cpu_address(access::address, 0);
+    if (at.offset % word_size != 0) bad_input("the word of a CPU atomic must be aligned to 8 bytes");
+    return op::CpuAtomic{static_cast<op::CpuAtomicKind>(instruction_.extra), at,
+                         static_cast<std::uint64_t>(input(2)), static_cast<std::uint64_t>(input(3)), order};
+  }
+  const std::int64_t done = input(access::done);
+  const Address at = cpu_address(access::address, done);
+  const auto size = static_cast<ByteCount>(input(access::size) - done);
+  const auto datum = static_cast<std::uint64_t>(input(access::datum));
+  if (instruction_.op == Op::load) return op::Load{at, size, order};
+  if (instruction_.op == Op::compare) return op::Compare{at, size, static_cast<std::uint8_t>(datum)};
+  if (instruction_.op == Op::store) {
+    return op::Store{at, size, std::rotr(datum, static_cast<int>(done % 8 * 8)), order, combines(at)};
+  }
+  const Address from = cpu_address(access::datum, done);
+  if (from.buffer == at.buffer && (from.offset - at.offset < size || at.offset - from.offset < size)) {
+    bad_input("the ranges of a copy overlap");
+  }
+  return op::Copy{at, from, size, combines(at)};
+}
+
+op::Register Decoder::read_registration() const {
+  const Address at = own_address(input(0), input(1), false);
+  RegionSpec spec = directory_.buffers[index_of(at.buffer)].region;
+  if (!fits(at.offset, input(2), spec.size)) {
+    throw Violation(ViolationKind::out_of_bounds,
+                    "the range to register leaves " +
+                        directory_.full_name(directory_.layout.buffers[index_of(at.buffer)]));
+  }
+  spec.at = at;
+  spec.size = input(2);
+  spec.rights = Rights::from_bits(if_given(input(3)).value_or(spec.rights.bits()));
+  spec.relaxed = if_given(input(4)).value_or(spec.relaxed) != 0;
+  spec.protection_domain = if_given(input(5)).value_or(spec.protection_domain);
+  return {spec, input(6) != 0, instruction_.given.has(Given::may_fail)};
+}
+
+Operation Decoder::decode_life_cycle() const {
+  switch (instruction_.op) {
+    case Op::register_range: return read_registration();
+    case Op::deregister_buffer: return op::Deregister{own_address(input(0), input(1), false).buffer};
+    case Op::deregister_key: return op::Deregister{.key = key_from(input(0))};
+    case Op::remap: return op::Remap{own_address(input(0), input(1), false).buffer};
+    case Op::destroy_cq: return op::DestroyCq{own_cq()};
+    case Op::connect: return op::Connect{own_qp(), any_qp(input(1))};
+    case Op::change_qp: return op::ChangeQp{own_qp(), static_cast<op::QpChange>(instruction_.mode)};
+    default: break;
+  }
+  const auto type = static_cast<Type>(instruction_.mode);
+  if (type == Type::cq) return op::CreateCq{own_cq(), directory_.cqs[index_of(own_cq())]};
+  if (type == Type::srq) return op::CreateSrq{own_srq(), directory_.srqs[index_of(own_srq())]};
+  return op::CreateQp{own_qp(), directory_.qps[index_of(own_qp())].spec};
+}
+
+Operation Decoder::decode_other() const {
+  const bool waits = instruction_.mode != 0;
+  const std::uint32_t extra = instruction_.extra;
+  switch (instruction_.op) {
+    case Op::loop: return op::Idle{};
+    case Op::arm: return op::Arm{own_cq(), input(1) != 0};
+    case Op::take_event: return op::TakeCqEvent{own_cq(), waits};
+    case Op::take_async: return op::TakeAsyncEvent{waits};
+    case Op::arm_srq: return op::ArmSrq{own_srq(), static_cast<std::uint32_t>(input(1))};
+    case Op::fence: return op::Fence{static_cast<MemoryOrder>(instruction_.mode)};
+    case Op::flush_gpu: return op::FlushGpu{};
+    case Op::signal: return op::Signal{id_at<SignalId>(input(0))};
+    case Op::wait_signal: return op::WaitSignal{id_at<SignalId>(input(0))};
+    case Op::enter_barrier: return op::EnterBarrier{id_at<BarrierId>(extra)};
+    case Op::leave_barrier: return op::LeaveBarrier{id_at<BarrierId>(extra)};
+    case Op::choose: return op::Choose{static_cast<std::uint64_t>(input(0))};
+    case Op::compute: return op::Compute{Nanoseconds(static_cast<double>(input(0)) / picoseconds_per_ns)};
+    case Op::read_clock: return op::ReadClock{};
+    case Op::begin_measure: return op::BeginMeasure{id_at<MeasureId>(extra)};
+    case Op::end_measure:
+      return op::EndMeasure{id_at<MeasureId>(extra), static_cast<std::uint64_t>(input(0)),
+                            static_cast<std::uint64_t>(input(1)), if_given(input(2)), if_given(input(3))};
+    default: return decode_failure();
+  }
+}
+
+op::Fail Decoder::decode_failure() const {
+  const Op op = instruction_.op;
+  if (op == Op::binary) bad_input(why_undefined(static_cast<Operator>(instruction_.mode), input(1)));
+  if (op == Op::push_segment || op == Op::push_request) bad_input("the list of this post is too long");
+  if (op == Op::query) {
+    const Question question = frame_.question(instruction_);
+    const Miss miss = directory_.answer(question).miss;
+    if (miss != Miss::no_such_object) bad_input(directory_.explain(question, miss));
+    return {ViolationKind::invalid_request, directory_.explain(question, miss)};
+  }
+  const Note& note = role_.routine->notes[instruction_.extra];
+  if (op == Op::require) bad_input(out_of_range(note.text, input(0), input(1), input(2)));
+  if (op == Op::check_field) {
+    return {ViolationKind::undefined_field, fmt::format("{} is undefined, since the completion failed with {}",
+                                                        note.text, show(input(0), Type::status, {}))};
+  }
+  std::string message = note.text;
+  for (std::size_t i = 0; i < note.labels.size(); ++i) {
+    if (input(i) == not_evaluated) continue;
+    message += fmt::format("{} {} = {}", message.size() == note.text.size() ? ", where" : ",",
+                           note.labels[i].text, show(input(i), note.labels[i].type, directory_.layout));
+  }
+  return {ViolationKind::assertion, message};
+}
+
+}  // namespace verbcheck::harness

@@ -1,0 +1,166 @@
+#include "verbcheck/harness/interpreter/interpreter.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <deque>
+#include <mutex>
+
+#include "verbcheck/harness/interpreter/decoder.hpp"
+#include "verbcheck/harness/interpreter/stepper.hpp"
+#include "verbcheck/harness/interpreter/survey.hpp"
+
+namespace verbcheck::harness {
+namespace {
+
+// Worked out when first asked for, since only a search asks. Reading takes no lock.
+class OutlookCache {
+ public:
+  explicit OutlookCache(std::size_t thread_count) : rows_(thread_count) {}
+
+  const Outlook* find(ThreadId thread, std::uint32_t position) const {
+    const Slot* row = rows_[index_of(thread)].load(std::memory_order_acquire);
+    return row == nullptr ? nullptr : row[position].load(std::memory_order_acquire);
+  }
+
+  const Outlook& keep(ThreadId thread, std::size_t position_count, std::uint32_t position, Outlook outlook) {
+    const std::lock_guard lock(mutex_);
+    if (const Outlook* kept = find(thread, position)) return *kept;
+    std::atomic<Slot*>& row = rows_[index_of(thread)];
+    if (row.load() == nullptr) row.store(row_storage_.emplace_back(position_count).data());
+    row.load()[position].store(&outlooks_.emplace_back(std::move(outlook)));
+    return outlooks_.back();
+  }
+
+ private:
+  using Slot = std::atomic<const Outlook*>;
+
+  std::vector<std::atomic<Slot*>> rows_;
+  std::mutex mutex_;
+  std::deque<std::vector<Slot>> row_storage_;
+  std::deque<Outlook> outlooks_;
+};
+
+Reply perform_at_end(const Operation& operation, FinalMemory& memory) {
+  if (const auto* load = std::get_if<op::Load>(&operation)) {
+    return {.value = static_cast<std::int64_t>(memory.load(load->at, load->size)), .bytes_done = load->size};
+  }
+  if (const auto* compare = std::get_if<op::Compare>(&operation)) {
+    return {.value = memory.filled(compare->at, compare->size, compare->byte), .bytes_done = compare->size};
+  }
+  const auto& failure = std::get<op::Fail>(operation);
+  throw Violation(failure.kind, failure.message);
+}
+
+class Interpreter final : public Program {
+ public:
+  explicit Interpreter(Image image) : image_(std::move(image)), outlooks_(layout().threads.size()) {
+    for (const Routine& routine : image_.thread_groups) {
+      for (std::size_t member = 0; member < routine.member_count; ++member) {
+        roles_.push_back({&routine, member, layout().threads[roles_.size()].node});
+      }
+    }
+  }
+
+  const Layout& layout() const override { return image_.directory.layout; }
+
+  ThreadState start(ThreadId thread, Coverage* coverage) const override {
+    ThreadState state;
+    Stepper(image_.directory, role(thread), state, coverage).start();
+    return state;
+  }
+
+  void resume(ThreadId thread, ThreadState& state, const Reply& reply, Coverage* coverage) const override {
+    Stepper(image_.directory, role(thread), state, coverage).resume(reply);
+  }
+
+  void next(ThreadId thread, const ThreadState& state, Operation& operation) const override {
+    Decoder(image_, role(thread), state).decode(operation);
+  }
+
+  Site site(ThreadId thread, const ThreadState& state) const override {
+    return state.ended() ? Site::none : poised(thread, state).site;
+  }
+
+  bool reads_completion(ThreadId thread, const ThreadState& state) const override {
+    const Instruction& instruction = poised(thread, state);
+    if (instruction.op != Op::poll) return true;
+    // The first field, `found`, is 1 after any waiting poll.
+    return instruction.output_count > 1;
+  }
+
+  const Outlook& outlook(ThreadId thread, const ThreadState& state) const override {
+    if (state.ended()) return nothing_;
+    if (const Outlook* known = outlooks_.find(thread, state.position)) return *known;
+    const NodeId node = layout().threads[index_of(thread)].node;
+    return outlooks_.keep(thread, role(thread).routine->code.size(), state.position,
+                          survey(image_.directory, role(thread), node, state.position));
+  }
+
+  Outcome finish(std::span<const ThreadState> threads, FinalMemory& memory) const override {
+    const EndedThreads ended{roles_, threads};
+    for (const Routine& routine : image_.finals) {
+      for (std::size_t member = 0; member < routine.member_count; ++member) {
+        run_at_end({&routine, member}, ended, memory);
+      }
+    }
+    Outcome outcome;
+    for (const Routine& routine : image_.observations) {
+      outcome.push_back(run_at_end({&routine}, ended, memory).values[routine.exports[0]]);
+    }
+    return outcome;
+  }
+
+  std::size_t site_count() const override { return image_.sites.size(); }
+
+  SourceLocation where(Site site) const override {
+    return index_of(site) < site_count() ? image_.sites[index_of(site)] : SourceLocation{};
+  }
+
+  std::vector<Site> unreached(const Coverage& coverage) const override {
+    const auto is_reached = [&](Site site) { return site == Site::none || coverage[index_of(site)] != 0; };
+    std::vector<Site> sites;
+    for (const auto& [site, parent] : image_.steps) {
+      if (!is_reached(site) && is_reached(parent)) sites.push_back(site);
+    }
+    std::ranges::sort(sites);
+    sites.erase(std::unique(sites.begin(), sites.end()), sites.end());
+    return sites;
+  }
+
+ private:
+  const Role& role(ThreadId thread) const { return roles_[index_of(thread)]; }
+
+  const Instruction& poised(ThreadId thread, const ThreadState& state) const {
+    return role(thread).routine->code[state.position];
+  }
+
+  ThreadState run_at_end(const Role& role, const EndedThreads& ended, FinalMemory& memory) const {
+    ThreadState state;
+    Stepper stepper(image_.directory, role, state, nullptr, &ended);
+    stepper.start();
+    Operation operation;
+    try {
+      while (!state.ended()) {
+        Decoder(image_, role, state).decode(operation);
+        stepper.resume(perform_at_end(operation, memory));
+      }
+    } catch (Violation& violation) {
+      violation.site = role.routine->code[state.position].site;
+      throw;
+    }
+    return state;
+  }
+
+  Image image_;
+  std::vector<Role> roles_;
+  Outlook nothing_;
+  mutable OutlookCache outlooks_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Program> interpret(Image image) {
+  return std::make_shared<const Interpreter>(std::move(image));
+}
+
+}  // namespace verbcheck::harness

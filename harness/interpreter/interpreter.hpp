@@ -1,0 +1,11 @@
+#pragma once
+
+#include <memory>
+
+#include "verbcheck/harness/interpreter/code.hpp"
+
+namespace verbcheck::harness {
+
+std::shared_ptr<const Program> interpret(Image image);
+
+}  // namespace verbcheck::harness
