@@ -11,6 +11,8 @@ Command replay_command();
 Command profiles_command();
 Command init_command();
 Command schema_command();
+Command manual_command();
+Command completion_command();
 
 const std::vector<Command>& commands() {
   // clang-format off
@@ -22,6 +24,8 @@ const std::vector<Command>& commands() {
       profiles_command(),
       init_command(),
       schema_command(),
+      manual_command(),
+      completion_command(),
   };
   // clang-format on
   return list;

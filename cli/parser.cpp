@@ -26,7 +26,7 @@ void declare(CLI::App& app, const Option& option) {
 }
 
 void refuse_unknown_options(const Command& command, const Words& rest) {
-  const files::Names names = std::views::transform(command.options, &Option::name);
+  const files::Names names(command.options, &Option::name);
   for (const std::string& word : rest) {
     const bool is_option = word.size() > 1 && word.starts_with('-');
     if (!is_option && command.operands.is_command_line) return;

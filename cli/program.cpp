@@ -30,8 +30,7 @@ const Command& command_named(const std::string& name) {
   if (command != commands().end()) return *command;
   if (name.starts_with('-'))
     throw files::InputError("the command comes first; `verbcheck --help` lists them");
-  throw files::InputError(
-      files::unknown_name("command", name, std::views::transform(commands(), &Command::name)));
+  throw files::InputError(files::unknown_name("command", name, files::Names(commands(), &Command::name)));
 }
 
 int dispatch(const std::vector<std::string>& words) {

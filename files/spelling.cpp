@@ -72,7 +72,8 @@ std::string suggestion(std::string_view word, const Names& names) {
     return "; did you mean " + in_quotes(*nearest) + "?";
   if (names.empty()) return "";
   if (names.size() <= 2 * most_names_listed) return "; expected " + listed(names, "or");
-  Names some(std::views::take(names, most_names_listed));
+  Names some = names;
+  some.resize(most_names_listed);
   const std::string rest = "one of " + std::to_string(names.size() - some.size()) + " more";
   some.emplace_back(rest);
   return "; expected " + listed(some, "or");

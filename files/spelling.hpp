@@ -19,6 +19,10 @@ class Names : public std::vector<std::string_view> {
   Names(const Range& names) {
     for (const auto& name : names) emplace_back(name);
   }
+  template <class Range, class Item, class Name>
+  Names(const Range& items, Name Item::*name) {
+    for (const Item& item : items) emplace_back(item.*name);
+  }
 };
 
 // The name that `word` most likely is a slip for, if any is close.

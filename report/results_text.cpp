@@ -39,8 +39,8 @@ std::string more_text(std::size_t count, std::size_t shown) {
 std::string remarks_text(const Subject& subject, const std::vector<Remark>& remarks,
                          const std::string& prefix) {
   std::string text;
-  for (const Remark& remark : std::views::take(remarks, most_remarks_shown)) {
-    text += "  " + prefix + remark_text(subject, remark) + "\n";
+  for (std::size_t i = 0; i < std::min(remarks.size(), most_remarks_shown); ++i) {
+    text += fmt::format("  {}{}\n", prefix, remark_text(subject, remarks[i]));
   }
   return text + more_text(remarks.size(), most_remarks_shown);
 }
@@ -55,7 +55,9 @@ std::string outcomes_text(const Subject& subject, const std::map<Outcome, std::u
                           bool are_all) {
   if (counts.empty() || subject.program().layout().observed.empty()) return "";
   std::string text = fmt::format("  {}{}:\n", counted(counts.size(), "outcome"), are_all ? "" : " seen");
-  for (const auto& [outcome, count] : std::views::take(counts, most_outcomes_shown)) {
+  std::size_t shown = 0;
+  for (const auto& [outcome, count] : counts) {
+    if (++shown > most_outcomes_shown) break;
     text +=
         "    " + subject.outcome_text(outcome) + (count > 0 ? "  (" + counted(count, "run") + ")\n" : "\n");
   }

@@ -66,6 +66,7 @@ std::vector<Shown> scenes_to_show(const model::Story& story, std::size_t most) {
   for (std::size_t i = scenes.size(); i-- > 0 && kept.size() < most;) kept.insert(i);
 
   std::vector<Shown> shown;
+  shown.reserve(kept.size());
   for (const std::size_t scene : kept)
     shown.push_back({scene, shown.empty() ? scene : scene - shown.back().scene - 1});
   return shown;

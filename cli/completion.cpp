@@ -1,0 +1,65 @@
+#include <fmt/core.h>
+
+#include "verbcheck/cli/options.hpp"
+#include "verbcheck/cli/run.hpp"
+#include "verbcheck/files/output.hpp"
+#include "verbcheck/model/profiles/catalog.hpp"
+
+namespace verbcheck::cli {
+namespace {
+
+// Where no word fits, bash falls back on the names of files.
+constexpr std::string_view script = R"(# bash completion for verbcheck
+_verbcheck() {{
+  local word=${{COMP_WORDS[COMP_CWORD]}} words=''
+  if [ "$COMP_CWORD" = 1 ]; then
+    words='{} --help --version'
+  elif [[ $word == -* ]]; then
+    case ${{COMP_WORDS[1]}} in
+{}    esac
+  else
+    case ${{COMP_WORDS[COMP_CWORD - 1]}} in
+      {} | profiles) words='{}' ;;
+      {} | {}) words='{}' ;;
+      {}) words='sim verbs' ;;
+    esac
+  fi
+  mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
+}}
+complete -o default -F _verbcheck verbcheck
+)";
+
+std::string spaced(const files::Names& names) {
+  std::string text;
+  for (const std::string_view name : names) text.append(text.empty() ? "" : " ").append(name);
+  return text;
+}
+
+int completion(const Arguments& arguments) {
+  std::string options;
+  for (const Command& command : commands()) {
+    files::Names names(command.options, &Option::name);
+    names.emplace_back("--help");
+    options += fmt::format("      {}) words='{}' ;;\n", command.name, spaced(names));
+  }
+  files::write_output(
+      arguments.text(output_option).value_or("-"),
+      fmt::format(script, spaced(files::Names(commands(), &Command::name)), options, profile_option.name,
+                  spaced(model::shipped_profile_names()), assume_option.name, without_option.name,
+                  spaced(spellings(Guarantee{})), backend_option.name));
+  return exit_status::pass;
+}
+
+}  // namespace
+
+Command completion_command() {
+  return {"completion",
+          "Print the completion script for bash",
+          "It completes commands, options, profiles and guarantees.",
+          {},
+          {output_option},
+          {{"source <(verbcheck completion)", "Turn it on in this shell"}},
+          completion};
+}
+
+}  // namespace verbcheck::cli
