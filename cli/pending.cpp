@@ -3,12 +3,6 @@
 
 namespace verbcheck::cli {
 
-// ---- Simulation
-
-Options sim_options() { return {}; }
-BackendRun run_sim(const RunRequest&) { throw EnvironmentError("this build has no simulator"); }
-std::optional<int> run_sweep(const Arguments&) { return std::nullopt; }
-
 // ---- Real verbs
 
 Options verbs_options() { return {}; }

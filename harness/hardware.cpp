@@ -1,39 +1,236 @@
 #include "verbcheck/harness/hardware.hpp"
 
+#include <algorithm>
+#include <array>
+
+#include "verbcheck/files/paths.hpp"
+
 namespace verbcheck::harness {
 namespace {
 
+using files::YamlFields;
+using files::YamlNode;
+using Counts = std::vector<std::uint32_t>;
+
+constexpr std::uint32_t most_parts = 1024;  // Of one kind, in a node.
+// SimGrid builds all of a topology, whether or not nodes take its ports.
+constexpr std::uint32_t most_ports = 1 << 16;
+constexpr double most_cables = 1 << 20;
+
+constexpr auto topology_names = std::to_array<std::string_view>({"star", "fat-tree", "dragonfly", "torus"});
+
 const Form& network_form() {
-  static const Form form{"a network", {}};
+  static const Form form{
+      "a network",
+      {{"topology", "text", "How switches and NICs are joined (star)", topology_names},
+       {"bandwidth", "expression", "Of each link, in place of the profile's"},
+       {"latency", "expression", "Of each link, in place of the profile's"},
+       {"down", "list of expression", "Fat tree: the children of a switch, for each level from the lowest"},
+       {"up", "list of expression", "Fat tree: the parents of each of those children"},
+       {"parallel", "list of expression", "Fat tree: the cables between a child and a parent (1)"},
+       {"groups", "expression", "Dragonfly: how many groups"},
+       {"chassis", "expression", "Dragonfly: the chassis in a group (1)"},
+       {"routers", "expression", "Dragonfly: the routers in a chassis"},
+       {"ports", "expression", "Dragonfly: the NICs on a router"},
+       {"dimensions", "list of expression", "Torus: its size in each dimension"},
+       {"platform", "text", "A SimGrid platform file, in place of a topology"},
+       {"hosts", "list of text", "With a platform file: its host for each NIC, in the order of the nodes"},
+       {"exact_sharing", "expression", "Share links anew at every change, however long that takes"}}};
   return form;
 }
 
+class NetworkReader {
+ public:
+  NetworkReader(const YamlNode& network, const Layout& layout, const Constants& constants)
+      : fields_(network_form().read(network)), constants_(constants) {
+    for (const NodeInfo& node : layout.nodes) nics_ += node.hardware.nic_count;
+  }
+
+  Network read() const {
+    Network network;
+    if (fields_.has("platform")) {
+      network.topology = platform_file();
+    } else if (const auto topology = fields_.optional("topology")) {
+      const std::size_t kind = constants_.word(*topology, "topology", topology_names);
+      if (kind == 0) network.topology = star();
+      if (kind == 1) network.topology = fat_tree();
+      if (kind == 2) network.topology = dragonfly();
+      if (kind == 3) network.topology = torus();
+    } else {
+      network.topology = star();
+    }
+    if (const auto bandwidth = fields_.optional("bandwidth")) {
+      network.gigabits_per_second = constants_.bandwidth(*bandwidth) / 1e9;
+    }
+    if (const auto latency = fields_.optional("latency"))
+      network.latency_ns = constants_.time(*latency).count();
+    if (const auto exact = fields_.optional("exact_sharing"))
+      network.exact_sharing = constants_.boolean(*exact);
+    return network;
+  }
+
+ private:
+  void allow_only(const std::string& what, files::Names keys) const {
+    if (!fields_.has("platform")) keys.insert(keys.end(), {"topology", "bandwidth", "latency"});
+    keys.emplace_back("exact_sharing");
+    for (const auto& [key, value] : fields_.node().entries()) {
+      if (std::find(keys.begin(), keys.end(), key.text()) != keys.end()) continue;
+      key.fail(files::in_quotes(key.text()) + " does not apply to " + what + ", which takes " +
+               files::listed(keys, "and"));
+    }
+  }
+
+  std::uint32_t count(const YamlNode& node, std::uint32_t least = 1) const {
+    return static_cast<std::uint32_t>(constants_.integer(node, least, most_ports));
+  }
+
+  Counts counts(const YamlNode& list, std::uint32_t least = 1) const {
+    Counts values;
+    for (const YamlNode& item : list.one_or_more()) values.push_back(count(item, least));
+    if (values.empty() || values.size() > 8) list.fail("expected from 1 to 8 numbers");
+    return values;
+  }
+
+  static double product(const Counts& factors) {
+    double result = 1;
+    for (const std::uint32_t factor : factors) result *= factor;
+    return result;
+  }
+
+  void require_size(double ports, double cables) const {
+    if (ports > most_ports || cables > most_cables) {
+      fields_.node().fail("the topology is too large: it may have 65,536 ports and a million cables");
+    }
+    if (ports >= static_cast<double>(nics_)) return;
+    fields_.node().fail("the nodes have " + std::to_string(nics_) +
+                        " NICs, but the topology has ports for only " +
+                        std::to_string(static_cast<std::uint32_t>(ports)));
+  }
+
+  topology::Star star() const {
+    allow_only("a star", {});
+    return {};
+  }
+
+  topology::FatTree fat_tree() const {
+    allow_only("a fat tree", {"down", "up", "parallel"});
+    if (!fields_.has("down") && !fields_.has("up") && !fields_.has("parallel")) {
+      require_size(static_cast<double>(nics_), 0);
+      return {};
+    }
+    topology::FatTree tree{counts(fields_.required("down"))};
+    const auto each_level = [&](const YamlNode& list) {
+      Counts values = counts(list);
+      if (values.size() != tree.down.size()) list.fail("expected a number for each level, as 'down' has");
+      return values;
+    };
+    tree.up = each_level(fields_.required("up"));
+    tree.parallel =
+        fields_.has("parallel") ? each_level(fields_.required("parallel")) : Counts(tree.down.size(), 1);
+
+    double children = product(tree.down);
+    double cables = 0;
+    for (std::size_t level = 0; level < tree.down.size(); ++level) {
+      cables += children * tree.up[level] * tree.parallel[level];
+      children = children * tree.up[level] / tree.down[level];
+    }
+    require_size(product(tree.down), cables);
+    return tree;
+  }
+
+  topology::Dragonfly dragonfly() const {
+    allow_only("a dragonfly", {"groups", "chassis", "routers", "ports"});
+    const topology::Dragonfly fly{count(fields_.required("groups")),
+                                  fields_.has("chassis") ? count(fields_.required("chassis")) : 1,
+                                  count(fields_.required("routers")), count(fields_.required("ports"))};
+    if (fly.groups > fly.routers) {
+      fields_.required("groups").fail(
+          "SimGrid joins groups through the routers of one chassis, so there can be at most " +
+          std::to_string(fly.routers));
+    }
+    const double routers = product({fly.groups, fly.chassis, fly.routers});
+    require_size(routers * fly.ports, routers * (fly.ports + (fly.routers + fly.chassis) / 2.0));
+    return fly;
+  }
+
+  topology::Torus torus() const {
+    allow_only("a torus", {"dimensions"});
+    topology::Torus shape{counts(fields_.required("dimensions"), 2)};
+    require_size(product(shape.dimensions), 0);
+    return shape;
+  }
+
+  topology::PlatformFile platform_file() const {
+    allow_only("a platform file", {"platform", "hosts"});
+    const YamlNode path = fields_.required("platform");
+    topology::PlatformFile file{files::path_beside(path.place().file, path.text())};
+    const std::optional<YamlNode> hosts = fields_.optional("hosts");
+    if (!hosts) return file;
+    for (const YamlNode& host : hosts->one_or_more()) {
+      if (std::find(file.hosts.begin(), file.hosts.end(), host.text()) != file.hosts.end()) {
+        host.fail("host " + files::in_quotes(host.text()) + " has a NIC already");
+      }
+      file.hosts.push_back(host.text());
+    }
+    if (file.hosts.size() < nics_)
+      hosts->fail("expected a host for each of the " + std::to_string(nics_) + " NICs");
+    return file;
+  }
+
+  YamlFields fields_;
+  const Constants& constants_;
+  std::size_t nics_ = 0;
+};
+
 }  // namespace
 
-std::vector<Field> node_hardware_fields() { return {{"nics", "expression", "How many NICs the node has"}}; }
+std::vector<Field> node_hardware_fields() {
+  return {{"nics", "expression", "How many NICs the node has (1)"},
+          {"gpus", "expression", "How many GPUs (1)"},
+          {"pcie_switches", "expression", "How many PCIe switches, over which NICs and GPUs are spread (0)"},
+          {"sockets", "expression", "How many sockets, each with its memory (1)"},
+          {"cpu_speed", "expression", "How fast its threads are, in percent of the profile's host (100)"}};
+}
 
 std::vector<Field> thread_placement_fields() {
-  return {{"core", "expression", "The core that the thread is pinned to"}};
+  return {
+      {"core", "expression", "Threads of a node that name the same core take turns on it"},
+      {"socket", "expression", "The socket that the thread runs on; by default it is next to what it uses"},
+      {"pinned", "expression", "If false, the thread wanders over all sockets"}};
 }
 
 std::vector<const Form*> hardware_forms() { return {&network_form()}; }
 
-NodeHardware read_node_hardware(const files::YamlFields& node, const Constants& constants) {
+NodeHardware read_node_hardware(const YamlFields& node, const Constants& constants) {
   NodeHardware hardware;
-  if (const auto nics = node.optional("nics")) hardware.nic_count = constants.count(*nics, 1);
+  const auto read = [&](std::string_view key, std::uint32_t& count, std::int64_t least) {
+    if (const auto value = node.optional(key))
+      count = static_cast<std::uint32_t>(constants.integer(*value, least, most_parts));
+  };
+  read("nics", hardware.nic_count, 1);
+  read("gpus", hardware.gpu_count, 1);
+  read("pcie_switches", hardware.pcie_switch_count, 0);
+  read("sockets", hardware.socket_count, 1);
+  if (const auto speed = node.optional("cpu_speed")) {
+    hardware.slowdown = 100 / static_cast<double>(constants.integer(*speed, 1, 100'000));
+  }
   return hardware;
 }
 
-ThreadPlacement read_thread_placement(const files::YamlFields& thread, const NodeInfo&,
+ThreadPlacement read_thread_placement(const YamlFields& thread, const NodeInfo& node,
                                       const Constants& constants) {
   ThreadPlacement placement;
   if (const auto core = thread.optional("core")) placement.core = constants.count(*core);
+  if (const auto pinned = thread.optional("pinned")) placement.pinned = constants.boolean(*pinned);
+  if (const auto socket = thread.optional("socket")) {
+    placement.socket =
+        static_cast<std::uint32_t>(constants.integer(*socket, 0, node.hardware.socket_count - 1));
+  }
   return placement;
 }
 
-Network read_network(const files::YamlNode& network, const Layout&, const Constants&) {
-  network_form().read(network);
-  return {};
+Network read_network(const YamlNode& network, const Layout& layout, const Constants& constants) {
+  return NetworkReader(network, layout, constants).read();
 }
 
 }  // namespace verbcheck::harness

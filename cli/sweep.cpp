@@ -1,0 +1,158 @@
+#include "verbcheck/cli/sweep.hpp"
+
+#include <fmt/core.h>
+
+#include "verbcheck/cli/console.hpp"
+#include "verbcheck/cli/explain.hpp"
+#include "verbcheck/cli/options.hpp"
+#include "verbcheck/cli/run.hpp"
+#include "verbcheck/cli/run_sim.hpp"
+#include "verbcheck/cli/workers.hpp"
+#include "verbcheck/files/escape.hpp"
+#include "verbcheck/files/output.hpp"
+#include "verbcheck/files/quantity.hpp"
+#include "verbcheck/files/table.hpp"
+
+namespace verbcheck::cli {
+namespace {
+
+using files::Json;
+using files::Row;
+
+// The JSON results of the runs, and the same as tables with a row for each measure of each.
+class SweepResults {
+ public:
+  explicit SweepResults(const harness::Settings& swept) {
+    for (const harness::Setting& setting : swept) names_.push_back(setting.name);
+    for_people_ = for_programs_ = {names_};
+    append(for_people_.front(), {"measure", "latency", "p99", "bandwidth", "rate", "time", "bottleneck"});
+    append(for_programs_.front(), {"verdict", "measure"});
+    for (const char* key : measure_keys) for_programs_.front().emplace_back(key);
+    append(for_programs_.front(), {"run_time_ns", "requests", "bottleneck"});
+  }
+
+  void add(const harness::Settings& point, const Json& run) {
+    const std::string verdict = run.at("verdict").text();
+    if (verdict == "violation") verdict_ = report::Verdict::violation;
+    if (verdict == "incomplete" && verdict_ == report::Verdict::pass) verdict_ = report::Verdict::incomplete;
+    if (verdict == "violation" && first_violation_.empty()) note_violation(point, run);
+
+    const std::vector<Json::Member> measures =
+        verdict == "pass" ? run.at("measures").members() : std::vector<Json::Member>{};
+    if (measures.empty()) add_rows(point, run, "", std::nullopt);
+    for (const auto& [name, measure] : measures) add_rows(point, run, name, measure);
+    runs_.add(run);
+  }
+
+  report::Verdict verdict() const { return verdict_; }
+  std::string text() const { return files::format_table(for_people_, "  ") + first_violation_; }
+  Json json() const {
+    return report::result_json("run", verdict_)
+        .set("sweep", report::names_json(names_))
+        .set("results", runs_);
+  }
+
+  std::string csv() const {
+    std::string text;
+    for (const Row& row : for_programs_) {
+      for (const std::string& cell : row)
+        text += files::csv_field(cell) + (&cell == &row.back() ? '\n' : ',');
+    }
+    return text;
+  }
+
+ private:
+  static constexpr const char* measure_keys[] = {"passes",         "bytes",          "messages",
+                                                 "time_ns",        "latency_ns",     "latency_p50_ns",
+                                                 "latency_p99_ns", "bandwidth_gbps", "messages_per_second"};
+
+  static void append(Row& row, const Row& cells) { row.insert(row.end(), cells.begin(), cells.end()); }
+  static std::string number(const Json& value) { return fmt::format("{}", value.number()); }
+  static std::string time(const Json& value) { return files::format_time(Nanoseconds{value.number()}); }
+
+  static std::string remark(const Json& run) {
+    for (const Json& violation : run.at("violations").items()) {
+      return fmt::format("FAILS: {} at line {}", violation.at("kind").text(), violation.at("line").integer());
+    }
+    if (const auto reason = run.find("cut_off")) return "INCOMPLETE: " + reason->text();
+    const std::optional<Json> bottleneck = run.find("bottleneck");
+    return bottleneck ? bottleneck->at("name").text() : "";
+  }
+
+  void add_rows(const harness::Settings& point, const Json& run, const std::string& name,
+                const std::optional<Json>& measure) {
+    Row values;
+    for (const harness::Setting& setting : point) values.push_back(setting.value);
+    Row& shown = for_people_.emplace_back(values);
+    append(shown, !measure ? Row{"-", "-", "-", "-", "-", time(run.at("time_ns"))}
+                           : Row{name, time(measure->at("latency_ns")), time(measure->at("latency_p99_ns")),
+                                 files::format_bandwidth(measure->at("bandwidth_gbps").number() * 1e9),
+                                 files::format_frequency(measure->at("messages_per_second").number()),
+                                 time(measure->at("time_ns"))});
+    shown.push_back(remark(run));
+
+    Row& stored = for_programs_.emplace_back();
+    for (const std::string& swept : names_)
+      stored.push_back(std::to_string(run.at("params").at(swept).integer()));
+    append(stored, {run.at("verdict").text(), name});
+    for (const char* key : measure_keys) stored.push_back(measure ? number(measure->at(key)) : "");
+    append(stored, {number(run.at("time_ns")), number(run.at("requests")), remark(run)});
+  }
+
+  void note_violation(const harness::Settings& point, const Json& run) {
+    first_violation_ =
+        "\n  " + run.at("violations").items().front().at("message").text() + "\n  To see its steps, run with";
+    for (const harness::Setting& setting : point)
+      first_violation_ += " --set " + files::shell_word(setting.name + "=" + setting.value);
+    first_violation_ += " in place of --sweep.\n";
+  }
+
+  Row names_;
+  std::vector<Row> for_people_;
+  std::vector<Row> for_programs_;
+  Json runs_ = Json::list();
+  report::Verdict verdict_ = report::Verdict::pass;
+  std::string first_violation_;
+};
+
+}  // namespace
+
+std::optional<int> run_sweep(const Arguments& arguments) {
+  if (!arguments.has(sweep_option)) {
+    arguments.refuse({csv_option, jobs_option}, "needs --sweep");
+    return std::nullopt;
+  }
+  arguments.refuse({trace_option, html_option, timeline_option, usage_option},
+                   "shows one run, and so cannot go with --sweep");
+  const std::vector<harness::Settings> points = sweep_points(arguments.all(sweep_option));
+  // The scenario need not be valid without the swept values, and standard input can be read only once.
+  Arguments first = arguments;
+  for (const harness::Setting& setting : points.front()) {
+    first.values[std::string(set_option.name)].push_back(setting.name + "=" + setting.value);
+  }
+  const Subject subject = load_subject(first);
+  check_outputs(arguments);
+
+  const auto run_point = [&](std::size_t index) {
+    const Subject own = load_subject(arguments, subject.scenario.sources, points[index]);
+    const RunRequest request = run_request(arguments, own);
+    const BackendRun run = execute(request);
+    return run_json(request, run).dump();
+  };
+  SweepResults results(points.front());
+  ProgressLine line;
+  run_forked(points.size(), chosen_jobs(arguments, 0), run_point,
+             [&](std::size_t index, const std::string& json) {
+               results.add(points[index], Json::parse({"a run of the sweep", json}));
+               line.show(fmt::format("{} of {} runs", index + 1, points.size()));
+             });
+  line.erase();
+
+  say(arguments, fmt::format("{}: {} on profile {}\n\n{}", subject.file(),
+                             files::counted(points.size(), "run"), subject.device_label(), results.text()));
+  if (const auto path = arguments.text(csv_option)) files::write_output(*path, results.csv());
+  write_json(arguments, results.json());
+  return exit_status_of(results.verdict());
+}
+
+}  // namespace verbcheck::cli

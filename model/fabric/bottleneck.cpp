@@ -1,0 +1,70 @@
+#include "verbcheck/model/fabric/bottleneck.hpp"
+
+#include <fmt/core.h>
+
+namespace verbcheck::model::fabric {
+namespace {
+
+constexpr double saturated = 0.9;
+constexpr double dominant = 0.5;
+
+// Of resources that are about as busy as each other, the one to name: a stream fills the sender's link and
+// the receiver's alike, and a queue pair's pace includes the time that its messages are on them.
+double precedence(Limiter kind) {
+  switch (kind) {
+    case Limiter::sender_link: return 0.002;
+    case Limiter::queue_pair: return -0.1;
+    default: return 0;
+  }
+}
+
+const ResourceUse* busiest(const std::vector<ResourceUse>& resources) {
+  const auto score = [](const ResourceUse& resource) { return resource.use + precedence(resource.kind); };
+  const auto found =
+      std::max_element(resources.begin(), resources.end(),
+                       [&](const ResourceUse& a, const ResourceUse& b) { return score(a) < score(b); });
+  return found == resources.end() ? nullptr : &*found;
+}
+
+Bottleneck blame(const ResourceUse& resource) {
+  const bool is_wait = resource.kind == Limiter::set_up || resource.kind == Limiter::receiver_not_ready;
+  return {resource.kind, resource.name,
+          fmt::format(fmt::runtime(is_wait ? "{:.0f}% of the time" : "{:.0f}% busy"), 100 * resource.use)};
+}
+
+// It was refilled again and again, and held more than one request for most of the run.
+bool is_limiting(const Window& window, double span) {
+  return window.occupied >= dominant * span && window.request_time >= 1.5 * window.occupied &&
+         (window.requests >= 2 * window.most_in_flight || window.read_limit != 0);
+}
+
+Bottleneck blame(const Window& window, const World& world) {
+  const std::string name = "window of " + world.name_of(world.layout.qps[index_of(window.qp)]);
+  if (window.read_limit != 0) {
+    return {Limiter::window, name,
+            fmt::format("{} outstanding READs or atomics do not cover the round trip", window.read_limit)};
+  }
+  return {Limiter::window, name,
+          fmt::format("{} requests in flight do not cover the round trip", window.most_in_flight)};
+}
+
+}  // namespace
+
+Bottleneck find_bottleneck(const Usage& usage, const std::vector<Window>& windows, const World& world) {
+  const ResourceUse* resource = busiest(usage.resources);
+  const double use = resource != nullptr ? resource->use : 0;
+  const bool is_set_up = resource != nullptr && resource->kind == Limiter::set_up;
+  if (use >= (is_set_up ? dominant : saturated)) return blame(*resource);
+
+  const Window* fullest = nullptr;
+  for (const Window& window : windows) {
+    if (!is_limiting(window, usage.span.count())) continue;
+    if (fullest == nullptr || window.occupied > fullest->occupied) fullest = &window;
+  }
+  if (fullest != nullptr) return blame(*fullest, world);
+  if (use >= dominant) return blame(*resource);
+  return {Limiter::latency, "latency",
+          "steps wait for each other, and the window of requests in flight stays small"};
+}
+
+}  // namespace verbcheck::model::fabric

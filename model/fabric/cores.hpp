@@ -1,0 +1,44 @@
+// Cores that several threads share. A thread keeps its core, also while it spins, until it sleeps or its time
+// slice is over. A step is never interrupted.
+#pragma once
+
+#include <deque>
+
+#include "verbcheck/model/fabric/world.hpp"
+
+namespace verbcheck::model::fabric {
+
+class Cores final : public Sleeper {
+ public:
+  explicit Cores(World& world);
+
+  // Returns true if the thread may take a step now. Otherwise `turn` rings when it may.
+  bool claim(ThreadId thread, const Alarm& turn) {
+    return cores_of_[index_of(thread)] == nullptr || claim_shared(thread, turn);
+  }
+  // The thread claims nothing until it is woken, so the end of its slice must take the core from it.
+  void spin(ThreadId thread);
+  void leave(ThreadId thread);
+
+  void ring(const Alarm& alarm) override;
+
+ private:
+  struct Core {
+    std::optional<ThreadId> holder;
+    std::optional<ThreadId> last_to_run;
+    bool has_stepped = false;
+    bool spinning = false;
+    double slice_end = 0;
+    double alarm_time = -1;
+    std::deque<std::pair<ThreadId, Alarm>> waiting;
+  };
+
+  bool claim_shared(ThreadId thread, const Alarm& turn);
+  void hand_over(ThreadId any_thread);
+
+  World& world_;
+  std::map<std::pair<NodeId, std::uint32_t>, Core> cores_;
+  std::vector<Core*> cores_of_;  // Null for a thread that has a core to itself.
+};
+
+}  // namespace verbcheck::model::fabric

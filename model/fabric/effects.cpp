@@ -1,0 +1,142 @@
+// What a thread's step reads, and who must hear of what it changes.
+#include "verbcheck/model/fabric/hosts.hpp"
+
+namespace verbcheck::model::fabric {
+namespace {
+
+template <class T, class... Types>
+constexpr bool is_one_of = (std::is_same_v<T, Types> || ...);
+
+bool changes_word(const op::CpuAtomic& atomic, std::uint64_t old) {
+  if (atomic.kind == op::CpuAtomicKind::fetch_add) return atomic.operand != 0;
+  return old != atomic.operand && (atomic.kind == op::CpuAtomicKind::swap || old == atomic.expected);
+}
+
+}  // namespace
+
+// For a step that is blocked or had no effect, and so names queues that exist.
+std::optional<Topic> Hosts::topic_read(const Thread& thread) const {
+  using Read = std::optional<Topic>;
+  const Device& device = world_.device();
+  const Topic node = topic(world_.machine().node_of(thread.id));
+  const auto send_slots = [&](QpId qp) -> Read {
+    return index_of(qp) < device.qps().size() ? topic(device.qps()[index_of(qp)].spec.send_cq) : node;
+  };
+  return std::visit(
+      Overloaded{
+          [](const op::Load& load) -> Read { return topic(load.at.buffer); },
+          [](const op::Compare& compare) -> Read { return topic(compare.at.buffer); },
+          [](const op::CpuAtomic& atomic) -> Read { return topic(atomic.at.buffer); },
+          [](const op::Poll& poll) -> Read { return topic(poll.cq); },
+          [](const op::Arm& arm) -> Read { return topic(arm.cq); },
+          [&](const op::TakeCqEvent& take) -> Read { return topic(device.cq(take.cq).channel); },
+          [&](const op::PostSend& post) { return send_slots(post.qp); },
+          [&](const op::PostChain& post) { return send_slots(post.qp); },
+          [](const op::WaitSignal& wait) -> Read { return topic(wait.signal); },
+          [](const op::LeaveBarrier& leave) -> Read { return topic(leave.barrier); },
+          [](const op::Idle&) { return Read{}; },
+          [](const op::Compute&) { return Read{}; },
+          [](const op::Fence&) { return Read{}; },
+          [](const op::ReadClock&) { return Read{}; },
+          [&](const auto&) -> Read { return node; },
+      },
+      thread.operation);
+}
+
+// Asked before the step.
+bool Hosts::rearms(const Operation& operation) const {
+  const auto* arm = std::get_if<op::Arm>(&operation);
+  if (arm == nullptr || index_of(arm->cq) >= world_.device().cqs().size()) return false;
+  const Arming arming = world_.device().cqs()[index_of(arm->cq)].arming;
+  return arming == Arming::any || (arming == Arming::solicited && arm->solicited_only);
+}
+
+bool Hosts::had_effect(const Thread& thread, const Reply& reply) const {
+  const auto decide = [&]<class T>(const T& request) {
+    if constexpr (std::is_same_v<T, op::CpuAtomic>) {
+      return changes_word(request, reply.value);
+    } else if constexpr (is_one_of<T, op::PostSend, op::PostChain, op::PostReceive, op::Poll, op::TakeCqEvent,
+                                   op::TakeAsyncEvent>) {
+      return reply.value != 0;
+    } else {
+      return !is_one_of<T, op::Load, op::Compare, op::Idle, op::Compute, op::Fence, op::FlushGpu,
+                        op::ReadClock>;
+    }
+  };
+  return std::visit(decide, thread.operation);
+}
+
+void Hosts::pass_on(Thread& thread, const Reply& reply) {
+  Watches& watches = world_.watches;
+  const NodeId node = world_.machine().node_of(thread.id);
+  const auto accepted = static_cast<std::size_t>(reply.value);
+  std::visit(Overloaded{
+                 [&](const op::PostSend& post) {
+                   posted(thread, post.qp, {&post.request, 1});
+                 },
+                 [&](const op::PostChain& post) {
+                   posted(thread, post.qp, {post.requests.data(), accepted});
+                 },
+                 [&](const op::PostReceive& post) { posted_receive(post, node); },
+                 [&](const op::Poll& poll) {  // It has freed slots.
+                   watches.stir(topic(poll.cq));
+                   watches.stir(topic(node));
+                 },
+                 [&](const op::Store& store) {
+                   if (store.order == MemoryOrder::full) watches.stir(topic(store.at.buffer));
+                 },
+                 [&](const op::CpuAtomic& atomic) { watches.stir(topic(atomic.at.buffer)); },
+                 [&](const op::Remap& remap) { watches.stir(topic(remap.buffer)); },
+                 [&](const op::Signal& signal) { watches.stir(topic(signal.signal)); },
+                 [&](const op::EnterBarrier& enter) {
+                   if (!world_.machine().is_at_barrier(thread.id)) watches.stir(topic(enter.barrier));
+                 },
+                 [&](const op::BeginMeasure& begin) {
+                   thread.recorder.begin(begin.measure, Nanoseconds{world_.now()});
+                   if (!std::exchange(has_measure_begun_, true)) world_.ledger.restart(world_.now());
+                 },
+                 [&](const op::EndMeasure& end) { measured(thread, end); },
+                 [&](const op::CreateBuffer& creation) { world_.note_buffer(creation); },
+                 [&](const op::Connect& connect) { nics_.recover_soon(connect.qp); },
+                 [&](const op::ChangeQp& change) {
+                   nics_.recover_soon(change.qp);
+                   stir_everyone();
+                 },
+                 [&](const op::DestroyCq&) { stir_everyone(); },
+                 [&](const op::ArmSrq&) { watches.stir(topic(node)); },
+                 [&](const op::Deregister&) { watches.stir(topic(node)); },
+                 [](const auto&) {},
+             },
+             thread.operation);
+}
+
+void Hosts::posted(Thread& thread, QpId qp, std::span<const SendRequest> requests) {
+  for (const SendRequest& request : requests) thread.recorder.posted(request.size());
+  requests_ += requests.size();
+  thread.doorbell = {qp, nics_.posted(qp), requests.size() > 1};
+}
+
+void Hosts::posted_receive(const op::PostReceive& post, NodeId node) {
+  const Device& device = world_.device();
+  const ReceiveQueue& queue = post.srq ? device.srq(*post.srq).receives : device.qp(post.qp).receives;
+  world_.mark_queue(post.srq ? QueueKind::shared_receive : QueueKind::receive,
+                    post.srq ? index_of(*post.srq) : index_of(post.qp), queue.slots_used, queue.depth);
+  nics_.posted_receive(node, post.srq ? std::nullopt : std::optional{post.qp});
+}
+
+// What warm-up passes cost is no part of the result, and so should not be named as its bottleneck.
+void Hosts::measured(Thread& thread, const op::EndMeasure& end) {
+  thread.recorder.end(end, Nanoseconds{world_.now()});
+  std::uint64_t& passes = thread.warm_up_passes[index_of(end.measure)];
+  if (passes >= end.warmup) {
+    has_pass_counted_ = true;
+  } else if (++passes == end.warmup && !has_pass_counted_) {
+    world_.ledger.restart(world_.now());
+  }
+}
+
+void Hosts::stir_everyone() {
+  for (Thread& thread : threads_) stir(thread);
+}
+
+}  // namespace verbcheck::model::fabric

@@ -1,0 +1,183 @@
+#include "verbcheck/model/fabric/hosts.hpp"
+
+namespace verbcheck::model::fabric {
+namespace {
+
+// After so many steps a thread gives way, so that the run can look at its time limit.
+constexpr int longest_burst = 256;
+// Under a profile without costs, a busy loop must not stop the clock.
+constexpr std::uint32_t most_instant_steps = 1 << 18;
+// A thread that waits by reading the clock notices a deadline late by at most this share of its wait.
+constexpr double doze_share = 1.0 / 512;
+
+// These would push write-combined stores out before their time.
+bool fences(const Operation& operation) {
+  if (const auto* fence = std::get_if<op::Fence>(&operation)) return fence->order == MemoryOrder::full;
+  if (const auto* store = std::get_if<op::Store>(&operation)) return store->order == MemoryOrder::full;
+  return std::holds_alternative<op::CpuAtomic>(operation);
+}
+
+}  // namespace
+
+Hosts::Hosts(World& world, Nics& nics) : world_(world), nics_(nics), tariff_(world), cores_(world) {
+  const std::size_t measures = world.layout.measures.size();
+  for (std::size_t i = 0; i < world.layout.threads.size(); ++i) {
+    Thread& thread = threads_.emplace_back(Thread{id_at<ThreadId>(i), MeasureRecorder(measures)});
+    thread.warm_up_passes.resize(measures);
+    resume_at(thread, tariff_.start_time(thread.id));
+  }
+}
+
+void Hosts::ring(const Alarm& alarm) {
+  Thread& thread = threads_[alarm.owner];
+  if (alarm.step == drain) return drain_stores(thread);
+  if (alarm.item != thread.ticket) return;
+  if (alarm.step == stirred) return stir(thread);
+  if (alarm.step == turn) return run(thread);
+  world_.wiring.flows().start(thread.price.path.value_or(PathId{}),
+                              world_.wiring.bulk_bytes(thread.price.bulk), alarm_for(turn, thread));
+}
+
+void Hosts::run(Thread& thread) {
+  Agenda& agenda = world_.agenda;
+  ++thread.ticket;
+  thread.wait = Wait::none;
+  for (int steps = 0; steps < longest_burst; ++steps) {
+    end_step(thread);
+    if (!world_.execution().is_running(thread.id)) return cores_.leave(thread.id);
+    if (!cores_.claim(thread.id, alarm_for(turn, thread))) return;
+    double time = take_step(thread);
+    if (time == never) return;
+    if (time > 0) thread.instant_steps = 0;
+    if (time == 0 && ++thread.instant_steps > most_instant_steps) time = 1;
+    if (time == 0) continue;
+    if (agenda.now() + time >= agenda.next_time()) return resume_at(thread, agenda.now() + time);
+    agenda.skip_to(agenda.now() + time);
+  }
+  resume_at(thread, agenda.now());
+}
+
+void Hosts::resume_at(Thread& thread, double time) {
+  ++thread.ticket;
+  thread.wait = Wait::none;
+  world_.agenda.at(time, alarm_for(turn, thread));
+}
+
+void Hosts::end_step(Thread& thread) {
+  world_.note_activity();
+  if (thread.slice) {
+    thread.slice->end = Nanoseconds{world_.now()};
+    Timeline* timeline = world_.timeline();
+    if (timeline != nullptr && thread.slice->end > thread.slice->begin)
+      timeline->slices.push_back(*thread.slice);
+    thread.slice.reset();
+  }
+  if (const std::optional<Doorbell> doorbell = std::exchange(thread.doorbell, std::nullopt)) {
+    nics_.ring_doorbell(doorbell->qp, doorbell->end, doorbell->chained);
+  }
+  const std::size_t queued = world_.machine().store_queue(thread.id).stores().size();
+  if (queued == 0) return;
+  if (queued > thread.stores_due.size()) {
+    const double due = world_.now() + thread.price.store_delay;
+    const double in_order = thread.stores_due.empty() ? due : std::max(due, thread.stores_due.back());
+    while (thread.stores_due.size() < queued) thread.stores_due.push_back() = in_order;
+    if (in_order > world_.now()) world_.agenda.at(in_order, alarm_for(drain, thread));
+  }
+  drain_stores(thread);
+}
+
+void Hosts::drain_stores(Thread& thread) {
+  const StoreQueue& queue = world_.machine().store_queue(thread.id);
+  for (; !thread.stores_due.empty() && thread.stores_due.front() <= world_.now();
+       thread.stores_due.pop_front()) {
+    const Extent extent = queue.stores().front().extent;
+    world_.happen(
+        {EventKind::drain_store, static_cast<std::uint32_t>(thread.id), 0, {0, extent.span.size()}});
+    world_.stir(extent);
+  }
+}
+
+double Hosts::take_step(Thread& thread) {
+  const Execution& execution = world_.execution();
+  const Operation& operation = thread.operation;
+  execution.next(thread.id, thread.operation);
+  if (world_.timeline() != nullptr) {
+    thread.slice = {thread.id, execution.site(thread.id), false, Nanoseconds{world_.now()}};
+  }
+  if (!thread.stores_due.empty() && fences(operation)) return block(thread);
+
+  ThreadStep step{thread.id, true};
+  const bool reads_clock = std::holds_alternative<op::ReadClock>(operation);
+  if (reads_clock) step.choice = static_cast<std::uint64_t>(world_.now());
+  if (const auto* choose = std::get_if<op::Choose>(&operation)) step.choice = world_.draw() % choose->count;
+  const bool is_armed_again = rearms(operation);
+  const Reply reply = world_.step(step, operation);
+  if (reply.blocked) return block(thread);
+
+  const Price& price = thread.price = tariff_.price(thread.id, operation, reply);
+  if (is_armed_again || !had_effect(thread, reply)) {
+    return glance(thread, {topic_read(thread), reply.value, price.time(), price.work, reads_clock});
+  }
+  thread.spin.forget();
+  thread.dozing_since.reset();
+  world_.ledger.charge(tariff_.account_of(thread.id), price.work);
+  pass_on(thread, reply);
+  if (!price.path) return price.time();
+  world_.agenda.after(price.time(), alarm_for(bulk, thread));
+  return never;
+}
+
+double Hosts::block(Thread& thread) {
+  if (thread.slice) thread.slice->waiting = true;
+  if (!thread.stores_due.empty()) {
+    resume_at(thread, thread.stores_due.back());
+    return never;
+  }
+  thread.wait = Wait::blocked;
+  if (const std::optional<Topic> read = topic_read(thread))
+    world_.watches.watch(*read, alarm_for(stirred, thread));
+  std::holds_alternative<op::Poll>(thread.operation) ? cores_.spin(thread.id) : cores_.leave(thread.id);
+  return never;
+}
+
+double Hosts::glance(Thread& thread, const Glance& seen) {
+  const SpinFinder::Verdict verdict = thread.spin.note(seen, world_.execution().state(thread.id));
+  const AccountId account = tariff_.account_of(thread.id);
+  if (const double refund = thread.spin.take_false_work(); refund > 0)
+    world_.ledger.charge(account, seen.work - refund);
+  switch (verdict) {
+    case SpinFinder::Verdict::runs: world_.ledger.charge(account, seen.work); return seen.cost;
+    case SpinFinder::Verdict::repeats: return 0;
+    case SpinFinder::Verdict::spins: park(thread); break;
+    case SpinFinder::Verdict::dozes: {
+      const double waited = world_.now() - thread.dozing_since.value_or(world_.now());
+      thread.dozing_since = world_.now() - waited;
+      resume_at(thread, world_.now() + std::max({seen.cost, 1.0, waited * doze_share}));
+      park(thread);
+      break;
+    }
+  }
+  return never;
+}
+
+void Hosts::park(Thread& thread) {
+  if (thread.slice) thread.slice->waiting = true;
+  thread.wait = Wait::spinning;
+  for (const Glance& seen : thread.spin.pass()) {
+    if (seen.read) world_.watches.watch(*seen.read, alarm_for(stirred, thread));
+  }
+  cores_.spin(thread.id);
+}
+
+// A loop is on average half a pass away from what has changed. Taking the average keeps times smooth.
+void Hosts::stir(Thread& thread) {
+  if (thread.wait == Wait::spinning) return resume_at(thread, world_.now() + thread.spin.period() / 2);
+  if (thread.wait != Wait::blocked) return;
+  if (!world_.machine().is_blocked(thread.id, thread.operation)) {
+    return resume_at(thread, world_.now() + world_.jittered(tariff_.waking_time(thread.operation)));
+  }
+  if (const std::optional<Topic> read = topic_read(thread))
+    world_.watches.watch(*read, alarm_for(stirred, thread));
+}
+
+}  // namespace verbcheck::model::fabric

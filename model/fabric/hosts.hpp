@@ -1,0 +1,84 @@
+// When each thread takes its next step. A step has its effect at once, and then takes its time; only what it
+// hands on, a doorbell or stores, comes at its end.
+#pragma once
+
+#include "verbcheck/model/fabric/cores.hpp"
+#include "verbcheck/model/fabric/nics.hpp"
+#include "verbcheck/model/fabric/spin.hpp"
+#include "verbcheck/model/fabric/tariff.hpp"
+
+namespace verbcheck::model::fabric {
+
+class Hosts final : public Sleeper {
+ public:
+  Hosts(World& world, Nics& nics);
+
+  const MeasureRecorder& recorder(ThreadId thread) const { return threads_[index_of(thread)].recorder; }
+  std::uint64_t requests() const { return requests_; }
+  void ring(const Alarm& alarm) override;
+
+ private:
+  enum Step : std::uint32_t { turn, stirred, drain, bulk };
+  enum class Wait : std::uint8_t { none, blocked, spinning };
+
+  struct Doorbell {
+    QpId qp;
+    std::uint64_t end;
+    bool chained;
+  };
+
+  struct Thread {
+    ThreadId id{};
+    MeasureRecorder recorder;
+    Operation operation;
+    std::uint64_t ticket = 0;  // Alarms for a turn or a change count only while they carry this.
+    Wait wait = Wait::none;
+    SpinFinder spin;
+    std::optional<double> dozing_since;
+    std::uint32_t instant_steps = 0;  // Since one last took time.
+    std::vector<std::uint64_t> warm_up_passes;
+
+    // Of the last step.
+    Price price;
+    std::optional<Doorbell> doorbell;
+    Ring<double> stores_due;  // One for each store in the thread's queue.
+    std::optional<ThreadSlice> slice;
+  };
+
+  Alarm alarm_for(Step step, const Thread& thread) {
+    return {this, step, static_cast<std::uint32_t>(thread.id), thread.ticket};
+  }
+
+  // ---- hosts.cpp
+  void run(Thread& thread);
+  void resume_at(Thread& thread, double time);
+  void end_step(Thread& thread);
+  void drain_stores(Thread& thread);
+  // Each returns how long the thread now takes, or `never` if it has been seen to.
+  double take_step(Thread& thread);
+  double block(Thread& thread);
+  double glance(Thread& thread, const Glance& seen);
+  void park(Thread& thread);
+  void stir(Thread& thread);
+
+  // ---- effects.cpp
+  std::optional<Topic> topic_read(const Thread& thread) const;
+  bool rearms(const Operation& operation) const;
+  bool had_effect(const Thread& thread, const Reply& reply) const;
+  void pass_on(Thread& thread, const Reply& reply);
+  void posted(Thread& thread, QpId qp, std::span<const SendRequest> requests);
+  void posted_receive(const op::PostReceive& post, NodeId node);
+  void measured(Thread& thread, const op::EndMeasure& end);
+  void stir_everyone();
+
+  World& world_;
+  Nics& nics_;
+  Tariff tariff_;
+  Cores cores_;
+  std::vector<Thread> threads_;
+  std::uint64_t requests_ = 0;
+  bool has_measure_begun_ = false;
+  bool has_pass_counted_ = false;
+};
+
+}  // namespace verbcheck::model::fabric

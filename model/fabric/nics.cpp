@@ -1,0 +1,90 @@
+#include "verbcheck/model/fabric/nics.hpp"
+
+namespace verbcheck::model::fabric {
+
+std::uint64_t Nics::posted(QpId qp) {
+  pairs_.resize(world_.device().qps().size());
+  Pair& pair = pair_of(qp);
+  const QueuePair& queue = queue_of(qp);
+  if (pair.in_flight == 0) pair.occupied_since = world_.now();
+  while (pair.flights.next_number() < queue.requests.next_number()) {
+    const Ticket ticket{qp, pair.flights.next_number()};
+    pair.flights.push_back() = {.posted = world_.now()};
+    ++pair.in_flight;
+    ++pair.window.requests;
+    mark(ticket, RequestPhase::posted);
+  }
+  pair.window.most_in_flight = std::max(pair.window.most_in_flight, pair.in_flight);
+  world_.mark_queue(QueueKind::send, index_of(qp), queue.slots_used, queue.spec.send_depth);
+  return pair.flights.next_number();
+}
+
+// A single request comes with its doorbell. Those of a chain are fetched.
+void Nics::ring_doorbell(QpId qp, std::uint64_t end, bool chained) {
+  const Costs& costs = world_.costs;
+  const double arrival = world_.now() + world_.jittered(costs.doorbell_latency);
+  Pair& pair = pair_of(qp);
+  for (; pair.announced < end; ++pair.announced) {
+    const Ticket ticket{qp, pair.announced};
+    const Request* request = pending(ticket, Stage::deliver);
+    if (request != nullptr) prepare(ticket, *request, arrival);
+    if (chained) flight_of(ticket).ready += costs.dma_read;
+  }
+  send_next(qp);
+}
+
+void Nics::posted_receive(NodeId node, std::optional<QpId> qp) {
+  if (qp && queue_of(*qp).state == QpState::error) recover_soon(*qp);
+  wake_refused(node);
+}
+
+std::vector<Window> Nics::windows() const {
+  std::vector<Window> windows;
+  for (std::size_t i = 0; i < std::min(pairs_.size(), world_.layout.qps.size()); ++i) {
+    if (pairs_[i].window.requests == 0) continue;
+    windows.push_back(pairs_[i].window);
+    windows.back().qp = id_at<QpId>(i);
+  }
+  return windows;
+}
+
+void Nics::ring(const Alarm& alarm) {
+  const Ticket ticket{id_at<QpId>(alarm.owner), alarm.item};
+  const auto step = static_cast<Step>(alarm.step);
+  switch (step) {
+    case Step::fetch: return fetch(ticket);
+    case Step::deliver: return deliver(ticket);
+    case Step::place: return place(ticket);
+    case Step::notify: return notify(ticket);
+    case Step::sample: return sample(ticket);
+    case Step::atomic: return execute_atomic(ticket);
+    case Step::result: return store_result(ticket);
+    case Step::complete: return complete(step, ticket) ? end_flight(ticket) : void();
+    case Step::complete_early: return static_cast<void>(complete(step, ticket));
+    case Step::sent: fetch(ticket); [[fallthrough]];
+    case Step::send_next: pair_of(ticket.qp).requests.busy = false; return send_next(ticket.qp);
+    case Step::answered: sample(ticket); [[fallthrough]];
+    case Step::answer_next: pair_of(ticket.qp).answers.busy = false; return answer_next(ticket.qp);
+    case Step::recover: return recover(ticket.qp);
+    case Step::reach_gpu: return reach_gpu(alarm.item);
+  }
+}
+
+void Nics::mark(Ticket ticket, RequestPhase phase) {
+  Timeline* timeline = world_.timeline();
+  if (timeline == nullptr) return;
+  RequestMark& entry =
+      timeline->marks.emplace_back(RequestMark{ticket.qp, ticket.number, phase, Nanoseconds{world_.now()}});
+  if (const Request* request = world_.device().find(ticket.qp, ticket.number)) {
+    entry.opcode = request->work.opcode;
+    entry.size = request->size;
+    entry.site = request->site;
+  }
+}
+
+std::string Nics::name_of(QpId qp) const {
+  const std::vector<ObjectInfo>& qps = world_.layout.qps;
+  return index_of(qp) < qps.size() ? world_.name_of(qps[index_of(qp)]) : std::to_string(index_of(qp));
+}
+
+}  // namespace verbcheck::model::fabric

@@ -1,0 +1,164 @@
+// From the doorbell until a payload's last byte has left.
+#include "verbcheck/model/fabric/nics.hpp"
+
+namespace verbcheck::model::fabric {
+
+// Which receive a SEND will take is not known yet, so it is timed as if it took the oldest.
+Terminal Nics::responder_terminal(const Request& request, const Terminal& own, const Route* last) const {
+  const Device& device = world_.device();
+  if (index_of(request.responder) >= device.qps().size()) return own;
+  const QueuePair& responder = queue_of(request.responder);
+  if (responder.state == QpState::absent) return own;
+
+  Terminal terminal{responder.node, responder.spec.nic};
+  const ReceiveQueue& receives = device.receives_of(responder);
+  if (request.work.opcode != Opcode::send && request.size != 0) {
+    terminal.bank = world_.bank_of(request.work.remote.buffer);
+  } else if (!receives.empty() && !receives.oldest().work.local.empty()) {
+    terminal.bank = world_.bank_of(receives.oldest().work.local.front().at.buffer);
+  } else if (last != nullptr && last->to.node == terminal.node) {
+    terminal.bank = last->to.bank;
+  } else {
+    terminal.bank.index = world_.wiring.socket_of_nic(terminal.node, terminal.nic);
+  }
+  return terminal;
+}
+
+const Route& Nics::route_of(QpId qp, const Request& request) {
+  const QueuePair& queue = queue_of(qp);
+  const SendRequest& work = request.work;
+  const bool is_answer = !is_message(work.opcode);
+  const Route*& last = pair_of(qp).last_routes[is_answer ? 1 : 0];
+
+  Terminal from{queue.node, queue.spec.nic};
+  if (work.local.empty() || work.is_inline()) {
+    from.bank.index = world_.wiring.socket_of_nic(from.node, from.nic);
+  } else {
+    from.bank = world_.bank_of(work.local.front().at.buffer);
+  }
+  Terminal to = responder_terminal(request, from, last);
+  if (is_answer) std::swap(from, to);
+  if (last == nullptr || last->from != from || last->to != to) last = &world_.wiring.route(from, to);
+  return *last;
+}
+
+void Nics::prepare(Ticket ticket, const Request& request, double arrival) {
+  const Costs& costs = world_.costs;
+  const SendRequest& work = request.work;
+  Flight& flight = flight_of(ticket);
+  const Route& route = route_of(ticket.qp, request);
+  flight.route = &route;
+  flight.lookups = lookup_time(request);
+  if (request.pending.has(Stage::fetch))
+    flight.fetching = world_.jittered(costs.dma_read) + 2 * route.source_latency;
+  for (const Segment& segment : work.local) flight.fetching += world_.warm(segment.at.buffer);
+
+  const std::size_t extra_entries = work.local.empty() || work.is_inline() ? 0 : work.local.size() - 1;
+  const double engine_work = costs.nic_request + costs.nic_gather * static_cast<double>(extra_entries);
+  const Terminal& own = is_message(work.opcode) ? route.from : route.to;
+  flight.ready = engines_.hold(Engine::send, own, ticket.qp, arrival, engine_work) + flight.fetching;
+}
+
+// The two ends look their pages up side by side.
+double Nics::lookup_time(const Request& request) const {
+  if (world_.costs.page_lookup == 0 || request.size == 0) return 0;
+  const auto pages_of = [&](Address at, ByteCount size) {
+    const ByteCount page = world_.page_of(at.buffer);
+    return (at.offset % page + size + page - 1) / page;
+  };
+  const SendRequest& work = request.work;
+  ByteCount local = 0;
+  for (const Segment& segment : work.local)
+    local += work.is_inline() ? 0 : pages_of(segment.at, segment.size);
+  const ByteCount remote = work.opcode == Opcode::send ? 0 : pages_of(work.remote, request.size);
+  return world_.costs.page_lookup * static_cast<double>(std::max(local, remote));
+}
+
+bool Nics::is_ready(Lane& lane, Step step, Ticket ticket) {
+  const double time = std::max(flight_of(ticket).ready, lane.free_at);
+  if (time <= world_.now()) return true;
+  lane.busy = true;
+  at(time, step, ticket);
+  return false;
+}
+
+// Behind a fence, or beyond the limit on READs, the whole lane waits.
+bool Nics::is_gated(Ticket ticket, const Request& request) {
+  Pair& pair = pair_of(ticket.qp);
+  if (request.pending.has(Stage::fence)) return true;
+  if (is_message(request.work.opcode)) return false;
+  const QueuePair& queue = queue_of(ticket.qp);
+  auto limit = static_cast<double>(world_.device().read_limit(queue));
+  if (queue.spec.max_reads == 0 && world_.costs.outstanding_reads > 0) {
+    limit = std::min(limit, world_.costs.outstanding_reads);
+  }
+  if (pair.reads < limit) return false;
+  pair.window.read_limit = pair.reads;
+  return true;
+}
+
+void Nics::send_next(QpId qp) {
+  Pair& pair = pair_of(qp);
+  Lane& lane = pair.requests;
+  for (; !lane.busy && pair.next_to_send < pair.announced; ++pair.next_to_send) {
+    const Ticket ticket{qp, pair.next_to_send};
+    const Request* request = pending(ticket, Stage::deliver);
+    if (request == nullptr) {
+      lane.gated = false;
+      after(world_.costs.dma_write, Step::complete, ticket);
+      continue;
+    }
+    Flight& flight = flight_of(ticket);
+    const bool was_gated = std::exchange(lane.gated, is_gated(ticket, *request));
+    if (lane.gated) return;
+    if (was_gated) flight.ready = std::max(flight.ready, world_.now() + flight.fetching);
+    if (!is_ready(lane, Step::send_next, ticket)) return;
+
+    mark(ticket, RequestPhase::sending);
+    if (is_message(request->work.opcode)) {
+      transmit(lane, Step::sent, ticket, request->size, world_.costs.message_gap);
+    } else {
+      flight.holds_read = true;
+      ++pair.reads;
+      after(flight.route->wire_latency, Step::deliver, ticket);
+    }
+  }
+}
+
+void Nics::answer_next(QpId qp) {
+  Pair& pair = pair_of(qp);
+  while (!pair.answers.busy && !pair.unanswered.empty()) {
+    const Ticket ticket{qp, pair.unanswered.front()};
+    const Request* request = pending(ticket, Stage::complete);
+    if (request != nullptr && !is_ready(pair.answers, Step::answer_next, ticket)) return;
+    pair.unanswered.pop_front();
+    const ByteCount size = request != nullptr && !request->has_failed() ? request->size : 0;
+    transmit(pair.answers, Step::answered, ticket, size, world_.costs.message_gap + world_.costs.read_gap);
+  }
+}
+
+// The pause counts from when the message would have left at full speed. One that was slowed down by other
+// queue pairs has had its pause already.
+void Nics::transmit(Lane& lane, Step done, Ticket ticket, ByteCount size, double gap) {
+  const Flight& flight = flight_of(ticket);
+  Flows& flows = world_.wiring.flows();
+  const double bytes = world_.wiring.wire_bytes(size);
+  if (const double pause = gap + flight.lookups; pause > 0) {
+    const double pace = bytes / flows.full_rate(flight.route->path) + pause;
+    lane.free_at = world_.now() + pace;
+    std::optional<AccountId>& account = pair_of(ticket.qp).pacing;
+    if (!account)
+      account = world_.ledger.open(Limiter::queue_pair, "NIC's pace for queue pair " + name_of(ticket.qp));
+    world_.ledger.charge(*account, pace);
+  }
+  lane.busy = true;
+  flows.start(flight.route->path, bytes, alarm_for(done, ticket));
+}
+
+// From when the last byte has left until the other NIC has it.
+double Nics::travel_time(const Flight& flight, ByteCount size) const {
+  const double last_packet = std::min(static_cast<double>(size), world_.costs.mtu);
+  return flight.route->wire_latency + last_packet * flight.route->buffering + flight.lookups;
+}
+
+}  // namespace verbcheck::model::fabric

@@ -1,0 +1,51 @@
+// Times a program: one of the executions that a search explores, picked by when things would happen.
+//
+// Not modelled: single packets, and so queues in switches, pause frames, congestion control and adaptive
+// routing; the bandwidth that acknowledgements, READ requests and repeats take; faults.
+#pragma once
+
+#include <atomic>
+#include <functional>
+
+#include "verbcheck/model/fabric/timeline.hpp"
+#include "verbcheck/model/fabric/usage.hpp"
+#include "verbcheck/model/host/move.hpp"
+#include "verbcheck/model/profiles/costs.hpp"
+#include "verbcheck/transport/run_result.hpp"
+
+namespace verbcheck::model {
+
+struct SimulationProgress {
+  Nanoseconds elapsed{};
+  Nanoseconds simulated{};     // In this run.
+  std::uint64_t requests = 0;  // In this run.
+  std::uint64_t runs = 0;      // Those that have ended.
+};
+
+struct SimulationOptions {
+  std::uint64_t seed = 0;  // For `choose` and jitter. Each repeat takes the next.
+  std::uint64_t repeat = 1;
+  bool keep_schedule = false;  // Even where there is no violation.
+  bool keep_timeline = false;
+
+  std::optional<Nanoseconds> time_limit;  // On the wall clock, for all repeats.
+  const std::atomic<bool>* interrupted = nullptr;
+  std::function<void(const SimulationProgress&)> on_progress;  // A few times a second.
+};
+
+// All but `result` is of the last run.
+struct Simulation {
+  RunResult result;
+  std::uint64_t seed = 0;
+  Usage usage;
+  // If it was asked for, or a violation ended a run that is short enough to be told.
+  std::optional<Schedule> schedule;
+  Timeline timeline;
+};
+
+// SimGrid has one engine for each process, so calls from several threads take turns. Bad input that turns up
+// is thrown on as Program::next threw it, and a bad platform file as a files::InputError.
+Simulation simulate(const Program& program, const DeviceTraits& device, const Costs& costs,
+                    const SimulationOptions& options = {});
+
+}  // namespace verbcheck::model

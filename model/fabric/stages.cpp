@@ -1,0 +1,137 @@
+// From a payload's last byte to the completion. A stage that covers many lines happens when its last one
+// would. A request that fails on the way passes its remaining steps idly, up to its completion.
+#include "verbcheck/model/fabric/nics.hpp"
+
+namespace verbcheck::model::fabric {
+
+void Nics::fetch(Ticket ticket) {
+  if (!pass(Stage::fetch, Step::fetch, ticket)) return;
+  mark(ticket, RequestPhase::sent);
+  const Costs& costs = world_.costs;
+  const Request* request = pending(ticket, Stage::deliver);
+  if (request == nullptr) return after(costs.dma_write, Step::complete, ticket);
+  if (!request->rules.has(Rule::acknowledged)) {
+    after(costs.dma_write + costs.completion_write, Step::complete_early, ticket);
+  }
+  after(travel_time(flight_of(ticket), request->size), Step::deliver, ticket);
+}
+
+void Nics::deliver(Ticket ticket) {
+  const Device& device = world_.device();
+  const Request* request = pending(ticket, Stage::deliver);
+  if (request == nullptr) return after(world_.costs.dma_write, Step::complete, ticket);
+  const Event delivery{EventKind::deliver, static_cast<std::uint32_t>(ticket.qp), ticket.number};
+  if (device.allows(delivery)) {
+    perform(delivery, request->responder);
+  } else if (request->is_due(Stage::deliver) &&
+             (is_message(request->work.opcode) || !device.reaches_responder(*request, ticket.qp))) {
+    return retry(ticket, *request);
+  } else if (!pass(Stage::deliver, Step::deliver, ticket)) {
+    return;
+  }
+  mark(ticket, RequestPhase::delivered);
+  request = device.find(ticket.qp, ticket.number);
+  if (request == nullptr) return end_flight(ticket);
+  if (is_message(request->work.opcode)) return receive_message(ticket, *request);
+  receive_read(ticket, *request);
+}
+
+void Nics::receive_message(Ticket ticket, const Request& request) {
+  const Costs& costs = world_.costs;
+  const Route& route = *flight_of(ticket).route;
+  double taken = engines_.hold(Engine::receive, route.to, request.responder, world_.now(), costs.nic_receive);
+  if (request.work.takes_receive()) taken += costs.receive_match;
+  double placed = taken + world_.jittered(costs.dma_write) + route.target_latency;
+  for (const Target& target : request.targets) {
+    placed += world_.warm(world_.machine().memory().buffer_of(target.extent.pages));
+  }
+  if (request.pending.meets({Stage::place, Stage::notify})) at(placed, Step::place, ticket);
+
+  const double answered = request.rules.has(Rule::completion_visibility) ? placed : taken;
+  const double way_back = costs.acknowledge + route.wire_latency + costs.dma_write + costs.completion_write;
+  at(request.rules.has(Rule::acknowledged) ? answered + world_.jittered(way_back) : taken, Step::complete,
+     ticket);
+}
+
+void Nics::receive_read(Ticket ticket, const Request& request) {
+  const Costs& costs = world_.costs;
+  Flight& flight = flight_of(ticket);
+  const Route& route = *flight.route;
+  if (request.has_failed()) return after(route.wire_latency + costs.dma_write, Step::complete, ticket);
+  const bool is_read = request.work.opcode == Opcode::read;
+  const double work = is_read ? costs.nic_read : costs.nic_atomic;
+  flight.ready = engines_.hold(Engine::receive, route.from, request.responder, world_.now(), work) +
+                 world_.jittered(costs.read_latency + costs.dma_read) + 2 * route.source_latency +
+                 (request.size != 0 ? world_.warm(request.work.remote.buffer) : 0);
+  if (!is_read) return at(flight.ready, Step::atomic, ticket);
+  pair_of(ticket.qp).unanswered.push_back() = ticket.number;
+  answer_next(ticket.qp);
+}
+
+void Nics::place(Ticket ticket) {
+  if (!pass(Stage::place, Step::place, ticket)) return;
+  mark(ticket, RequestPhase::stored);
+  if (pending(ticket, Stage::notify) != nullptr) after(world_.costs.completion_write, Step::notify, ticket);
+}
+
+void Nics::notify(Ticket ticket) {
+  const Request* request = pending(ticket, Stage::notify);
+  if (request == nullptr) return;
+  const CqId cq = queue_of(request->responder).spec.recv_cq;
+  if (pass(Stage::notify, Step::notify, ticket)) added_entry(cq);
+}
+
+void Nics::sample(Ticket ticket) {
+  if (!pass(Stage::sample, Step::sample, ticket)) return;
+  mark(ticket, RequestPhase::sent);
+  const Flight& flight = flight_of(ticket);
+  const Request* request = pending(ticket, Stage::result);
+  const double travel = travel_time(flight, request != nullptr ? request->size : 0);
+  after(travel + world_.costs.dma_write + flight.route->target_latency, Step::result, ticket);
+}
+
+void Nics::execute_atomic(Ticket ticket) {
+  if (!pass(Stage::atomic_read, Step::atomic, ticket) || !pass(Stage::atomic_store, Step::atomic, ticket))
+    return;
+  pair_of(ticket.qp).unanswered.push_back() = ticket.number;
+  answer_next(ticket.qp);
+}
+
+void Nics::store_result(Ticket ticket) {
+  if (!pass(Stage::result, Step::result, ticket)) return;
+  mark(ticket, RequestPhase::stored);
+  after(world_.costs.completion_write, Step::complete, ticket);
+  release_read(ticket);
+}
+
+bool Nics::complete(Step step, Ticket ticket) {
+  if (pending(ticket, Stage::complete) == nullptr) return true;
+  if (!pass(Stage::complete, step, ticket)) return false;
+  added_entry(queue_of(ticket.qp).spec.send_cq);
+  return true;
+}
+
+void Nics::release_read(Ticket ticket) {
+  if (!std::exchange(flight_of(ticket).holds_read, false)) return;
+  --pair_of(ticket.qp).reads;
+  send_next(ticket.qp);
+}
+
+void Nics::end_flight(Ticket ticket) {
+  mark(ticket, RequestPhase::completed);
+  release_read(ticket);
+  Pair& pair = pair_of(ticket.qp);
+  flight_of(ticket).over = true;
+  pair.window.request_time += world_.now() - flight_of(ticket).posted;
+  if (--pair.in_flight == 0) pair.window.occupied += world_.now() - pair.occupied_since;
+  while (!pair.flights.empty() && pair.flights.front().over) pair.flights.pop_front();
+}
+
+void Nics::added_entry(CqId cq) {
+  const CompletionQueue& queue = world_.device().cqs()[index_of(cq)];
+  world_.mark_queue(QueueKind::completion, index_of(cq), queue.entries.size(), queue.depth);
+  world_.watches.stir(topic(cq));
+  if (queue.channel != cq) world_.watches.stir(topic(queue.channel));
+}
+
+}  // namespace verbcheck::model::fabric

@@ -1,0 +1,202 @@
+#include "verbcheck/model/fabric/tariff.hpp"
+
+namespace verbcheck::model::fabric {
+namespace {
+
+// Up to this size, an access to the thread's own node is over too soon to compete for memory.
+constexpr ByteCount largest_quick_access = 1024;
+
+}  // namespace
+
+class Tariff::Pricer {
+ public:
+  Pricer(Tariff& tariff, ThreadId thread, const Reply& reply)
+      : tariff_(tariff), world_(tariff.world_), costs_(world_.costs), thread_(thread), reply_(reply) {}
+
+  Price operator()(const op::PostSend& post) { return post_all(post.qp, {&post.request, 1}); }
+  Price operator()(const op::PostChain& post) { return post_all(post.qp, post.requests); }
+  Price operator()(const op::PostReceive& post) {
+    return taking(costs_.post_receive + gathering(post.request.local));
+  }
+
+  Price operator()(const op::Poll&) {
+    return taking(reply_.value == 0 ? 0 : costs_.poll + tariff_.far_from(thread_, reply_.completion.qp));
+  }
+  Price operator()(const op::Arm&) { return {costs_.arm}; }
+  Price operator()(const op::TakeCqEvent&) { return taking(costs_.poll); }
+  Price operator()(const op::TakeAsyncEvent&) { return taking(costs_.poll); }
+
+  Price operator()(const op::Load& load) { return access(costs_.load, load.at, std::nullopt, false); }
+  Price operator()(const op::Compare& compare) {
+    return access(costs_.load, compare.at, std::nullopt, false);
+  }
+  Price operator()(const op::Store& store) {
+    const double fence = store.order == MemoryOrder::full ? costs_.cpu_fence : 0;
+    return access(costs_.store + fence, std::nullopt, store.at, store.write_combining);
+  }
+  Price operator()(const op::Copy& copy) {
+    Price price = access(costs_.load + costs_.store, copy.from, copy.to, copy.write_combining);
+    price.idling += world_.warm(copy.from.buffer) + world_.warm(copy.to.buffer);
+    return price;
+  }
+  Price operator()(const op::CpuAtomic& atomic) {
+    return access(costs_.cpu_fence, atomic.at, std::nullopt, false);
+  }
+  Price operator()(const op::Fence&) { return {costs_.cpu_fence}; }
+  Price operator()(const op::FlushGpu&) { return {costs_.gpu_flush}; }
+  Price operator()(const op::Compute& compute) { return {compute.time.count()}; }
+
+  Price operator()(const op::Register& request) {
+    const RegionSpec& region = request.spec;
+    const ByteCount page = world_.page_of(region.at.buffer);
+    const ByteCount pages = (region.at.offset % page + region.size + page - 1) / page;
+    return set_up("registering", costs_.registration + costs_.registration_page * static_cast<double>(pages));
+  }
+  Price operator()(const op::Deregister&) { return set_up("registering", costs_.deregistration); }
+  Price operator()(const op::Connect&) { return set_up("connecting", costs_.connect); }
+  Price operator()(const op::CreateQp&) { return managing_queue(); }
+  Price operator()(const op::ChangeQp&) { return managing_queue(); }
+  Price operator()(const op::CreateCq&) { return managing_queue(); }
+  Price operator()(const op::DestroyCq&) { return managing_queue(); }
+  Price operator()(const op::CreateSrq&) { return managing_queue(); }
+
+  template <class Free>
+  Price operator()(const Free&) {
+    return {};
+  }
+
+ private:
+  Price taking(double cost) const {
+    return reply_.value != 0 ? Price{cost} : Price{.idling = costs_.empty_poll};
+  }
+  Price set_up(std::string_view activity, double time) {
+    return {.idling = tariff_.set_up(thread_, activity, time)};
+  }
+  Price managing_queue() { return set_up("managing queues", costs_.create_queue); }
+
+  double gathering(const Segments& segments) const {
+    return segments.size() > 1 ? costs_.post_gather * static_cast<double>(segments.size() - 1) : 0;
+  }
+
+  Price post_all(QpId qp, std::span<const SendRequest> requests) {
+    if (reply_.value == 0) return taking(0);
+    Price price{costs_.doorbell + tariff_.far_from(thread_, qp), tariff_.first_use(thread_, qp)};
+    for (const SendRequest& request : requests.first(reply_.value)) {
+      price.work += costs_.post + gathering(request.local);
+      if (request.is_inline())
+        price.work += static_cast<double>(request.size()) / rate_of(costs_.inline_bandwidth);
+    }
+    return price;
+  }
+
+  // The bank, if the address is on the thread's own node.
+  std::optional<Bank> own_bank(const std::optional<Address>& at) const {
+    if (!at || index_of(at->buffer) >= world_.layout.buffers.size()) return std::nullopt;
+    if (world_.layout.buffers[index_of(at->buffer)].node != node()) return std::nullopt;
+    return world_.bank_of(at->buffer);
+  }
+
+  Price access(double base, const std::optional<Address>& from, const std::optional<Address>& to,
+               bool combining) {
+    const std::optional<Bank> source = own_bank(from);
+    const std::optional<Bank> target = own_bank(to);
+    const bool loads_window = from && !source;
+    const bool stores_window = to && !target;
+    Price price{.work = base + (loads_window ? 2 * costs_.window_latency : 0),
+                .store_delay = stores_window ? costs_.window_latency : 0};
+    if (source && tariff_.threads_[index_of(thread_)].may_be_far) {
+      price.work += tariff_.far_from(thread_, world_.wiring.socket_of(node(), *source));
+    }
+
+    Access kind = loads_window || stores_window ? Access::uncached : Access::cached;
+    if (stores_window && combining && !loads_window) kind = Access::combining;
+    const ByteCount size = reply_.bytes_done;
+    // A comparison may be part of a spin, which must be able to make a pass in one instant.
+    if (to && size > (kind == Access::cached ? largest_quick_access : word_size)) {
+      price.path = world_.wiring.copy_path(thread_, source, target, kind, tariff_.account_of(thread_));
+      price.bulk = size;
+    } else if (size > word_size || kind != Access::cached) {
+      price.work += static_cast<double>(size) / rate_of(bandwidth_of(kind, costs_));
+    }
+    return price;
+  }
+
+  NodeId node() const { return tariff_.threads_[index_of(thread_)].node; }
+
+  Tariff& tariff_;
+  World& world_;
+  const Costs& costs_;
+  ThreadId thread_;
+  const Reply& reply_;
+};
+
+Tariff::Tariff(World& world) : world_(world), start_times_(world.layout.nodes.size()) {
+  for (const ThreadInfo& info : world.layout.threads) {
+    const NodeHardware& hardware = world.layout.nodes[index_of(info.node)].hardware;
+    const ThreadPlacement& placement = info.placement;
+    threads_.push_back({info.node, world.ledger.open(Limiter::thread, "thread " + info.name),
+                        hardware.slowdown * (placement.pinned ? 1 : 1 + world.costs.unpinned_slowdown),
+                        hardware.socket_count > 1 && (placement.socket || !placement.pinned)});
+  }
+  for (const QueuePair& pair : world.device().qps()) {
+    if (pair.state != QpState::ready || pair.spec.establish != Establish::at_start) continue;
+    start_times_[index_of(pair.node)] += world.costs.connect;
+  }
+}
+
+Price Tariff::price(ThreadId thread, const Operation& operation, const Reply& reply) {
+  Price price = std::visit(Pricer(*this, thread, reply), operation);
+  price.work = world_.jittered(price.work * threads_[index_of(thread)].slowdown);
+  return price;
+}
+
+double Tariff::waking_time(const Operation& operation) const {
+  const Costs& costs = world_.costs;
+  return std::visit(Overloaded{[&](const op::TakeCqEvent&) { return costs.wake_up; },
+                               [&](const op::TakeAsyncEvent&) { return costs.wake_up; },
+                               [&](const op::WaitSignal&) { return costs.side_channel; },
+                               [&](const op::LeaveBarrier&) { return costs.side_channel; },
+                               [](const auto&) { return 0.0; }},
+                    operation);
+}
+
+double Tariff::start_time(ThreadId thread) {
+  return set_up(thread, "connecting", start_times_[index_of(threads_[index_of(thread)].node)]);
+}
+
+// A thread that is not pinned is on each socket for the same share of the time.
+double Tariff::far_from(ThreadId thread, std::uint32_t socket) const {
+  const ThreadInfo& info = world_.layout.threads[index_of(thread)];
+  if (info.placement.pinned) return info.placement.socket == socket ? 0 : world_.costs.remote_socket;
+  return world_.costs.remote_socket *
+         (1 - 1.0 / world_.layout.nodes[index_of(info.node)].hardware.socket_count);
+}
+
+double Tariff::far_from(ThreadId thread, QpId qp) const {
+  if (!threads_[index_of(thread)].may_be_far) return 0;
+  const QueuePair& pair = world_.device().qps()[index_of(qp)];
+  return far_from(thread, world_.wiring.socket_of_nic(pair.node, pair.spec.nic));
+}
+
+double Tariff::set_up(ThreadId thread, std::string_view activity, double time) {
+  if (time == 0) return 0;
+  const auto [entry, is_new] = set_up_accounts_.try_emplace({thread, activity});
+  if (is_new) {
+    const std::string& name = world_.layout.threads[index_of(thread)].name;
+    entry->second = world_.ledger.open(Limiter::set_up, std::string(activity) + " in thread " + name);
+  }
+  world_.ledger.charge(entry->second, time);
+  return time;
+}
+
+// The first post at either end makes the connection, and any post meanwhile waits for that.
+double Tariff::first_use(ThreadId thread, QpId qp) {
+  const QueuePair& pair = world_.device().qps()[index_of(qp)];
+  if (pair.spec.establish != Establish::on_first_use) return 0;
+  const double ready = connected_at_.try_emplace(qp, world_.now() + world_.costs.connect).first->second;
+  if (ready <= world_.now()) return 0;
+  if (pair.peer) connected_at_.try_emplace(*pair.peer, ready);
+  return set_up(thread, "connecting", ready - world_.now());
+}
+
+}  // namespace verbcheck::model::fabric

@@ -1,0 +1,55 @@
+// What a thread pays for each operation.
+#pragma once
+
+#include <map>
+
+#include "verbcheck/model/fabric/world.hpp"
+
+namespace verbcheck::model::fabric {
+
+struct Price {
+  double work = 0;
+  double idling = 0;       // Spent in vain, or on set-up, which has accounts of its own.
+  double store_delay = 0;  // From the end of the step until its stores are visible.
+  // A bulk access goes on as a flow, after the rest.
+  std::optional<PathId> path;
+  ByteCount bulk = 0;
+
+  double time() const { return work + idling; }
+};
+
+class Tariff {
+ public:
+  explicit Tariff(World& world);
+
+  // For an operation that has just been performed.
+  Price price(ThreadId thread, const Operation& operation, const Reply& reply);
+  // From when a blocked operation can be done until its thread runs.
+  double waking_time(const Operation& operation) const;
+  // After the connections that its node makes at the start.
+  double start_time(ThreadId thread);
+  AccountId account_of(ThreadId thread) const { return threads_[index_of(thread)].account; }
+
+ private:
+  class Pricer;
+
+  struct Thread {
+    NodeId node{};
+    AccountId account{};
+    double slowdown = 1;
+    bool may_be_far = false;  // From some socket of its node.
+  };
+
+  double far_from(ThreadId thread, std::uint32_t socket) const;
+  double far_from(ThreadId thread, QpId qp) const;
+  double set_up(ThreadId thread, std::string_view activity, double time);
+  double first_use(ThreadId thread, QpId qp);
+
+  World& world_;
+  std::vector<Thread> threads_;
+  std::vector<double> start_times_;  // By node.
+  std::map<std::pair<ThreadId, std::string_view>, AccountId> set_up_accounts_;
+  std::map<QpId, double> connected_at_;
+};
+
+}  // namespace verbcheck::model::fabric

@@ -1,0 +1,63 @@
+// Where the time of a run went.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "verbcheck/transport/ids.hpp"
+#include "verbcheck/transport/names.hpp"
+
+namespace verbcheck::model {
+
+// What can hold a run back.
+enum class Limiter : std::uint8_t {
+  thread,
+  nic,
+  queue_pair,  // The pauses between its own messages.
+  pcie,
+  memory,
+  sender_link,
+  receiver_link,
+  incast,  // A receiver's link that several senders share.
+  network_link,
+  set_up,              // Connecting, registering and cold caches.
+  receiver_not_ready,  // Also waiting for a peer that does not answer.
+  window,
+  latency,
+};
+Spellings spellings(Limiter);
+
+struct ResourceUse {
+  Limiter kind{};
+  std::string name;  // "thread sender", "sender's link of a", "registering".
+  Nanoseconds busy{};
+  double use = 0;  // Its share of Usage::span, from 0 to 1.
+};
+
+enum class QueueKind : std::uint8_t { send, receive, shared_receive, completion };
+Spellings spellings(QueueKind);
+
+struct QueueMark {
+  QueueKind kind{};
+  std::string name;  // "a.ab"
+  std::uint32_t depth = 0;
+  std::uint32_t high_water = 0;
+};
+
+struct Bottleneck {
+  Limiter kind = Limiter::latency;
+  std::string name;
+  std::string reason;
+};
+
+struct Usage {
+  // What `resources` cover: from the start of the first measure, or the end of its warm-up, to the end of the
+  // run. Without a measure, all of the run.
+  Nanoseconds span{};
+  Bottleneck bottleneck;
+  std::vector<ResourceUse> resources;  // Those that were used, the busiest first.
+  std::vector<QueueMark> queues;       // Those that were used, the fullest first.
+  bool sharing_is_exact = true;  // False once shares of links were worked out for several changes at once.
+};
+
+}  // namespace verbcheck::model

@@ -1,0 +1,45 @@
+// Who is waiting for what to change.
+#pragma once
+
+#include <algorithm>
+
+#include "verbcheck/model/fabric/agenda.hpp"
+#include "verbcheck/transport/ids.hpp"
+
+namespace verbcheck::model::fabric {
+
+// Something that a thread can read. A node stands for all of its state that has no topic of its own.
+enum class Topic : std::uint32_t {};
+
+inline constexpr std::size_t topic_kinds = 5;
+constexpr Topic topic(NodeId id) { return id_at<Topic>(index_of(id) * topic_kinds); }
+constexpr Topic topic(BufferId id) { return id_at<Topic>(index_of(id) * topic_kinds + 1); }
+constexpr Topic topic(CqId id) { return id_at<Topic>(index_of(id) * topic_kinds + 2); }
+constexpr Topic topic(SignalId id) { return id_at<Topic>(index_of(id) * topic_kinds + 3); }
+constexpr Topic topic(BarrierId id) { return id_at<Topic>(index_of(id) * topic_kinds + 4); }
+
+class Watches {
+ public:
+  // `alarm` rings once, at the next change. It replaces an earlier one of the same owner.
+  void watch(Topic subject, const Alarm& alarm) {
+    if (index_of(subject) >= alarms_.size()) alarms_.resize(index_of(subject) + 1);
+    std::vector<Alarm>& alarms = alarms_[index_of(subject)];
+    const auto earlier = std::find_if(alarms.begin(), alarms.end(),
+                                      [&](const Alarm& other) { return other.owner == alarm.owner; });
+    (earlier == alarms.end() ? alarms.emplace_back() : *earlier) = alarm;
+  }
+
+  // Those that ring may watch again, but must not stir.
+  void stir(Topic subject) {
+    if (index_of(subject) >= alarms_.size() || alarms_[index_of(subject)].empty()) return;
+    ringing_.swap(alarms_[index_of(subject)]);
+    for (const Alarm& alarm : ringing_) alarm.sleeper->ring(alarm);
+    ringing_.clear();
+  }
+
+ private:
+  std::vector<std::vector<Alarm>> alarms_;
+  std::vector<Alarm> ringing_;
+};
+
+}  // namespace verbcheck::model::fabric

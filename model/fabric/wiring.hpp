@@ -1,0 +1,103 @@
+// The way from one memory to another: over sockets, PCIe switches and NICs, and between those over the route
+// that SimGrid gives.
+#pragma once
+
+#include <array>
+#include <map>
+
+#include "verbcheck/model/fabric/flows.hpp"
+#include "verbcheck/model/profiles/costs.hpp"
+#include "verbcheck/transport/layout.hpp"
+
+namespace verbcheck::model::fabric {
+
+// A socket's memory, or a GPU's.
+struct Bank {
+  MemoryKind kind = MemoryKind::host;
+  std::uint32_t index = 0;
+
+  auto operator<=>(const Bank&) const = default;
+};
+
+// A bank as one of its node's NICs reaches it.
+struct Terminal {
+  NodeId node{};
+  std::uint32_t nic = 0;
+  Bank bank;
+
+  auto operator<=>(const Terminal&) const = default;
+};
+
+struct Route {
+  Terminal from;
+  Terminal to;
+  PathId path{};
+  double wire_latency = 0;    // From inside one NIC to inside the other, for a packet without payload.
+  double source_latency = 0;  // Added to a DMA at that end, one way, by switches and sockets.
+  double target_latency = 0;
+  double buffering = 0;  // For each byte of a message's last packet.
+};
+
+// How a thread's bulk access is limited.
+enum class Access : std::uint8_t { cached, uncached, combining };
+
+double bandwidth_of(Access access, const Costs& costs);
+
+std::size_t count_ports(const Layout& layout);
+
+class Wiring {
+ public:
+  Wiring(const Layout& layout, const Costs& costs, Agenda& agenda, Ledger& ledger);
+
+  Flows& flows() { return flows_; }
+  const Flows& flows() const { return flows_; }
+  std::size_t port_of(NodeId node, std::uint32_t nic) const { return first_ports_[index_of(node)] + nic; }
+  std::string nic_name(NodeId node, std::uint32_t nic) const;
+  std::uint32_t socket_of_nic(NodeId node, std::uint32_t nic) const { return nic_seat(node, nic).socket; }
+  std::uint32_t socket_of(NodeId node, Bank bank) const { return bank_seat(node, bank).socket; }
+
+  // The route stays where it is.
+  const Route& route(const Terminal& from, const Terminal& to);
+  // For a copy by `thread`; either bank may be missing. The thread's core is one of the links, and is
+  // charged to `account`.
+  PathId copy_path(ThreadId thread, std::optional<Bank> from, std::optional<Bank> to, Access access,
+                   AccountId account);
+
+  // Flows count bytes as they are on the wire, with the headers of their packets.
+  double wire_bytes(ByteCount payload) const;
+  double bulk_bytes(ByteCount payload) const { return static_cast<double>(payload) * inflation_; }
+
+ private:
+  enum class Part : std::uint8_t { memory, socket, pcie_switch, gpu, nic, window };
+
+  // Where a NIC, a GPU or a socket's memory is plugged in.
+  struct Seat {
+    std::uint32_t socket = 0;
+    std::optional<std::uint32_t> pcie_switch;
+  };
+
+  Seat seat(NodeId node, std::uint32_t index, std::uint32_t count) const;
+  Seat nic_seat(NodeId node, std::uint32_t nic) const;
+  Seat bank_seat(NodeId node, Bank bank) const;
+
+  LinkId new_link(double gigabits_per_second, AccountId account);
+  void add_part(std::vector<LinkId>& chain, NodeId node, Part part, std::uint32_t index, bool upwards);
+  void add_bank(std::vector<LinkId>& chain, NodeId node, Bank bank, bool is_read);
+  double add_dma(std::vector<LinkId>& chain, const Terminal& terminal, bool is_read);
+  void add_network(std::vector<LinkId>& chain, Route& route);
+  void name_network_link(LinkId link, const Route& route, std::size_t hop, std::size_t hops);
+
+  const Layout& layout_;
+  const Costs& costs_;
+  Ledger& ledger_;
+  Platform platform_;
+  Flows flows_;
+  double inflation_;  // Wire bytes for each byte of a full packet.
+  std::vector<std::size_t> first_ports_;
+  std::map<std::array<std::uint32_t, 4>, LinkId> parts_;
+  std::map<LinkId, std::size_t> only_senders_;  // Of each receiver's link that so far has just one.
+  std::map<std::pair<Terminal, Terminal>, Route> routes_;
+  std::map<std::tuple<ThreadId, std::optional<Bank>, std::optional<Bank>, Access>, PathId> copy_paths_;
+};
+
+}  // namespace verbcheck::model::fabric

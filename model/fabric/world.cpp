@@ -1,0 +1,94 @@
+#include "verbcheck/model/fabric/world.hpp"
+
+namespace verbcheck::model::fabric {
+
+World::World(const Program& program, const DeviceTraits& traits, const Costs& run_costs, std::uint64_t seed,
+             Records records)
+    : layout(program.layout()),
+      costs(run_costs),
+      wiring(layout, costs, agenda, ledger),
+      execution_(program, traits),
+      records_(records),
+      random_(seed),
+      buffers_(layout.buffers.size() + 1) {
+  execution_.forgo_stale_loads();
+  for (const SetupStep& step : layout.setup) {
+    if (const auto* creation = std::get_if<op::CreateBuffer>(&step.operation)) note_buffer(*creation);
+  }
+}
+
+// A move is recorded before it is made, since the one that throws belongs to the schedule too.
+Reply World::step(const ThreadStep& step, const Operation& operation) {
+  if (records_.schedule != nullptr) records_.schedule->emplace_back(step);
+  const Reply reply = execution_.step(step, operation);
+  if (!reply.blocked) {
+    ++moves_;
+  } else if (records_.schedule != nullptr) {
+    records_.schedule->pop_back();
+  }
+  return reply;
+}
+
+void World::happen(const Event& event) {
+  if (records_.schedule != nullptr) records_.schedule->emplace_back(event);
+  ++moves_;
+  note_activity();
+  execution_.happen(event);
+}
+
+// SplitMix64. The standard distributions differ between libraries, and a seed must mean one run everywhere.
+std::uint64_t World::draw() {
+  std::uint64_t bits = random_ += 0x9e3779b97f4a7c15U;
+  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
+  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
+  return bits ^ (bits >> 31);
+}
+
+double World::jitter_factor() { return 1 + costs.jitter * (static_cast<double>(draw() >> 11) * 0x1p-52 - 1); }
+
+void World::note_buffer(const op::CreateBuffer& creation) {
+  const std::size_t index = index_of(creation.buffer);
+  if (index >= layout.buffers.size()) return;
+  const BufferSpec& spec = creation.spec;
+  buffers_[index] = {{spec.memory, spec.location}, std::max<ByteCount>(spec.page, 1)};
+  if (!spec.cold) return;
+  buffers_[index].chill = costs.cold_miss;
+  buffers_[index].misses = ledger.open(Limiter::set_up, "cold misses on " + name_of(layout.buffers[index]));
+}
+
+double World::warm_cold(BufferId id) {
+  Buffer& cold = buffers_[index_of(id)];
+  const double miss = cold.chill;
+  cold.chill = miss < 1e-3 ? 0 : miss * costs.cold_decay;
+  ledger.charge(cold.misses, miss);
+  return miss;
+}
+
+void World::mark_queue(QueueKind kind, std::size_t index, std::size_t used, std::uint32_t depth) {
+  std::vector<Level>& levels = levels_[index_of(kind)];
+  if (index >= levels.size()) levels.resize(index + 1);
+  if (used > levels[index].high_water) levels[index] = {static_cast<std::uint32_t>(used), depth};
+}
+
+std::vector<QueueMark> World::queue_marks() const {
+  const std::array objects{&layout.qps, &layout.qps, &layout.srqs, &layout.cqs};
+  std::vector<QueueMark> marks;
+  for (const QueueKind kind : all_of<QueueKind>()) {
+    const std::vector<Level>& levels = levels_[index_of(kind)];
+    const std::vector<ObjectInfo>& named = *objects[index_of(kind)];
+    for (std::size_t i = 0; i < std::min(levels.size(), named.size()); ++i) {
+      if (levels[i].high_water > 0)
+        marks.push_back({kind, name_of(named[i]), levels[i].depth, levels[i].high_water});
+    }
+  }
+  std::stable_sort(marks.begin(), marks.end(), [](const QueueMark& a, const QueueMark& b) {
+    return std::uint64_t{a.high_water} * b.depth > std::uint64_t{b.high_water} * a.depth;
+  });
+  return marks;
+}
+
+std::string World::name_of(const ObjectInfo& object) const {
+  return layout.nodes[index_of(object.node)].name + "." + object.name;
+}
+
+}  // namespace verbcheck::model::fabric

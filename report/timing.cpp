@@ -1,0 +1,189 @@
+#include "verbcheck/report/timing.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "verbcheck/files/quantity.hpp"
+#include "verbcheck/files/table.hpp"
+
+namespace verbcheck::report {
+namespace {
+
+using files::Json;
+
+constexpr std::size_t most_resources = 8;
+constexpr std::size_t most_queues = 4;
+
+// The busiest of each kind come first, so that a thousand equal links do not hide the threads.
+std::vector<const model::ResourceUse*> selection(const std::vector<model::ResourceUse>& resources, bool all) {
+  std::vector<bool> chosen(resources.size(), all);
+  EnumSet<model::Limiter> kinds;
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < resources.size(); ++i) {
+    if (kinds.has(resources[i].kind)) continue;
+    kinds.add(resources[i].kind);
+    chosen[i] = true;
+    ++count;
+  }
+  std::vector<const model::ResourceUse*> shown;
+  for (std::size_t i = 0; i < resources.size(); ++i) {
+    if (chosen[i] || count++ < most_resources) shown.push_back(&resources[i]);
+  }
+  return shown;
+}
+
+std::string queue_title(const model::QueueMark& queue) {
+  constexpr const char* kinds[] = {"send queue", "receive queue", "SRQ", "CQ"};
+  return fmt::format("{} {}", kinds[index_of(queue.kind)], queue.name);
+}
+
+// Millions of events are written as text, since a tree of them would take ten times the memory.
+class TraceWriter {
+ public:
+  explicit TraceWriter(const Program& program) : program_(program), layout_(program.layout()) {}
+
+  std::string write(const model::Timeline& timeline) {
+    for (std::size_t node = 0; node < layout_.nodes.size(); ++node) {
+      add(fmt::format(R"("ph":"M","name":"process_name","pid":{},"args":{{"name":{}}})", node + 1,
+                      quoted(layout_.nodes[node].name)));
+    }
+    for (std::size_t thread = 0; thread < layout_.threads.size(); ++thread) {
+      add(fmt::format(R"("ph":"M","name":"thread_name",{},"args":{{"name":{}}})",
+                      track(id_at<ThreadId>(thread)), quoted(layout_.threads[thread].name)));
+    }
+    for (const model::ThreadSlice& slice : timeline.slices) add_slice(slice);
+    for (const model::RequestMark& mark : timeline.marks) add_mark(mark);
+    return R"({"displayTimeUnit":"ns","traceEvents":[)" + events_ + "\n]}\n";
+  }
+
+ private:
+  struct Open {
+    std::string name;
+    std::uint64_t id = 0;
+  };
+
+  static std::string quoted(std::string_view text) { return std::string(files::trimmed(Json(text).dump())); }
+  // Microseconds, rounded to the nanosecond as Perfetto would, so that neighbours do not overlap there.
+  static std::int64_t whole(Nanoseconds time) { return static_cast<std::int64_t>(time.count() + 0.5); }
+  static std::string micro(std::int64_t time) { return fmt::format("{}.{:03}", time / 1000, time % 1000); }
+
+  void add(const std::string& members) { events_ += (events_.empty() ? "\n{" : ",\n{") + members + "}"; }
+
+  std::string track(ThreadId thread) const {
+    return fmt::format(R"("pid":{},"tid":{})", index_of(layout_.threads[index_of(thread)].node) + 1,
+                       layout_.nodes.size() + index_of(thread) + 1);
+  }
+
+  const std::string& title(Site site, bool waiting) {
+    const auto [entry, is_new] = titles_.try_emplace({site, waiting});
+    if (is_new) {
+      const SourceLocation where = site == Site::none ? SourceLocation{} : program_.where(site);
+      entry->second =
+          fmt::format(R"("name":{},"cat":"{}","args":{{"line":{}}})",
+                      quoted((waiting ? "waits: " : "") + where.text), waiting ? "wait" : "work", where.line);
+    }
+    return entry->second;
+  }
+
+  void add_slice(const model::ThreadSlice& slice) {
+    add(fmt::format(R"("ph":"X",{},"ts":{},"dur":{},{})", track(slice.thread), micro(whole(slice.begin)),
+                    micro(whole(slice.end) - whole(slice.begin)), title(slice.site, slice.waiting)));
+  }
+
+  // Requests overlap without nesting, so they are asynchronous slices. The counter shows the window.
+  void add_mark(const model::RequestMark& mark) {
+    using model::RequestPhase;
+    const ObjectInfo& qp = layout_.qps[index_of(mark.qp)];
+    const std::pair key{mark.qp, mark.number};
+    if (mark.phase == RequestPhase::posted) {
+      open_[key] = {
+          quoted(fmt::format("{}: {} {}", qp.name, name_of(mark.opcode), files::format_size(mark.size))),
+          next_id_++};
+    }
+    const auto request = open_.find(key);
+    if (request == open_.end()) return;
+    const std::string place =
+        fmt::format(R"("pid":{},"ts":{})", index_of(qp.node) + 1, micro(whole(mark.time)));
+    const std::string head = fmt::format(R"("cat":"request","id":{},{})", request->second.id, place);
+    if (mark.phase != RequestPhase::posted && mark.phase != RequestPhase::completed) {
+      return add(fmt::format(R"("ph":"n",{},"name":"{}")", head, name_of(mark.phase)));
+    }
+    const bool begins = mark.phase == RequestPhase::posted;
+    add(fmt::format(R"("ph":"{}",{},"name":{})", begins ? 'b' : 'e', head, request->second.name));
+    add(fmt::format(R"("ph":"C",{},"name":{},"args":{{"in flight":{}}})", place, quoted(qp.name),
+                    in_flight_[mark.qp] += begins ? 1 : -1));
+    if (!begins) open_.erase(request);
+  }
+
+  const Program& program_;
+  const Layout& layout_;
+  std::string events_;
+  std::map<std::pair<Site, bool>, std::string> titles_;
+  std::map<std::pair<QpId, std::uint64_t>, Open> open_;
+  std::map<QpId, int> in_flight_;
+  std::uint64_t next_id_ = 1;
+};
+
+}  // namespace
+
+std::string usage_text(const model::Usage& usage, bool all) {
+  std::string text = fmt::format("\n  Bottleneck: {} ({})\n", usage.bottleneck.name, usage.bottleneck.reason);
+  const std::vector<const model::ResourceUse*> resources = selection(usage.resources, all);
+  std::vector<files::Row> rows{{"over " + files::format_time(usage.span), "use", "busy"}};
+  for (const model::ResourceUse* resource : resources) {
+    rows.push_back(
+        {resource->name, fmt::format("{:.1f}%", 100 * resource->use), files::format_time(resource->busy)});
+  }
+  if (!resources.empty()) text += "\n" + files::format_table(rows, "  ");
+
+  const std::size_t queues = all ? usage.queues.size() : std::min(usage.queues.size(), most_queues);
+  rows = {{"queue", "high water", "depth"}};
+  for (std::size_t i = 0; i < queues; ++i) {
+    const model::QueueMark& queue = usage.queues[i];
+    rows.push_back(
+        {queue_title(queue), files::format_count(queue.high_water), files::format_count(queue.depth)});
+  }
+  if (queues != 0) text += "\n" + files::format_table(rows, "  ");
+
+  if (const std::size_t hidden = usage.resources.size() - resources.size() + usage.queues.size() - queues) {
+    text += fmt::format("\n  --usage shows {} more.\n", files::format_count(hidden));
+  }
+  if (!usage.sharing_is_exact) {
+    text +=
+        "\n  So many flows started and stopped that links were shared out for several changes at once.\n"
+        "  `network: {exact_sharing: true}` does it for each, and is slower.\n";
+  }
+  return text;
+}
+
+Json usage_json(const model::Usage& usage) {
+  Json resources = Json::list();
+  for (const model::ResourceUse& resource : usage.resources) {
+    resources.add(Json::object({{"kind", name_of(resource.kind)},
+                                {"name", resource.name},
+                                {"use", resource.use},
+                                {"busy_ns", resource.busy.count()}}));
+  }
+  Json queues = Json::list();
+  for (const model::QueueMark& queue : usage.queues) {
+    queues.add(Json::object({{"kind", name_of(queue.kind)},
+                             {"name", queue.name},
+                             {"high_water", queue.high_water},
+                             {"depth", queue.depth}}));
+  }
+  const model::Bottleneck& bottleneck = usage.bottleneck;
+  Json json = Json::object({{"bottleneck", Json::object({{"kind", name_of(bottleneck.kind)},
+                                                         {"name", bottleneck.name},
+                                                         {"reason", bottleneck.reason}})},
+                            {"exact_sharing", usage.sharing_is_exact},
+                            {"usage_span_ns", usage.span.count()}});
+  json.set("usage", std::move(resources)).set("queues", std::move(queues));
+  return json;
+}
+
+std::string timeline_json(const Program& program, const model::Timeline& timeline) {
+  return TraceWriter(program).write(timeline);
+}
+
+}  // namespace verbcheck::report

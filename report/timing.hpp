@@ -1,0 +1,19 @@
+// Where the time of a simulated run went.
+#pragma once
+
+#include "verbcheck/files/json.hpp"
+#include "verbcheck/model/fabric/timeline.hpp"
+#include "verbcheck/model/fabric/usage.hpp"
+#include "verbcheck/transport/program.hpp"
+
+namespace verbcheck::report {
+
+// The bottleneck, the resources and the queues: `all` of them, or only the busiest and the fullest.
+std::string usage_text(const model::Usage& usage, bool all);
+// The members that a result gains.
+files::Json usage_json(const model::Usage& usage);
+
+// In the Trace Event Format, which Perfetto and Chromium read.
+std::string timeline_json(const Program& program, const model::Timeline& timeline);
+
+}  // namespace verbcheck::report

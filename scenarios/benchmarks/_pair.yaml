@@ -1,0 +1,8 @@
+# What perftest's benchmarks have in common. Parameters carry the meaning of its options.
+version: 1
+params:
+  size: 2
+  iterations: 1000
+  inline: 0      # Messages of up to this many bytes are inline.
+  max_reads: 0   # Outstanding READs and atomics; 0 is the device's limit.
+  unreliable: 0  # 1 for UC, in place of RC.
