@@ -8,6 +8,7 @@ Command run_command();
 Command test_command();
 Command replay_command();
 
+Command probe_command();
 Command profiles_command();
 Command init_command();
 Command schema_command();
@@ -21,6 +22,7 @@ const std::vector<Command>& commands() {
       run_command(),
       test_command(),
       replay_command(),
+      probe_command(),
       profiles_command(),
       init_command(),
       schema_command(),

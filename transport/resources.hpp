@@ -41,6 +41,12 @@ struct RegionSpec {
   bool operator==(const RegionSpec&) const = default;
 };
 
+// A registration pins the whole pages that it touches.
+constexpr ByteCount pinned_by(const RegionSpec& spec) {
+  if (spec.size == 0) return 0;
+  return ((spec.at.offset + spec.size - 1) / page_size - spec.at.offset / page_size + 1) * page_size;
+}
+
 struct CqSpec {
   std::uint32_t depth = 0;
   std::optional<CqId> channel_of;  // Shares the completion channel of this earlier CQ, which has its own.

@@ -6,11 +6,6 @@
 namespace verbcheck::model {
 namespace {
 
-ByteCount pinned_by(const RegionSpec& spec) {
-  if (spec.size == 0) return 0;
-  return ((spec.at.offset + spec.size - 1) / page_size - spec.at.offset / page_size + 1) * page_size;
-}
-
 std::optional<std::string> shortage(const Device& device, NodeId node, const NodeInfo& info,
                                     const RegionSpec& spec) {
   const std::uint32_t max_regions = device.traits().limits.max_regions;

@@ -1,0 +1,16 @@
+// The options that pick a real device, for `run`, `test` and `probe`.
+#pragma once
+
+#include "verbcheck/cli/command.hpp"
+#include "verbcheck/model/profiles/profile.hpp"
+#include "verbcheck/real/probe.hpp"
+
+namespace verbcheck::cli {
+
+Options device_options();
+real::DeviceChoice chosen_devices(const Arguments& arguments);
+
+// The shipped profile of the device that was probed, if there is one. It knows what cannot be asked.
+std::optional<model::Profile> shipped_profile_of(const real::Probe& probe);
+
+}  // namespace verbcheck::cli

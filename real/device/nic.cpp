@@ -1,0 +1,20 @@
+#include "verbcheck/real/device/nic.hpp"
+
+namespace verbcheck::real {
+
+Nic::Nic(Port port)
+    : port_(std::move(port)), traits_(queried_traits(port_)), context_(open_device(port_.device)) {
+  make_nonblocking(context_->async_fd);
+}
+
+const Domain& Nic::domain(std::uint32_t number) {
+  Domain& domain = domains_[number];
+  if (domain.scratch_region) return domain;
+  domain.pd.reset(made(ibv_alloc_pd(context()), "allocate a protection domain"));
+  constexpr int access = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ;
+  domain.scratch_region.reset(
+      made(ibv_reg_mr(domain.pd.get(), domain.scratch.data(), word_size, access), "register memory"));
+  return domain;
+}
+
+}  // namespace verbcheck::real

@@ -1,0 +1,169 @@
+#include "verbcheck/real/device/port.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "verbcheck/transport/violation.hpp"
+
+namespace verbcheck::real {
+namespace {
+
+using DeviceList = Handle<ibv_device*, ibv_free_device_list>;
+
+// An address handle has one byte for the index.
+constexpr int most_gids = 256;
+
+std::vector<std::string> device_names() {
+  int count = 0;
+  const DeviceList list(ibv_get_device_list(&count));
+  if (!list || count == 0) {
+    throw EnvironmentError(
+        "no RDMA device found. Load the NIC's driver and ib_uverbs, install ibverbs-providers, and in a "
+        "container pass /dev/infiniband. With no NIC, `rdma link add rxe0 type rxe netdev eth0` makes a "
+        "Soft-RoCE device, and `--backend sim` needs none");
+  }
+  std::vector<std::string> names;
+  names.reserve(count);
+  for (int i = 0; i < count; ++i) names.emplace_back(ibv_get_device_name(list.get()[i]));
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+void choose_port(ibv_context* context, const DeviceChoice& choice, Port& port) {
+  const std::uint32_t count = port.abilities.phys_port_cnt;
+  if (choice.port && (*choice.port < 1 || *choice.port > count)) {
+    throw EnvironmentError(fmt::format("{} has no port {}; give --port a number from 1 to {}", port.device,
+                                       *choice.port, count));
+  }
+  for (std::uint32_t number = choice.port.value_or(1); number <= choice.port.value_or(count); ++number) {
+    port.number = static_cast<std::uint8_t>(number);
+    require(ibv_query_port(context, port.number, &port.state), "query a port of " + port.device);
+    if (port.state.state == IBV_PORT_ACTIVE) return;
+  }
+  const bool has_link = port.state.state == IBV_PORT_INIT || port.state.state == IBV_PORT_ARMED;
+  throw EnvironmentError(fmt::format(
+      "port {} of {} is {}. {}, or choose another with --device and --port", port.number, port.device,
+      has_link ? "not active" : "down",
+      port.is_ethernet() ? "Bring its network interface up (`rdma link` names it) and check the cable"
+      : has_link         ? "Start a subnet manager, such as opensm"
+                         : "Check the cable and the switch"));
+}
+
+// RoCEv2 crosses routers, and IPv4 is what most clusters have set up.
+int merit(const ibv_gid_entry& entry) {
+  static constexpr std::uint8_t ipv4_prefix[] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
+  const std::uint8_t* raw = entry.gid.raw;
+  if (entry.gid_type != IBV_GID_TYPE_ROCE_V2) return 1;
+  const bool ipv4 = std::equal(std::begin(ipv4_prefix), std::end(ipv4_prefix), raw);
+  const bool link_local = ipv4 ? raw[12] == 169 && raw[13] == 254 : raw[0] == 0xfe && raw[1] == 0x80;
+  return link_local ? 2 : ipv4 ? 4 : 3;
+}
+
+void choose_roce_gid(ibv_context* context, const DeviceChoice& choice, Port& port) {
+  int best = 0;
+  for (int index = 0; index < std::min(port.state.gid_tbl_len, most_gids); ++index) {
+    if (choice.gid_index && *choice.gid_index != static_cast<std::uint32_t>(index)) continue;
+    ibv_gid_entry entry{};
+    if (ibv_query_gid_ex(context, port.number, index, &entry, 0) != 0 || merit(entry) <= best) continue;
+    best = merit(entry);
+    port.gid_index = static_cast<std::uint8_t>(index);
+    port.gid = entry.gid;
+    port.gid_type = entry.gid_type == IBV_GID_TYPE_ROCE_V2 ? "RoCEv2" : "RoCEv1";
+  }
+}
+
+void choose_gid(ibv_context* context, const DeviceChoice& choice, Port& port) {
+  port.routed = port.is_ethernet() || choice.gid_index || (port.state.flags & IBV_QPF_GRH_REQUIRED) != 0;
+  const std::uint32_t index = choice.gid_index.value_or(0);
+  if (port.is_ethernet()) {
+    choose_roce_gid(context, choice, port);
+  } else if (index < most_gids &&
+             ibv_query_gid(context, port.number, static_cast<int>(index), &port.gid) == 0) {
+    port.gid_index = static_cast<std::uint8_t>(index);
+    port.gid_type = "InfiniBand";
+  }
+  if (!port.gid_type.empty()) return;
+  throw EnvironmentError(fmt::format(
+      "port {} of {} has no GID{}. `ibv_devinfo -v` lists them; on RoCE they come from the addresses of the "
+      "network interface",
+      port.number, port.device, choice.gid_index ? fmt::format(" at index {}", index) : ""));
+}
+
+ibv_mtu choose_mtu(const DeviceChoice& choice, const Port& port) {
+  if (!choice.mtu) return port.state.active_mtu;
+  for (int mtu = IBV_MTU_256; mtu <= port.state.active_mtu; ++mtu) {
+    if (bytes_of(static_cast<ibv_mtu>(mtu)) == *choice.mtu) return static_cast<ibv_mtu>(mtu);
+  }
+  throw EnvironmentError(fmt::format("{} cannot use an MTU of {}; give --mtu a power of two from 256 to {}",
+                                     port.device, *choice.mtu, bytes_of(port.state.active_mtu)));
+}
+
+Port inspect(const std::string& device, const DeviceChoice& choice) {
+  const ContextHandle context = open_device(device);
+  if (context->device->transport_type != IBV_TRANSPORT_IB) {
+    throw EnvironmentError(device +
+                           " is neither InfiniBand nor RoCE, which are all that this backend drives");
+  }
+  Port port{.device = device};
+  require(ibv_query_device(context.get(), &port.abilities), "query " + device);
+  choose_port(context.get(), choice, port);
+  choose_gid(context.get(), choice, port);
+  port.mtu = choose_mtu(choice, port);
+  return port;
+}
+
+}  // namespace
+
+ContextHandle open_device(const std::string& name) {
+  int count = 0;
+  const DeviceList list(ibv_get_device_list(&count));
+  for (int i = 0; list && i < count; ++i) {
+    ibv_device* device = list.get()[i];
+    if (name != ibv_get_device_name(device)) continue;
+    const std::string action = "open " + name;
+    return ContextHandle(made(ibv_open_device(device), action));
+  }
+  std::string known;
+  for (const std::string& other : device_names()) known += (known.empty() ? "" : ", ") + other;
+  throw EnvironmentError(fmt::format("no RDMA device is named '{}'; give --device one of {}", name, known));
+}
+
+std::vector<Port> find_ports(const DeviceChoice& choice) {
+  std::vector<Port> ports;
+  ports.reserve(choice.names.size());
+  for (const std::string& name : choice.names) ports.push_back(inspect(name, choice));
+  if (!ports.empty()) return ports;
+
+  std::string reasons;
+  for (const std::string& name : device_names()) {
+    try {
+      ports.push_back(inspect(name, choice));
+    } catch (const EnvironmentError& error) {
+      reasons += (reasons.empty() ? "" : "\n") + std::string(error.what());
+    }
+  }
+  if (ports.empty()) throw EnvironmentError(reasons);
+  return ports;
+}
+
+DeviceTraits queried_traits(const Port& port) {
+  const ibv_device_attr& abilities = port.abilities;
+  DeviceTraits traits{.name = port.device};
+  traits.features -= {Feature::out_of_order, Feature::gpu_memory};
+  traits.features.set(Feature::reads, abilities.max_qp_rd_atom > 0);
+  traits.features.set(Feature::atomics, abilities.atomic_cap != IBV_ATOMIC_NONE);
+  traits.features.set(Feature::srq, abilities.max_srq > 0);
+
+  Limits& limits = traits.limits;
+  limits.max_gather = abilities.max_sge;
+  limits.max_send_depth = limits.max_recv_depth = abilities.max_qp_wr;
+  limits.max_cq_depth = abilities.max_cqe;
+  limits.max_reads = std::min(abilities.max_qp_rd_atom, abilities.max_qp_init_rd_atom);
+  limits.max_regions = abilities.max_mr;
+  limits.max_message = port.state.max_msg_sz;
+  limits.max_datagram = bytes_of(port.state.active_mtu);
+  return traits;
+}
+
+}  // namespace verbcheck::real

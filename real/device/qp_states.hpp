@@ -1,0 +1,24 @@
+// Creating a queue pair, and taking it through the states of the verbs.
+#pragma once
+
+#include "verbcheck/real/device/nic.hpp"
+#include "verbcheck/real/ranks/messages.hpp"
+
+namespace verbcheck::real {
+
+inline constexpr std::uint32_t datagram_qkey = 0x76626b31;
+
+// `wish` brings the CQs, the SRQ and the context. Null, with errno, if the device refuses.
+QpHandle create_queue_pair(Nic& nic, const QpSpec& spec, const Limits& limits, ibv_qp_init_attr wish);
+
+// All that a peer needs, less the id and the state.
+msg::Endpoint describe(const ibv_qp& qp, Nic& nic, const QpSpec& spec, const Limits& limits);
+
+ibv_ah_attr route_to(const msg::Endpoint& peer, const Port& from);
+
+void make_created(ibv_qp* qp, const Nic& nic);
+void make_ready(ibv_qp* qp, const Nic& nic, const QpSpec& spec, const msg::Endpoint& own,
+                const msg::Endpoint& peer);
+void move_to(ibv_qp* qp, ibv_qp_state state);
+
+}  // namespace verbcheck::real

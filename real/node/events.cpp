@@ -1,0 +1,95 @@
+// Completion events and asynchronous events. Each is acknowledged at once, or destroying its object would
+// wait.
+#include <fmt/core.h>
+
+#include "verbcheck/real/node/node.hpp"
+
+namespace verbcheck::real {
+namespace {
+
+std::optional<AsyncEventKind> qp_event_kind(ibv_event_type type) {
+  switch (type) {
+    case IBV_EVENT_QP_FATAL: return AsyncEventKind::qp_fatal;
+    case IBV_EVENT_QP_REQ_ERR: return AsyncEventKind::qp_req_err;
+    case IBV_EVENT_QP_ACCESS_ERR: return AsyncEventKind::qp_access_err;
+    case IBV_EVENT_QP_LAST_WQE_REACHED: return AsyncEventKind::last_wqe_reached;
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+void Node::arm(CqId id, bool solicited_only) {
+  CompletionQueue& queue = cq(id);
+  as_set_up_ = false;
+  ++queue.events_owed;
+  for (const CqHandle& part : queue.parts) require(ibv_req_notify_cq(part.get(), solicited_only), "arm a CQ");
+}
+
+std::optional<CqId> Node::take_cq_event(CqId id) {
+  for (const ChannelHandle& channel : *cq(id).channels) {
+    ibv_cq* part = nullptr;
+    void* context = nullptr;
+    while (ibv_get_cq_event(channel.get(), &part, &context) == 0) {
+      ibv_ack_cq_events(part, 1);
+      // Each part is armed, but an arming is for one event.
+      CompletionQueue& queue = *static_cast<CompletionQueue*>(context);
+      if (queue.events_owed == 0) continue;
+      --queue.events_owed;
+      return queue.id;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<AsyncEvent> Node::take_async_event() {
+  fetch_async_events();
+  throw_finding();
+  if (async_events_.empty()) return std::nullopt;
+  const AsyncEvent event = async_events_.front();
+  async_events_.pop_front();
+  return event;
+}
+
+void Node::fetch_async_events() {
+  for (const Nic& nic : nics_) {
+    for (ibv_async_event event{}; ibv_get_async_event(nic.context(), &event) == 0;) {
+      ibv_ack_async_event(&event);
+      file(event, nic);
+    }
+  }
+}
+
+void Node::file(const ibv_async_event& event, const Nic& nic) {
+  const Port& port = nic.port();
+  if (const std::optional<AsyncEventKind> kind = qp_event_kind(event.event_type)) {
+    QueuePair& pair = *static_cast<QueuePair*>(event.element.qp->qp_context);
+    if (pair.state == QpState::ready) enter(pair, QpState::failed);
+    async_events_.push_back({*kind, static_cast<std::uint32_t>(pair.endpoint.qp)});
+  } else if (event.event_type == IBV_EVENT_SRQ_LIMIT_REACHED) {
+    const SrqId id = static_cast<SharedQueue*>(event.element.srq->srq_context)->id;
+    async_events_.push_back({AsyncEventKind::srq_limit_reached, static_cast<std::uint32_t>(id)});
+  } else if (event.event_type == IBV_EVENT_CQ_ERR) {
+    notice_overrun(*static_cast<CompletionQueue*>(event.element.cq->cq_context));
+  } else if (event.event_type == IBV_EVENT_PORT_ERR && event.element.port_num == port.number) {
+    throw EnvironmentError(fmt::format(
+        "port {} of {} went down during the run. Check its link, and run again", port.number, port.device));
+  } else if (event.event_type == IBV_EVENT_DEVICE_FATAL) {
+    throw EnvironmentError(port.device +
+                           " failed or was removed during the run. The kernel's log may say why");
+  }
+}
+
+InlineList<pollfd, 2> Node::cq_event_sources(CqId id) {
+  InlineList<pollfd, 2> sources;
+  for (const ChannelHandle& channel : *cq(id).channels) sources.push_back({channel->fd, POLLIN, 0});
+  return sources;
+}
+
+InlineList<pollfd, 2> Node::async_event_sources() const {
+  InlineList<pollfd, 2> sources;
+  for (const Nic& nic : nics_) sources.push_back({nic.context()->async_fd, POLLIN, 0});
+  return sources;
+}
+
+}  // namespace verbcheck::real

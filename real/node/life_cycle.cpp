@@ -1,0 +1,192 @@
+// Creating, connecting and taking down queues.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "verbcheck/real/device/qp_states.hpp"
+#include "verbcheck/real/node/node.hpp"
+#include "verbcheck/real/unsupported.hpp"
+#include "verbcheck/transport/support.hpp"
+
+namespace verbcheck::real {
+namespace {
+
+// These errors mean that the device finds fault with what was asked, not that the machine lacks something.
+[[noreturn]] void fail_to_create(const std::string& what, const Nic& nic, int error, Site site) {
+  if (error != EINVAL && error != EOPNOTSUPP) fail_to("create " + what, error);
+  throw Unsupported(site,
+                    fmt::format("{} refuses to create {}: {}", nic.port().device, what, error_text(error)));
+}
+
+std::uint32_t first_nic_using(const Layout& layout, SrqId srq) {
+  for (const SetupStep& step : layout.setup) {
+    const auto* create = std::get_if<op::CreateQp>(&step.operation);
+    if (create != nullptr && create->spec.srq == srq) return create->spec.nic;
+  }
+  return 0;
+}
+
+}  // namespace
+
+void Node::create_cq(CqId id, const CqSpec& spec, Site site) {
+  require_valid(spec.depth <= profile_.limits.max_cq_depth, "the CQ is deeper than the device allows");
+  require_valid(!cqs_.at(index_of(id)), "the CQ exists already");
+  auto queue = std::make_unique<CompletionQueue>(CompletionQueue{.id = id, .depth = spec.depth});
+  queue->channels = spec.channel_of ? cq(*spec.channel_of).channels : std::make_shared<Channels>();
+  for (std::size_t i = 0; i < nics_.size(); ++i) {
+    const Nic& nic = nics_[i];
+    if (!spec.channel_of) {
+      queue->channels->emplace_back(
+          made(ibv_create_comp_channel(nic.context()), "create a completion channel"));
+      make_nonblocking(queue->channels->back()->fd);
+    }
+    // Each queue pair of the node may add the entry of its tail.
+    const std::uint32_t depth =
+        std::max(spec.depth, std::min(spec.depth + qp_count_, nic.traits().limits.max_cq_depth));
+    ibv_cq* part =
+        ibv_create_cq(nic.context(), static_cast<int>(depth), queue.get(), (*queue->channels)[i].get(), 0);
+    if (const int error = errno; part == nullptr) {
+      fail_to_create(fmt::format("a CQ of depth {}", spec.depth), nic, error, site);
+    }
+    queue->parts.emplace_back(part);
+  }
+  cqs_[index_of(id)] = std::move(queue);
+}
+
+void Node::destroy_cq(CqId id) {
+  CompletionQueue& queue = cq(id);
+  for (const auto& pair : qps_) {
+    require_valid(
+        !pair || pair->state == QpState::absent || (pair->spec.send_cq != id && pair->spec.recv_cq != id),
+        "a queue pair still uses the CQ");
+  }
+  for (Completion unread; poll(id, unread);) {
+  }
+  cqs_[index_of(queue.id)].reset();
+}
+
+void Node::create_srq(SrqId id, const SrqSpec& spec, Site site) {
+  require_valid(spec.depth <= profile_.limits.max_recv_depth,
+                "the shared receive queue is deeper than the device allows");
+  require_valid(!srqs_.at(index_of(id)), "the shared receive queue exists already");
+  auto queue = std::make_unique<SharedQueue>();
+  queue->id = id;
+  queue->spec = spec;
+  queue->nic = std::min<std::uint32_t>(first_nic_using(layout_, id), nics_.size() - 1);
+  queue->receives.reset(spec.depth);
+  Nic& nic = nics_[queue->nic];
+  const auto gather = std::min<std::uint32_t>(profile_.limits.max_gather, nic.port().abilities.max_srq_sge);
+  ibv_srq_init_attr wish{.srq_context = queue.get(),
+                         .attr = {.max_wr = std::max(spec.depth, 1U), .max_sge = gather}};
+  queue->handle.reset(ibv_create_srq(nic.domain(spec.protection_domain).pd.get(), &wish));
+  if (const int error = errno; !queue->handle) {
+    fail_to_create(fmt::format("a shared receive queue of depth {}", spec.depth), nic, error, site);
+  }
+  srqs_[index_of(id)] = std::move(queue);
+}
+
+void Node::create_qp(QpId id, const QpSpec& spec, Site site) {
+  if (const auto reason = refusal(spec, profile_)) throw Violation(ViolationKind::invalid_request, *reason);
+  require_valid(spec.nic < nics_.size(), "this node has no such NIC");
+  std::unique_ptr<QueuePair>& kept = qps_.at(index_of(id));
+  if (!kept) kept = std::make_unique<QueuePair>();
+  QueuePair& pair = *kept;
+  require_valid(pair.state == QpState::absent, "the queue pair exists already");
+  pair.spec = spec;
+  pair.shared = spec.srq ? &srq(*spec.srq) : nullptr;
+  if (pair.shared != nullptr && pair.shared->nic != spec.nic) {
+    throw Unsupported(site,
+                      "on real devices, a shared receive queue serves the queue pairs of one NIC alone");
+  }
+
+  Nic& nic = nic_of(pair);
+  pair.handle = create_queue_pair(nic, spec, profile_.limits,
+                                  {.qp_context = &pair,
+                                   .send_cq = cq(spec.send_cq).parts[spec.nic].get(),
+                                   .recv_cq = cq(spec.recv_cq).parts[spec.nic].get(),
+                                   .srq = pair.shared != nullptr ? pair.shared->handle.get() : nullptr});
+  if (const int error = errno; !pair.handle) {
+    fail_to_create(fmt::format("a queue pair with service {}, send_depth {}, recv_depth {} and max_inline {}",
+                               name_of(spec.service), spec.send_depth, spec.recv_depth, spec.max_inline),
+                   nic, error, site);
+  }
+  make_created(pair.handle.get(), nic);
+  qps_by_number_[spec.nic][pair.handle->qp_num] = &pair;
+  pair.endpoint = describe(*pair.handle, nic, spec, profile_.limits);
+  pair.endpoint.qp = id;
+  start_anew(pair);
+  enter(pair, QpState::created);
+}
+
+void Node::start_anew(QueuePair& pair) {
+  pair.sends.reset(pair.spec.send_depth);
+  pair.receives.reset(pair.spec.recv_depth);
+  pair.receives_needed = pair.receives_taken = 0;
+  pair.ending = {};
+}
+
+void Node::connect(QpId id, QpId peer) {
+  QueuePair& pair = qp(id);
+  require_valid(pair.state == QpState::created, "the queue pair must be reset before it is connected again");
+  // A peer that is gone is like one that never answers.
+  msg::Endpoint nobody = pair.endpoint;
+  nobody.number = invalid_qp_number;
+  const msg::Endpoint* known = pair.spec.service == Service::ud ? nullptr : directory_.endpoint(peer);
+  pair.peer = known != nullptr ? *known : nobody;
+  pair.endpoint.peer_number = pair.peer.number;
+  make_ready(pair.handle.get(), nic_of(pair), pair.spec, pair.endpoint, pair.peer);
+  enter(pair, QpState::ready);
+}
+
+void Node::change_qp(QpId id, op::QpChange change) {
+  QueuePair& pair = qp(id);
+  if (change == op::QpChange::drain) {
+    move_to(pair.handle.get(), IBV_QPS_ERR);
+    enter(pair, QpState::drained);
+    return;
+  }
+  // Some devices take its entries away, and with them any failure.
+  if (!profile_.habits.keeps_entries_of_dead_qps) {
+    for (const CqId queue : {pair.spec.send_cq, pair.spec.recv_cq}) fetch_all(cq(queue));
+  }
+  fetch_async_events();
+  const bool resets = change == op::QpChange::reset;
+  enter(pair, resets ? QpState::created : QpState::absent);
+  if (resets) {
+    move_to(pair.handle.get(), IBV_QPS_RESET);
+    make_created(pair.handle.get(), nic_of(pair));
+  } else {
+    pair.handle.reset();
+    pair.destinations.clear();
+  }
+  forget_entries(pair);
+  start_anew(pair);
+  throw_finding();
+}
+
+// Entries that stay no longer free slots of the queue pair, whose queues start anew.
+void Node::forget_entries(QueuePair& pair) {
+  for (const CqId id : {pair.spec.send_cq, pair.spec.recv_cq}) {
+    CompletionQueue& queue = cq(id);
+    fetch_all(queue);
+    const auto is_dropped = [&](const CompletionQueue::Entry& entry) {
+      return entry.completion.qp == pair.endpoint.qp && !profile_.habits.keeps_entries_of_dead_qps;
+    };
+    for (CompletionQueue::Entry& entry : queue.entries) {
+      if (is_dropped(entry) || entry.queue == &pair.sends || entry.queue == &pair.receives) {
+        entry.queue->free_slots(std::exchange(entry.slots, 0));
+      }
+    }
+    std::erase_if(queue.entries, is_dropped);
+  }
+}
+
+void Node::enter(QueuePair& pair, QpState state) {
+  as_set_up_ = false;
+  pair.state = state;
+  pair.endpoint.exists = state != QpState::absent;
+  pair.endpoint.ready = state == QpState::ready;
+  directory_.publish(pair.endpoint);
+}
+
+}  // namespace verbcheck::real

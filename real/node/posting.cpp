@@ -1,0 +1,200 @@
+#include <arpa/inet.h>
+#include <fmt/core.h>
+
+#include "verbcheck/real/device/qp_states.hpp"
+#include "verbcheck/real/node/node.hpp"
+#include "verbcheck/real/unsupported.hpp"
+#include "verbcheck/transport/support.hpp"
+
+namespace verbcheck::real {
+namespace {
+
+ibv_wr_opcode opcode_of(const SendRequest& request) {
+  const bool immediate = request.flags.has(SendFlag::immediate);
+  switch (request.opcode) {
+    case Opcode::write: return immediate ? IBV_WR_RDMA_WRITE_WITH_IMM : IBV_WR_RDMA_WRITE;
+    case Opcode::send: return immediate ? IBV_WR_SEND_WITH_IMM : IBV_WR_SEND;
+    case Opcode::read: return IBV_WR_RDMA_READ;
+    case Opcode::fetch_add: return IBV_WR_ATOMIC_FETCH_AND_ADD;
+    case Opcode::compare_swap: break;
+  }
+  return IBV_WR_ATOMIC_CMP_AND_SWP;
+}
+
+unsigned flags_of(const SendRequest& request) {
+  unsigned flags = 0;
+  if (request.flags.has(SendFlag::signaled)) flags |= IBV_SEND_SIGNALED;
+  if (request.flags.has(SendFlag::fence)) flags |= IBV_SEND_FENCE;
+  if (request.flags.has(SendFlag::solicited)) flags |= IBV_SEND_SOLICITED;
+  if (request.is_inline()) flags |= IBV_SEND_INLINE;
+  return flags;
+}
+
+// Another node's key must fail, even if its number happens to be valid here.
+std::uint32_t device_key(const msg::Region* region, NodeId node,
+                         std::vector<std::uint32_t> msg::Region::*keys, std::uint32_t nic) {
+  if (region == nullptr || region->node != node || nic >= (region->*keys).size()) return invalid_device_key;
+  return (region->*keys)[nic];
+}
+
+Violation full(ViolationKind kind, const char* name, const WorkQueue& queue) {
+  return {kind, fmt::format("all {} slots of the {} queue are taken, and only polling frees them",
+                            queue.depth(), name)};
+}
+
+}  // namespace
+
+// Where slots are freed unpolled, only the device knows when.
+bool Node::may_have_room(const WorkQueue& queue, std::size_t drafts) const {
+  return queue.used() + drafts < queue.depth() || profile_.habits.frees_slots_unpolled;
+}
+
+void Node::check(const QueuePair& pair, const SendRequest& request, Site site) const {
+  if (const auto reason = refusal(request, pair.spec, profile_))
+    throw Violation(ViolationKind::invalid_request, *reason);
+  // A device may drop such a message without a word.
+  const DeviceTraits& device = nic_of(pair).traits();
+  const ByteCount size = request.size();
+  const bool is_datagram = pair.spec.service == Service::ud && size <= profile_.limits.max_datagram;
+  const ByteCount most = is_datagram ? device.limits.max_datagram : device.limits.max_message;
+  if (size <= most) return;
+  throw Unsupported(site, fmt::format("the {} has {} bytes, but {} allows {}",
+                                      is_datagram ? "datagram" : "message", size, device.name, most));
+}
+
+void Node::check_refusal(int error, const Nic& nic, Site site) const {
+  if (error == 0 || (error == ENOMEM && profile_.habits.frees_slots_unpolled)) return;
+  throw Unsupported(site, fmt::format("{} refuses this request, which profile {} accepts: {}",
+                                      nic.port().device, profile_.name, error_text(error)));
+}
+
+ibv_sge Node::piece_of(const Segment& segment, std::uint32_t nic) const {
+  return {directory_.address(segment.at.buffer) + segment.at.offset,
+          static_cast<std::uint32_t>(std::min<ByteCount>(segment.size, unlimited)),
+          device_key(directory_.region(segment.key, segment.at.buffer), id_, &msg::Region::local_keys, nic)};
+}
+
+void Node::address_datagram(QueuePair& pair, const msg::Endpoint* destination, ibv_send_wr& work) {
+  const msg::Endpoint& to = destination != nullptr ? *destination : pair.endpoint;
+  AhHandle& handle = pair.destinations[{to.lid, to.gid}];
+  if (!handle) {
+    ibv_ah_attr route = route_to(to, nic_of(pair).port());
+    handle.reset(made(ibv_create_ah(pair.handle->pd, &route), "create an address handle"));
+  }
+  work.wr.ud = {handle.get(), destination != nullptr ? to.number : invalid_qp_number, datagram_qkey};
+}
+
+void Node::translate(QueuePair& pair, const SendRequest& request, ibv_send_wr& work, ibv_sge* pieces) {
+  work = {.sg_list = pieces, .opcode = opcode_of(request), .send_flags = flags_of(request)};
+  work.imm_data = htonl(request.immediate);
+  if (request.value_size != 0) {
+    pieces[work.num_sge++] = {reinterpret_cast<std::uintptr_t>(&request.value), request.value_size, 0};
+  }
+  for (const Segment& segment : request.local) {
+    // The CPU copies inline data, and no key protects it.
+    if (request.is_inline()) memory_.locate(segment.at, segment.size);
+    // To some devices a length of 0 means 2 GiB.
+    if (segment.size != 0) pieces[work.num_sge++] = piece_of(segment, pair.spec.nic);
+  }
+
+  if (pair.spec.service == Service::ud)
+    return address_datagram(pair, directory_.endpoint(request.destination), work);
+  if (request.opcode == Opcode::send) return;
+  const std::uint64_t address = directory_.address(request.remote.buffer) + request.remote.offset;
+  const std::uint32_t key =
+      device_key(directory_.region(request.remote_key, request.remote.buffer),
+                 layout_.qps[index_of(pair.peer.qp)].node, &msg::Region::remote_keys, pair.peer.nic);
+  if (request.opcode == Opcode::fetch_add) {
+    work.wr.atomic = {address, request.operand, 0, key};
+  } else if (request.opcode == Opcode::compare_swap) {
+    work.wr.atomic = {address, request.expected, request.operand, key};
+  } else {
+    work.wr.rdma = {address, key};
+  }
+}
+
+std::size_t Node::post(QpId id, std::span<const SendRequest> requests, bool may_fail, Site site) {
+  QueuePair& pair = qp(id);
+  require_valid(pair.state != QpState::created, "the queue pair is not connected");
+  std::size_t piece_count = 0;
+  for (const SendRequest& request : requests) piece_count += request.local.size() + 1;
+  if (chain_.size() < requests.size()) chain_.resize(requests.size());
+  if (pieces_.size() < piece_count) pieces_.resize(piece_count);
+
+  std::size_t count = 0;
+  for (ibv_sge* pieces = pieces_.data(); count < requests.size(); pieces += chain_[count++].num_sge) {
+    const SendRequest& request = requests[count];
+    check(pair, request, site);
+    if (!may_have_room(pair.sends, count)) break;
+    translate(pair, request, chain_[count], pieces);
+    if (count > 0) chain_[count - 1].next = &chain_[count];
+  }
+  count = hand_over(pair, requests.first(count), site);
+  if (count < requests.size() && !may_fail) throw full(ViolationKind::send_queue_full, "send", pair.sends);
+  return count;
+}
+
+// Gives `chain_` to the device.
+std::size_t Node::hand_over(QueuePair& pair, std::span<const SendRequest> requests, Site site) {
+  if (requests.empty()) return 0;
+  for (std::size_t i = 0; i < requests.size(); ++i) chain_[i].wr_id = wr_id_of(pair.sends.draft());
+  ibv_send_wr* refused = nullptr;
+  const int error = ibv_post_send(pair.handle.get(), chain_.data(), &refused);
+  const std::size_t taken = error == 0 ? requests.size() : refused != nullptr ? refused - chain_.data() : 0;
+
+  for (std::size_t i = 0; i < requests.size(); ++i) {
+    const SendRequest& request = requests[i];
+    Posted& posted = posted_as(chain_[i].wr_id);
+    if (i >= taken) {
+      pair.sends.discard(posted);
+      continue;
+    }
+    posted.signaled = request.flags.has(SendFlag::signaled);
+    posted.opcode = request.opcode;
+    posted.site = site;
+    posted.id = request.id;
+    posted.size = request.size();
+    if (request.takes_receive()) posted.receive_number = ++pair.receives_needed;
+    pair.sends.commit(posted);
+  }
+  check_refusal(error, nic_of(pair), site);
+  return taken;
+}
+
+std::size_t Node::post(const op::PostReceive& receive, Site site) {
+  SharedQueue* shared = receive.srq ? &srq(*receive.srq) : nullptr;
+  QueuePair* pair = receive.srq ? nullptr : &qp(receive.qp);
+  const Segments& segments = receive.request.local;
+  if (const auto reason = refusal(receive.request, shared != nullptr ? QpSpec{} : pair->spec, profile_)) {
+    throw Violation(ViolationKind::invalid_request, *reason);
+  }
+  WorkQueue& queue = shared != nullptr ? shared->receives : pair->receives;
+  const std::uint32_t nic = shared != nullptr ? shared->nic : pair->spec.nic;
+
+  if (may_have_room(queue, 0)) {
+    if (pieces_.size() < segments.size()) pieces_.resize(segments.size());
+    Posted& posted = queue.draft();
+    ibv_recv_wr work{.wr_id = wr_id_of(posted), .sg_list = pieces_.data()};
+    for (const Segment& segment : segments) {
+      if (segment.size != 0) pieces_[work.num_sge++] = piece_of(segment, nic);
+    }
+    ibv_recv_wr* refused = nullptr;
+    const int error = shared != nullptr ? ibv_post_srq_recv(shared->handle.get(), &work, &refused)
+                                        : ibv_post_recv(pair->handle.get(), &work, &refused);
+    if (error == 0) {
+      posted.is_receive = true;
+      posted.site = site;
+      posted.id = receive.request.id;
+      if (!segments.empty() && segments.front().size >= datagram_header_size)
+        posted.header = segments.front().at;
+      queue.commit(posted);
+      return 1;
+    }
+    queue.discard(posted);
+    check_refusal(error, nics_[nic], site);
+  }
+  if (!receive.may_fail) throw full(ViolationKind::recv_queue_full, "receive", queue);
+  return 0;
+}
+
+}  // namespace verbcheck::real

@@ -1,0 +1,76 @@
+// The state of one node's queues. Only Node changes it.
+#pragma once
+
+#include <map>
+
+#include "verbcheck/real/clock.hpp"
+#include "verbcheck/real/device/nic.hpp"
+#include "verbcheck/real/node/work_queue.hpp"
+#include "verbcheck/real/ranks/messages.hpp"
+
+namespace verbcheck::real {
+
+// One for each NIC. CQs that share a channel share these.
+using Channels = std::vector<ChannelHandle>;
+
+// A CQ belongs to one device, so with several NICs this has a part on each.
+struct CompletionQueue {
+  // Taken from the device, but not yet by the program.
+  struct Entry {
+    Completion completion;
+    WorkQueue* queue = nullptr;
+    std::uint32_t slots = 0;
+    Site site = Site::none;
+  };
+
+  CqId id{};
+  std::uint32_t depth = 0;
+  std::shared_ptr<Channels> channels;
+  std::vector<CqHandle> parts;
+  std::vector<Entry> entries;
+  std::size_t polled = 0;  // How many of `entries` the program has taken.
+  std::uint64_t events_owed = 0;
+
+  std::size_t size() const { return entries.size() - polled; }
+};
+
+struct SharedQueue {
+  SrqId id{};
+  SrqSpec spec;
+  std::uint32_t nic = 0;
+  WorkQueue receives;
+  SrqHandle handle;
+};
+
+enum class QpState : std::uint8_t { absent, created, ready, drained, failed };
+
+// It outlives its handle, since entries of a destroyed queue pair can still be polled.
+struct QueuePair {
+  QpState state = QpState::absent;
+  QpSpec spec;
+  msg::Endpoint endpoint;
+  msg::Endpoint peer;  // As it was at the connect.
+  WorkQueue sends;
+  WorkQueue receives;
+  SharedQueue* shared = nullptr;
+  std::uint64_t receives_needed = 0;  // By the requests posted here.
+  std::uint64_t receives_taken = 0;   // By messages that came here.
+  std::map<std::pair<std::uint16_t, Gid>, AhHandle> destinations;
+  QpHandle handle;
+
+  // For the end of a run.
+  struct Ending {
+    bool has_tail = false;
+    bool settled = false;
+    bool told_exhaustion = false;
+    std::optional<Instant> wait_until;
+  } ending;
+
+  const WorkQueue& receive_queue() const { return shared != nullptr ? shared->receives : receives; }
+};
+
+// No device gives these out.
+inline constexpr std::uint32_t invalid_device_key = 0xffffffff;
+inline constexpr std::uint32_t invalid_qp_number = 0xfffffe;
+
+}  // namespace verbcheck::real

@@ -1,0 +1,146 @@
+#include "verbcheck/real/probe.hpp"
+
+#include <arpa/inet.h>
+#include <fmt/core.h>
+#include <sys/utsname.h>
+
+#include <fstream>
+#include <thread>
+
+#include "verbcheck/real/device/port.hpp"
+
+namespace verbcheck::real {
+namespace {
+
+constexpr std::uint32_t trial_depth = 8;
+constexpr std::uint32_t most_inline_tried = 64 * 1024;
+
+// Creates queues only to see what the device grants.
+class Trial {
+ public:
+  explicit Trial(const Port& port)
+      : context_(open_device(port.device)),
+        pd_(made(ibv_alloc_pd(context_.get()), "allocate a protection domain")),
+        cq_(made(ibv_create_cq(context_.get(), trial_depth, nullptr, nullptr, 0), "create a CQ")) {}
+
+  QpHandle create(ibv_qp_type type, std::uint32_t max_inline = 0) {
+    ibv_qp_init_attr wish{.send_cq = cq_.get(),
+                          .recv_cq = cq_.get(),
+                          .cap = {trial_depth, trial_depth, 1, 1, max_inline},
+                          .qp_type = type};
+    QpHandle qp(ibv_create_qp(pd_.get(), &wish));
+    granted_ = wish.cap;
+    return qp;
+  }
+
+  // No attribute holds it.
+  std::uint32_t most_inline() {
+    std::uint32_t taken = 0;
+    for (std::uint32_t refused = most_inline_tried + 1; taken + 1 < refused;) {
+      const std::uint32_t size = (taken + refused) / 2;
+      (create(IBV_QPT_RC, size) ? taken : refused) = size;
+    }
+    return taken;
+  }
+
+  const ibv_qp_cap& granted() const { return granted_; }
+  int cq_depth() const { return cq_->cqe; }
+
+ private:
+  ContextHandle context_;
+  PdHandle pd_;
+  CqHandle cq_;
+  ibv_qp_cap granted_{};
+};
+
+std::string cpu_name() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    const std::size_t colon = line.find(": ");
+    if (line.starts_with("model name") && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return "unknown";
+}
+
+Facts identity_of(const Port& port) {
+  char gid[INET6_ADDRSTRLEN] = {};
+  inet_ntop(AF_INET6, port.gid.raw, gid, sizeof gid);
+  utsname host{};
+  uname(&host);
+  return {{"device", port.device},
+          {"firmware", port.abilities.fw_ver},
+          {"vendor_id", fmt::format("{:#x}", port.abilities.vendor_id)},
+          {"part_id", std::to_string(port.abilities.vendor_part_id)},
+          {"port", std::to_string(port.number)},
+          {"link_layer", port.is_ethernet() ? "Ethernet" : "InfiniBand"},
+          {"mtu", std::to_string(bytes_of(port.mtu))},
+          {"gid", gid},
+          {"gid_index", std::to_string(port.gid_index)},
+          {"gid_type", port.gid_type},
+          {"host", host.nodename},
+          {"kernel", host.release},
+          {"architecture", host.machine},
+          {"cpu", cpu_name()},
+          {"cpu_count", std::to_string(std::thread::hardware_concurrency())}};
+}
+
+Facts as_facts(std::initializer_list<std::pair<const char*, std::int64_t>> numbers) {
+  Facts facts;
+  for (const auto& [name, number] : numbers) facts[name] = std::to_string(number);
+  return facts;
+}
+
+Facts attributes_of(const Port& port) {
+  const ibv_device_attr& abilities = port.abilities;
+  return as_facts({{"max_qp", abilities.max_qp},
+                   {"max_qp_wr", abilities.max_qp_wr},
+                   {"max_sge", abilities.max_sge},
+                   {"max_cqe", abilities.max_cqe},
+                   {"max_mr", abilities.max_mr},
+                   {"max_srq", abilities.max_srq},
+                   {"max_srq_wr", abilities.max_srq_wr},
+                   {"max_srq_sge", abilities.max_srq_sge},
+                   {"max_qp_rd_atom", abilities.max_qp_rd_atom},
+                   {"max_qp_init_rd_atom", abilities.max_qp_init_rd_atom},
+                   {"atomic_cap", abilities.atomic_cap},
+                   {"max_msg_sz", port.state.max_msg_sz},
+                   {"active_mtu", bytes_of(port.state.active_mtu)},
+                   {"active_width", port.state.active_width},
+                   {"active_speed", port.state.active_speed}});
+}
+
+bool places_in_order(ibv_qp* qp) {
+  return ibv_query_qp_data_in_order(qp, IBV_WR_RDMA_WRITE, 0) == 1 &&
+         ibv_query_qp_data_in_order(qp, IBV_WR_SEND, 0) == 1 &&
+         ibv_query_qp_data_in_order(qp, IBV_WR_RDMA_READ, 0) == 1;
+}
+
+}  // namespace
+
+Facts identify(const DeviceChoice& choice) { return identity_of(find_ports(choice).front()); }
+
+Probe probe(const DeviceChoice& choice) {
+  const Port port = find_ports(choice).front();
+  Probe found{queried_traits(port), identity_of(port), attributes_of(port)};
+  DeviceTraits& traits = found.traits;
+
+  Trial trial(port);
+  const QpHandle qp = trial.create(IBV_QPT_RC);
+  if (!qp) fail_to("create an RC queue pair", errno);
+  found.granted = as_facts({{"asked_depth", trial_depth},
+                            {"send_depth", trial.granted().max_send_wr},
+                            {"recv_depth", trial.granted().max_recv_wr},
+                            {"cq_depth", trial.cq_depth()},
+                            {"inline_unasked", trial.granted().max_inline_data}});
+
+  const bool in_order = places_in_order(qp.get());
+  found.queried["data_in_order"] = in_order ? "1" : "0";
+  traits.guarantees.set(Guarantee::line_order, in_order);
+  traits.features.set(Feature::uc, trial.create(IBV_QPT_UC) != nullptr);
+  traits.features.set(Feature::ud, trial.create(IBV_QPT_UD) != nullptr);
+  traits.limits.max_inline = trial.most_inline();
+  found.granted["max_inline"] = std::to_string(traits.limits.max_inline);
+  return found;
+}
+
+}  // namespace verbcheck::real

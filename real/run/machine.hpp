@@ -1,0 +1,51 @@
+// This process's share of a program: which nodes and threads it runs, on which devices and CPUs.
+#pragma once
+
+#include <memory>
+
+#include "verbcheck/real/node/node.hpp"
+
+namespace verbcheck::real {
+
+class Machine {
+ public:
+  // Opens the devices. Throws Unsupported for what they cannot do.
+  Machine(const Layout& layout, const RunOptions& options);
+  // The team's thread uses the other members.
+  ~Machine() { team_.leave({}); }
+
+  const Layout& layout() const { return layout_; }
+  const RunOptions& options() const { return options_; }
+  Team& team() { return team_; }
+  SideChannel& side() { return side_; }
+
+  bool runs(NodeId node) const { return team_.size() == 1 || index_of(node) == team_.rank(); }
+  Node& node(NodeId id) { return *nodes_[index_of(id)]; }
+  const std::vector<NodeId>& own_nodes() const { return own_nodes_; }
+  const std::vector<ThreadId>& own_threads() const { return own_threads_; }
+  std::optional<std::uint32_t> cpu_of(ThreadId thread) const;
+  bool crowded() const { return crowded_; }
+
+  void meet_ranks();
+  // With all ranks, makes memory and queues what the set-up says. Returns the set-up's violation, if any.
+  std::optional<Finding> prepare(bool reuse);
+
+ private:
+  void open_devices();
+  void place_threads();
+  std::optional<Finding> set_up();
+
+  const Layout& layout_;
+  const RunOptions& options_;
+  Team team_;
+  Directory directory_;
+  SideChannel side_;
+  std::vector<NodeId> own_nodes_;
+  std::vector<ThreadId> own_threads_;
+  std::map<ThreadId, std::uint32_t> cpus_;
+  bool crowded_ = false;
+  std::vector<std::vector<Nic>> nics_;  // Both by node, and empty for those of other ranks.
+  std::vector<std::unique_ptr<Node>> nodes_;
+};
+
+}  // namespace verbcheck::real

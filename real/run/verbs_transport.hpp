@@ -1,0 +1,48 @@
+#pragma once
+
+#include "verbcheck/real/node/node.hpp"
+#include "verbcheck/real/run/pace.hpp"
+#include "verbcheck/transport/transport.hpp"
+
+namespace verbcheck::real {
+
+// What `perform` throws once the run has been stopped.
+struct Stopped {};
+
+// One thread's transport. Its own cache lines, since the thread writes to it at every step.
+class alignas(line_size) VerbsTransport final : public Transport {
+ public:
+  VerbsTransport(const Layout& layout, Node& node, Team& team, SideChannel& side, Pace pace);
+
+  // The clock reads 0 at `origin`. Measures go on from `earlier`, the length of the repeats before.
+  void start(Instant origin, Nanoseconds earlier);
+  Reply perform(const Operation& operation, Site site) override;
+
+  // From any thread. At its next step this one looks whether to stop, and for failures that nobody polls for.
+  void tap() { tapped_.store(true, std::memory_order_relaxed); }
+
+  Site site() const { return site_; }
+  Nanoseconds now() const { return Clock::now() - origin_; }
+  const MeasureRecorder& recorder() const { return recorder_; }
+
+ private:
+  class Performer;
+
+  void answer_tap();
+
+  const Layout& layout_;
+  Node& node_;
+  Team& team_;
+  SideChannel& side_;
+  Pace pace_;
+  MeasureRecorder recorder_;
+  Instant origin_;
+  Nanoseconds earlier_{};
+  std::atomic<bool> tapped_ = false;
+  Site site_ = Site::none;
+  bool has_stored_ = false;  // Since the last fence.
+  bool asked_for_signal_ = false;
+  std::vector<std::uint64_t> barriers_entered_;
+};
+
+}  // namespace verbcheck::real

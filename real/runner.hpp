@@ -1,0 +1,31 @@
+// Runs a program on libibverbs, with a system thread for each of its threads.
+//
+// Not noticed: a buffer-in-use, and a cq-overrun for which the device's rounded-up CQ had room at the time.
+#pragma once
+
+#include <functional>
+
+#include "verbcheck/real/options.hpp"
+#include "verbcheck/real/unsupported.hpp"
+#include "verbcheck/transport/transport.hpp"
+
+namespace verbcheck::real {
+
+// Threads as ordinary code. To stop one, Transport::perform throws something that is no std::exception, which
+// `body` must let pass. A body that never calls it cannot be stopped.
+struct Workload {
+  const Layout& layout;
+  std::function<ThreadState(ThreadId, Transport&)> body;
+  // Called on rank 0 alone, with what the bodies returned, once nothing is in flight. It may be empty.
+  std::function<Outcome(std::span<const ThreadState>, FinalMemory&)> finish;
+};
+
+// All ranks get the same verdict, but only rank 0 gets outcomes and measures. Throws Unsupported,
+// EnvironmentError, files::InputError, and whatever else a thread throws that is no Violation.
+RunResult run(const Workload& workload, const RunOptions& options);
+RunResult run(const Program& program, const RunOptions& options);
+
+// Steps one thread of a program to its end, asking again for as long as an operation is blocked.
+ThreadState drive(const Program& program, ThreadId thread, Transport& transport);
+
+}  // namespace verbcheck::real
