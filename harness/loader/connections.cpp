@@ -69,9 +69,11 @@ std::string node_key(World& world, const YamlNode& node) {
 std::vector<YamlNode> end_nodes(const YamlNode& name, const YamlNode& declaration) {
   const auto between = declaration.find("between");
   const auto single = declaration.find("node");
-  if (between && single && !single->is_map()) single->fail("a connection takes 'between' or 'node', but not both");
+  if (between && single && !single->is_map())
+    single->fail("a connection takes 'between' or 'node', but not both");
   if (between) {
-    if (!between->is_list() || between->items().size() != 2) between->fail("expected two nodes, as in [a, b]");
+    if (!between->is_list() || between->items().size() != 2)
+      between->fail("expected two nodes, as in [a, b]");
     return {between->items().begin(), between->items().end()};
   }
   if (single) return {*single};
@@ -95,12 +97,15 @@ std::vector<EndText> read_ends(World& world, const YamlNode& name, const YamlNod
     const auto take = [&](const YamlNode& map, bool is_own) {
       if (is_own) end_form().read(map);
       for (const auto& [key, value] : map.entries()) {
-        if (is_own || !value.is_map() || !is_node_key(key.text())) end.keys.insert_or_assign(key.text(), value);
+        if (is_own || !value.is_map() || !is_node_key(key.text()))
+          end.keys.insert_or_assign(key.text(), value);
       }
     };
     take(declaration, false);
-    const bool is_plain_key = std::ranges::count(keys, node_keys[i]) > std::ranges::count(node_keys, node_keys[i]);
-    if (const auto own = fields.optional(node_keys[i]); own && (own->is_map() || !is_plain_key)) take(*own, true);
+    const bool is_plain_key =
+        std::ranges::count(keys, node_keys[i]) > std::ranges::count(node_keys, node_keys[i]);
+    if (const auto own = fields.optional(node_keys[i]); own && (own->is_map() || !is_plain_key))
+      take(*own, true);
     const std::string_view position = i == 0 ? "first" : "second";
     if (const auto own = fields.optional(position); own && !is_node_key(position)) take(*own, true);
   }
@@ -127,14 +132,17 @@ class End {
     read_limits(spec);
     read_retries(spec);
     if (const YamlNode* srq = find("srq")) spec.srq = own<SrqId>(*srq, Type::srq, world_.layout().srqs);
-    const std::uint32_t receives = spec.srq ? world_.directory().srqs[index_of(*spec.srq)].depth : spec.recv_depth;
+    const std::uint32_t receives =
+        spec.srq ? world_.directory().srqs[index_of(*spec.srq)].depth : spec.recv_depth;
     spec.send_cq = cq("send_cq", name + ".send", spec.send_depth);
     spec.recv_cq = cq("recv_cq", name + ".recv", receives);
 
     const YamlNode* word = find("state");
-    const QueueState alone = peer || spec.service == Service::ud ? QueueState::connected : QueueState::created;
+    const QueueState alone =
+        peer || spec.service == Service::ud ? QueueState::connected : QueueState::created;
     const QueueState state = word == nullptr ? alone : constants_.member<QueueState>(*word, "state");
-    if (word != nullptr && state < alone) word->fail("a queue pair without another end cannot start connected");
+    if (word != nullptr && state < alone)
+      word->fail("a queue pair without another end cannot start connected");
     const auto id = id_at<QpId>(world_.layout().qps.size());
     if (state != QueueState::absent) world_.layout().setup.push_back({node, op::CreateQp{id, spec}, site_});
     world_.layout().qps.push_back({name, node});
@@ -152,16 +160,20 @@ class End {
   }
 
   void read_kind(QpSpec& spec) const {
-    if (const YamlNode* service = find("service")) spec.service = constants_.member<Service>(*service, "service");
+    if (const YamlNode* service = find("service"))
+      spec.service = constants_.member<Service>(*service, "service");
     if (const YamlNode* flag = find("out_of_order")) spec.out_of_order = constants_.boolean(*flag);
-    if (const YamlNode* when = find("establish")) spec.establish = constants_.member<Establish>(*when, "moment");
+    if (const YamlNode* when = find("establish"))
+      spec.establish = constants_.member<Establish>(*when, "moment");
     read_count("pd", spec.protection_domain);
     read_count("nic", spec.nic);
     const NodeInfo& info = world_.layout().nodes[index_of(node)];
     if (spec.nic >= info.hardware.nic_count) {
-      find("nic")->fail(fmt::format("nic is {}, but 'nics' of node {} is {}", spec.nic, info.name, info.hardware.nic_count));
+      find("nic")->fail(fmt::format("nic is {}, but 'nics' of node {} is {}", spec.nic, info.name,
+                                    info.hardware.nic_count));
     }
-    if (spec.service != Service::rc) world_.use(spec.service == Service::uc ? Feature::uc : Feature::ud, site_);
+    if (spec.service != Service::rc)
+      world_.use(spec.service == Service::uc ? Feature::uc : Feature::ud, site_);
     if (spec.out_of_order) world_.use(Feature::out_of_order, site_);
   }
 
@@ -169,14 +181,16 @@ class End {
     read_count("send_depth", spec.send_depth, 1);
     read_count("recv_depth", spec.recv_depth);
     read_count("max_inline", spec.max_inline);
-    read_count("max_gather", spec.max_gather, 1);
-    read_count("max_reads", spec.max_reads, 1);
-    read_count("max_incoming_reads", spec.max_incoming_reads, 1);
+    read_count("max_gather", spec.max_gather);
+    read_count("max_reads", spec.max_reads);
+    read_count("max_incoming_reads", spec.max_incoming_reads);
   }
 
   void read_retries(QpSpec& spec) const {
-    if (const YamlNode* count = find("rnr_retry")) spec.rnr_retry = constants_.integer(*count, 0, retry_for_ever);
-    if (const YamlNode* count = find("retry_count")) spec.retry_count = constants_.integer(*count, 0, retry_for_ever);
+    if (const YamlNode* count = find("rnr_retry"))
+      spec.rnr_retry = constants_.integer(*count, 0, retry_for_ever);
+    if (const YamlNode* count = find("retry_count"))
+      spec.retry_count = constants_.integer(*count, 0, retry_for_ever);
     if (const YamlNode* time = find("rnr_timer")) spec.rnr_timer = constants_.time(*time);
     if (const YamlNode* time = find("ack_timeout")) spec.ack_timeout = constants_.time(*time);
   }
@@ -230,7 +244,8 @@ std::size_t declare_member(World& world, const Connection& connection, const Mem
       connects.push_back({end.node, op::Connect{id_at<QpId>(first + i), peer}, connection.site});
     }
   }
-  if (qps[first].spec.service != qps.back().spec.service) connection.name.fail("both ends need the same service");
+  if (qps[first].spec.service != qps.back().spec.service)
+    connection.name.fail("both ends need the same service");
   if (std::ranges::count(states, QueueState::absent) == 1 && count == 2 &&
       std::ranges::count(states, QueueState::connected) == 1) {
     connection.name.fail("an end cannot start connected while the other is absent; give it 'state: created'");
@@ -285,8 +300,8 @@ void declare_connections(World& world, const Document& document) {
     connection.family = declare_object(world, name, Type::qp, group.dimensions());
     connection.site = world.site_of(name, "connection " + name.text());
     world.family(connection.family).members = {{0, 0}};
-    Members members =
-        group.declare([&](const Member& member) { return declare_member(world, connection, member, connects); });
+    Members members = group.declare(
+        [&](const Member& member) { return declare_member(world, connection, member, connects); });
     world.family(connection.family).members = std::move(members);
   }
   require_queues_created(world);
