@@ -306,6 +306,9 @@ struct Reply {
 };
 
 // For std::visit.
+template <class T, class... Types>
+constexpr bool is_any_of = (std::is_same_v<T, Types> || ...);
+
 template <class... Handlers>
 struct Overloaded : Handlers... {
   using Handlers::operator()...;

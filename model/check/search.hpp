@@ -32,6 +32,7 @@ struct SearchOptions {
   // Asked after each new finding, by one job at a time. Unset, the search stops at the first violation.
   std::function<bool(const Findings&)> enough;
   bool reduce = true;
+  bool scout = true;  // A long reduced search now and then tries a few random executions.
   bool shrink = true;
   unsigned jobs = 1;
   std::uint64_t random_runs = 0;  // If not 0, that many seeded executions take the place of the full search.

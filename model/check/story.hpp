@@ -41,6 +41,9 @@ class ScheduleMismatch : public std::runtime_error {
 // Repeats the moves exactly. If they stop short of an end, it finds out whether that is a deadlock.
 Story replay(const Program& program, const DeviceTraits& device, const Schedule& schedule);
 
+// Whether the moves are possible on this device, and lead to a violation.
+bool ends_in_violation(const Program& program, const DeviceTraits& device, const Schedule& schedule);
+
 // Each guarantee that the device lacks and that, added alone, rules out this very execution.
 std::vector<Guarantee> preventing_guarantees(const Program& program, const DeviceTraits& device,
                                              const Schedule& schedule);

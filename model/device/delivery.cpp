@@ -80,11 +80,6 @@ std::optional<Device::Refusal> Device::refusal_by_receive(const Request& request
 
 void Device::deliver(const Handle& at) {
   Request& request = at.request;
-  if (at.pair.spec.service == Service::ud && request.size > traits_->limits.max_datagram) {
-    object_to(request, Status::loc_len_err,
-              fmt::format("a datagram holds at most {} bytes", traits_->limits.max_datagram));
-    return fail(at, Status::loc_len_err);
-  }
   if (const auto refusal = refusal_at_delivery(at.pair, request)) return refuse(at, *refusal);
 
   const auto add_target = [&](const Segment& segment, ByteCount offset, Span part) {

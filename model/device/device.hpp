@@ -26,6 +26,7 @@ class Device {
   void resize_cq(CqId id, std::uint32_t depth);
   void destroy_cq(CqId id);
   void create_srq(NodeId node, SrqId id, const SrqSpec& spec);
+  void destroy_srq(SrqId id);
   void arm_srq(SrqId id, std::uint32_t limit);
   void create_qp(NodeId node, QpId id, const QpSpec& spec);
   // Takes the retry counts and the limits on READs from `spec`: verbs gives them when it connects.
@@ -33,6 +34,7 @@ class Device {
   void connect(QpId id, QpId peer);  // A peer that does not exist is never reached.
   bool change_qp(QpId id, op::QpChange change);
   bool is_in_use(Key key) const;
+  // It has accepted a request that is not over, or has reported a message as sent that has not arrived.
   bool is_responding(QpId id) const;
 
   // ---- posting.cpp. A post returns false if the queue is full.
@@ -83,6 +85,7 @@ class Device {
   // ---- device.cpp. The lookups by id throw invalid-request for what does not exist.
   const DeviceTraits& traits() const { return *traits_; }
   ViolationKinds allowed() const { return allowed_; }
+  void allow(ViolationKinds kinds) { allowed_ = kinds; }
   const Regions& regions() const { return regions_; }
   const std::vector<QueuePair>& qps() const { return qps_; }
   const std::vector<CompletionQueue>& cqs() const { return cqs_; }
@@ -103,6 +106,11 @@ class Device {
   }
   std::uint32_t read_limit(const QueuePair& pair) const {
     return pair.spec.max_reads != 0 ? pair.spec.max_reads : traits_->limits.max_reads;
+  }
+  // For ever. iWARP, which has no acknowledgements to carry a refusal, never does.
+  bool waits_for_receives(const QueuePair& sender) const {
+    return sender.spec.service == Service::rc && sender.spec.rnr_retry == retry_for_ever &&
+           !traits_->habits.completes_unacknowledged;
   }
   bool may_have(Fault fault) const { return faults_left_ > 0 && fault_kinds_.has(fault); }
   bool may_have_faults() const { return faults_left_ > 0; }

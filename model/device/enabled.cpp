@@ -168,8 +168,6 @@ bool Device::allows_other(const QueuePair& pair, const Event& event) const {
 
 bool Device::may_deliver(const QueuePair& pair, QpId id, const Request& request) const {
   if (!is_message(request.work.opcode) && pair.reads_in_flight >= read_limit(pair)) return false;
-  if (pair.spec.service == Service::ud && request.size > traits_->limits.max_datagram)
-    return true;  // To fail.
   return reaches_responder(request, id) &&
          !(request.work.takes_receive() && receives_of(qps_[index_of(request.responder)]).empty());
 }
@@ -180,7 +178,7 @@ bool Device::may_give_up(const QueuePair& pair, QpId id, const Request& request)
   if (!reaches_responder(request, id)) {
     return !(traits_->habits.retries_for_ever && pair.spec.retry_count == retry_for_ever);
   }
-  return pair.spec.rnr_retry != retry_for_ever && request.work.takes_receive() &&
+  return !waits_for_receives(pair) && request.work.takes_receive() &&
          receives_of(qps_[index_of(request.responder)]).empty();
 }
 

@@ -54,9 +54,9 @@ void Device::enter_error(QpId id) {
   pair.owes_last_wqe_event = pair.spec.srq.has_value();
   for (std::uint64_t number = pair.requests.first_number(); number < pair.requests.next_number(); ++number) {
     const Handle at = handle(id, number);
+    if (!at.request.pending.has(Stage::complete)) continue;
     cut_short(at, {Stage::complete, Stage::failure});
-    if (at.request.pending.has(Stage::complete) && !at.request.has_failed())
-      at.request.status = Status::wr_flush_err;
+    if (!at.request.has_failed()) at.request.status = Status::wr_flush_err;
   }
 }
 

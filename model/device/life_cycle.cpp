@@ -93,6 +93,19 @@ void Device::create_srq(NodeId node, SrqId id, const SrqSpec& spec) {
   shared = {.exists = true, .spec = spec, .node = node, .receives = {.depth = spec.depth}};
 }
 
+void Device::destroy_srq(SrqId id) {
+  const NodeId owner = srq(id).node;
+  for (const QpId user : node(owner).qps) {
+    const QueuePair& pair = qps_[index_of(user)];
+    require(pair.state == QpState::absent || pair.spec.srq != id,
+            "a queue pair still uses the shared receive queue");
+  }
+  for (CompletionQueue& queue : cqs_) {
+    for (CqEntry& entry : queue.entries) entry.slots = entry.srq == id ? 0 : entry.slots;
+  }
+  srqs_[index_of(id)] = {};
+}
+
 void Device::arm_srq(SrqId id, std::uint32_t limit) {
   const_cast<SharedReceiveQueue&>(srq(id)).limit = limit;
 }
@@ -129,9 +142,12 @@ void Device::connect(QpId id, QpId peer) {
 }
 
 bool Device::is_responding(QpId id) const {
+  if (index_of(id) >= qps_.size()) return false;
   for (const QueuePair& pair : qps_) {
     for (const Request& request : pair.requests) {
       if (request.responder == id && is_at_responder(request)) return true;
+      const bool is_on_the_wire = !request.is_delivered() && !request.pending.has(Stage::complete);
+      if (is_on_the_wire && &pair == &qps_[index_of(id)] && !node(pair.node).dead) return true;
     }
   }
   return false;

@@ -27,6 +27,11 @@ bool Device::post_send(QpId id, const SendRequest& work, Site site, const Memory
   if (pair.state == QpState::created) refuse_if("the queue pair is not connected");
   refuse_if(refusal(work, pair.spec, *traits_));
   if (pair.slots_used >= pair.spec.send_depth) return false;
+  const bool is_too_long = pair.spec.service == Service::ud && work.size() > traits_->limits.max_datagram;
+  if (is_too_long && pair.state != QpState::error) {
+    object_to({.work = work, .site = site}, Status::loc_len_err,
+              "a datagram holds at most " + std::to_string(traits_->limits.max_datagram) + " bytes");
+  }
   Bytes payload;
   if (work.is_inline()) copy_inline_data(work, memory, payload);
 
@@ -56,6 +61,8 @@ bool Device::post_send(QpId id, const SendRequest& work, Site site, const Memory
   if (pair.state == QpState::error) {
     request.status = Status::wr_flush_err;
     request.pending = {Stage::complete};
+  } else if (is_too_long) {
+    fail(handle(id, pair.requests.next_number() - 1), Status::loc_len_err);
   }
   return true;
 }

@@ -76,6 +76,13 @@ Needs needs(Stage stage, Rules rules, EnumSet<SendFlag> flags) {
   return {};
 }
 
+std::optional<std::uint64_t> atomic_update(const Request& atomic) {
+  const SendRequest& work = atomic.work;
+  const std::uint64_t old = atomic.payload.load(0, word_size);
+  if (work.opcode == Opcode::fetch_add) return old + work.operand;
+  return old == work.expected ? std::optional{work.operand} : std::nullopt;
+}
+
 void Request::describe(Fingerprint& print) const {
   print.add(pending.bits() | std::uint64_t{rules.bits()} << 16 | std::uint64_t{work.flags.bits()} << 32 |
                 index_of(work.opcode) << 40 | index_of(status) << 48 | index_of(receive_status) << 56,

@@ -101,6 +101,9 @@ struct Request {
   void describe(Fingerprint& print) const;
 };
 
+// What an atomic that has read its word stores there, if anything.
+std::optional<std::uint64_t> atomic_update(const Request& atomic);
+
 // Calls `visit(item, offset in the item, span of the message)` for each item of a gather or scatter list that
 // holds part of `bytes`, and stops when that returns false. Returns whether it went through.
 template <class List, class SizeOf, class Visit>

@@ -136,12 +136,10 @@ void Device::read_target(const Handle& at, Span bytes, Memory& memory) {
 
 void Device::store_atomically(const Handle& at, Memory& memory) {
   const Request& request = at.request;
-  const SendRequest& work = request.work;
   const QueuePair& responder = qps_[index_of(request.responder)];
-  const std::uint64_t old = request.payload.load(0, word_size);
-  if (work.opcode == Opcode::fetch_add || old == work.expected) {
+  if (const std::optional<std::uint64_t> updated = atomic_update(request)) {
     Bytes word;
-    word.paint({0, word_size}, work.opcode == Opcode::fetch_add ? old + work.operand : work.operand);
+    word.paint({0, word_size}, *updated);
     store(responder, request.targets.front(), word, 0, memory);
   }
   node_to_change(responder.node).in_atomic = false;

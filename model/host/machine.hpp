@@ -41,8 +41,9 @@ class Machine {
   const Device& device() const { return device_; }
   const HostMemory& memory() const { return memory_; }
   NodeId node_of(ThreadId thread) const { return layout_->threads[index_of(thread)].node; }
+  CpuModel cpu_of(ThreadId thread) const { return layout_->nodes[index_of(node_of(thread))].cpu; }
   const StoreQueue& store_queue(ThreadId thread) const { return cpus_[index_of(thread)].queue; }
-  bool is_at_barrier(ThreadId thread) const { return cpus_[index_of(thread)].barrier.has_value(); }
+  std::optional<BarrierId> barrier_of(ThreadId thread) const { return cpus_[index_of(thread)].barrier; }
   std::uint64_t signals(SignalId signal) const { return signals_[index_of(signal)]; }
   void describe(Fingerprint& print) const;
 
@@ -59,8 +60,6 @@ class Machine {
     std::optional<BarrierId> barrier;
   };
   class Performer;
-
-  CpuModel cpu_of(ThreadId thread) const { return layout_->nodes[index_of(node_of(thread))].cpu; }
 
   // operations.cpp
   void enter_barrier(ThreadId thread, BarrierId barrier);

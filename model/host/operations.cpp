@@ -6,9 +6,6 @@
 namespace verbcheck::model {
 namespace {
 
-template <class T, class... Types>
-constexpr bool is_any_of = (std::is_same_v<T, Types> || ...);
-
 template <class T>
 constexpr bool does_nothing = is_any_of<T, op::Idle, op::Compute, op::BeginMeasure, op::EndMeasure>;
 
@@ -75,7 +72,7 @@ bool Machine::is_blocked(ThreadId thread, const Operation& operation) const {
             return take.wait && device_.node(node_of(thread)).async_events.empty();
           },
           [&](const op::WaitSignal& wait) { return signals(wait.signal) == 0; },
-          [&](const op::LeaveBarrier&) { return is_at_barrier(thread); },
+          [&](const op::LeaveBarrier&) { return barrier_of(thread).has_value(); },
           [&](const op::FlushGpu&) {
             return std::any_of(device_.gpu_stores().begin(), device_.gpu_stores().end(), is_on_node);
           },

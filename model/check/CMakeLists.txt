@@ -1,0 +1,1 @@
+verbcheck_folder(USES verbcheck_model_host PRIVATE fmt::fmt Threads::Threads)

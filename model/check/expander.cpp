@@ -1,0 +1,142 @@
+#include "verbcheck/model/check/expander.hpp"
+
+#include <unordered_set>
+
+namespace verbcheck::model {
+namespace {
+
+// A run of safe moves may be a loop, so it has to stop somewhere for its state to be recognised.
+constexpr std::size_t longest_run = 512;
+
+// Runs that have come together should also stop together, so the place to stop depends on the state alone.
+bool is_landmark(const ThreadState& state) {
+  std::uint64_t mixed = state.position + 1;
+  for (const std::int64_t value : state.values)
+    mixed = (mixed ^ (mixed >> 29)) * 0x9e3779b97f4a7c15U + static_cast<std::uint64_t>(value);
+  return (mixed * 0xbf58476d1ce4e5b9U) >> 58 == 0;
+}
+
+class EndFinder final : public Expander::Listener {
+ public:
+  void reached(StatePointer& state, StateHash hash, bool is_optional, const Schedule&) override {
+    if (!is_optional && seen.insert(hash).second) open.push_back(std::move(state));
+  }
+  void violated(const Violation&, const Schedule&) override {}
+  void ended(const Execution&, const Outcome&) override {}
+
+  std::unordered_set<StateHash, HashOfHash> seen;
+  std::vector<StatePointer> open;
+};
+
+}  // namespace
+
+Expander::Summary Expander::expand(const Execution& state, bool fully, Listener& listener) {
+  menu_.read(state, reduce_, coverage_);
+  is_abandoned_ = false;
+  Summary summary{.ends = menu_.is_end(), .is_stuck = !menu_.is_end() && !menu_.can_go_on()};
+  if (menu_.is_end()) judge_end(state, listener);
+
+  // A violation ends the execution for all, so a move that leads to one stands for no other.
+  violating_.clear();
+  while (reduce_ && !fully && reducer_.persistent_set(state, menu_, violating_, choice_)) {
+    const std::size_t known = violating_.size();
+    for (const Move& move : choice_) {
+      if (!take(state, move, listener)) violating_.push_back(move);
+    }
+    summary.ends |= !violating_.empty();
+    if (violating_.size() == known) return summary;
+  }
+
+  summary.is_full = true;
+  choice_.clear();
+  menu_.list_all(state, choice_);
+  for (const Move& move : choice_) {
+    const auto* event = std::get_if<Event>(&move);
+    if (!take(state, move, listener))
+      summary.ends |= event == nullptr || !state.machine().is_optional(*event);
+  }
+  return summary;
+}
+
+void Expander::judge_end(const Execution& state, Listener& listener) {
+  try {
+    listener.ended(state, state.finish());
+  } catch (const Violation& violation) {
+    listener.violated(violation, {});
+  }
+}
+
+bool Expander::take(const Execution& state, const Move& move, Listener& listener) {
+  if (is_abandoned_) return true;
+  StatePointer next = copy(state);
+  path_.assign(1, move);
+  ++steps_;
+  try {
+    menu_.apply(*next, move, coverage_);
+  } catch (const Violation& violation) {
+    recycle(std::move(next));
+    listener.violated(violation, path_);
+    return false;
+  }
+  if (reduce_) follow_safe_moves(state, *next);
+  const auto* event = std::get_if<Event>(&move);
+  listener.reached(next, hash(*next), event != nullptr && state.machine().is_optional(*event), path_);
+  if (next) recycle(std::move(next));
+  return true;
+}
+
+void Expander::follow_safe_moves(const Execution& origin, Execution& state) {
+  while (path_.size() < longest_run) {
+    const auto* step = std::get_if<ThreadStep>(&path_.back());
+    if (step != nullptr && is_landmark(state.state(step->thread))) return;
+    later_menu_.read(state, true, coverage_);
+    const std::optional<Move> move = reducer_.safe_move(state, later_menu_);
+    if (!move) return;
+    try {
+      later_menu_.apply(state, *move, coverage_);
+    } catch (const Violation&) {
+      // Stop just short of it: the expansion of that state reports it, and looks at the other moves.
+      state = origin;
+      for (const Move& made : path_) state.apply(made);
+      return;
+    }
+    path_.push_back(*move);
+    ++steps_;
+  }
+}
+
+StateHash Expander::hash(const Execution& state) {
+  print_.clear();
+  state.describe(print_);
+  return print_.hash();
+}
+
+StatePointer Expander::copy(const Execution& state) {
+  if (spare_.empty()) return std::make_unique<Execution>(state);
+  StatePointer reused = std::move(spare_.back());
+  spare_.pop_back();
+  *reused = state;
+  return reused;
+}
+
+void Expander::recycle(StatePointer state) {
+  constexpr std::size_t most_spare = 256;
+  if (spare_.size() < most_spare) spare_.push_back(std::move(state));
+}
+
+std::optional<bool> is_deadlocked(const Execution& state) {
+  constexpr std::size_t most_states = 50'000;
+  Expander expander(true, nullptr);
+  EndFinder finder;
+  finder.open.push_back(expander.copy(state));
+  while (!finder.open.empty()) {
+    if (finder.seen.size() > most_states) return std::nullopt;
+    StatePointer next = std::move(finder.open.back());
+    finder.open.pop_back();
+    if (expander.expand(*next, true, finder).ends) return false;
+    expander.recycle(std::move(next));
+  }
+  return true;
+}
+
+}  // namespace verbcheck::model

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+
+#include "verbcheck/model/check/reduction/reducer.hpp"
+
+namespace verbcheck::model {
+
+using StatePointer = std::unique_ptr<Execution>;
+
+// Finds the successors of a state. With reduction, a successor lies behind one move and then all that are
+// safe, so the states in between are neither hashed nor kept. The same state always gives the same
+// successors.
+class Expander {
+ public:
+  // `moves` lead there from the state that is being expanded.
+  class Listener {
+   public:
+    virtual ~Listener() = default;
+    // May take the state.
+    virtual void reached(StatePointer& state, StateHash hash, bool is_optional, const Schedule& moves) = 0;
+    virtual void violated(const Violation& violation, const Schedule& moves) = 0;
+    virtual void ended(const Execution& state, const Outcome& outcome) = 0;
+  };
+
+  struct Summary {
+    bool is_full = false;   // Every move was taken.
+    bool ends = false;      // The execution ends here, or in a violation that needs no optional event.
+    bool is_stuck = false;  // Threads are running, and nothing has to happen any more.
+  };
+
+  Expander(bool reduce, Coverage* coverage) : reduce_(reduce), coverage_(coverage) {}
+
+  Summary expand(const Execution& state, bool fully, Listener& listener);
+
+  // For a listener that wants no more successors of this state.
+  void abandon() { is_abandoned_ = true; }
+
+  StateHash hash(const Execution& state);
+  StatePointer copy(const Execution& state);
+  void recycle(StatePointer state);
+  std::uint64_t steps() const { return steps_; }
+
+ private:
+  void judge_end(const Execution& state, Listener& listener);
+  bool take(const Execution& state, const Move& move, Listener& listener);
+  void follow_safe_moves(const Execution& origin, Execution& state);
+
+  bool reduce_;
+  bool is_abandoned_ = false;
+  Coverage* coverage_;
+  Menu menu_;
+  Menu later_menu_;
+  Reducer reducer_;
+  Fingerprint print_;
+  std::vector<Move> choice_;
+  std::vector<Move> violating_;
+  Schedule path_;
+  std::vector<StatePointer> spare_;
+  std::uint64_t steps_ = 0;
+};
+
+// Whether no execution ends from this state; unknown if that takes more than a moment to find out.
+std::optional<bool> is_deadlocked(const Execution& state);
+
+struct HashOfHash {
+  std::size_t operator()(const StateHash& hash) const { return hash.low; }
+};
+
+}  // namespace verbcheck::model

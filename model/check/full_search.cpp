@@ -1,0 +1,232 @@
+#include "verbcheck/model/check/full_search.hpp"
+
+#include <thread>
+#include <utility>
+
+#include "verbcheck/model/check/random_search.hpp"
+#include "verbcheck/model/check/traps.hpp"
+#include "verbcheck/model/check/work_pool.hpp"
+
+namespace verbcheck::model {
+namespace {
+
+// The search pauses to look for traps each time the graph has grown by this factor, so a livelock is reported
+// long before a large search would end, at a small constant cost for each state.
+constexpr std::size_t first_round_states = 2000;
+constexpr std::size_t round_growth = 3;
+
+// Only parents are stored. The moves between two states are found by expanding the parent again.
+class PathFinder final : Expander::Listener {
+ public:
+  PathFinder(StateGraph& graph, bool reduce) : graph_(graph), expander_(reduce, nullptr) {}
+
+  StatePointer retrace(const Execution& start, StateId goal, Schedule& schedule) {
+    std::vector<StateId> route;
+    for (StateId id = goal; id != StateId::first; id = graph_.parent(id)) route.push_back(id);
+    StatePointer state = expander_.copy(start);
+    schedule_ = &schedule;
+    for (; !route.empty(); route.pop_back()) {
+      wanted_ = route.back();
+      for (const bool fully : {false, true}) {
+        if (!found_) expander_.expand(*state, fully, *this);
+      }
+      if (!found_) throw std::logic_error("a state's successors changed: the program is not deterministic");
+      expander_.recycle(std::exchange(state, std::move(found_)));
+    }
+    return state;
+  }
+
+ private:
+  void reached(StatePointer& state, StateHash hash, bool, const Schedule& moves) override {
+    if (found_ || graph_.find(hash) != wanted_) return;
+    found_ = std::move(state);
+    schedule_->insert(schedule_->end(), moves.begin(), moves.end());
+  }
+  void violated(const Violation&, const Schedule&) override {}
+  void ended(const Execution&, const Outcome&) override {}
+
+  StateGraph& graph_;
+  Expander expander_;
+  StateId wanted_{};
+  StatePointer found_;
+  Schedule* schedule_ = nullptr;
+};
+
+struct Shared {
+  const Execution& start;
+  const SearchOptions& options;
+  Referee& referee;
+  StateGraph graph;
+  WorkPool pool;
+  std::atomic<std::uint64_t> expanded = 0;
+  std::atomic<std::uint64_t> steps = 0;
+  std::uint64_t random_runs = 0;
+
+  Progress progress() const {
+    const std::uint64_t done = expanded;
+    const std::uint64_t found = graph.size();
+    return {.states = found,
+            .open_states = found - std::min(found, done),
+            .steps = steps,
+            .random_runs = random_runs};
+  }
+
+  StatePointer retrace(StateId goal, Schedule& schedule) {
+    return PathFinder(graph, options.reduce).retrace(start, goal, schedule);
+  }
+};
+
+class Job final : Expander::Listener {
+ public:
+  Job(Shared& shared, std::size_t site_count)
+      : shared_(shared), coverage_(site_count), expander_(shared.options.reduce, &coverage_) {}
+
+  void work(std::size_t until_states, bool reports) {
+    while (shared_.pool.refill(stack_)) {
+      try {
+        while (!stack_.empty() && !shared_.referee.is_over() && shared_.graph.size() < until_states) {
+          expand_next();
+          if (stack_.size() > 1 && shared_.pool.is_anyone_hungry()) shared_.pool.share(stack_);
+          if (expander_.steps() >= steps_counted_ + 1024) look_up(reports);
+        }
+      } catch (...) {
+        shared_.pool.leave(stack_);
+        throw;
+      }
+      look_up(reports);
+      if (!stack_.empty()) return shared_.pool.leave(stack_);
+    }
+  }
+
+  const std::vector<Edge>& edges() const { return edges_; }
+  const Coverage& coverage() const { return coverage_; }
+
+ private:
+  void expand_next() {
+    current_ = std::move(stack_.back());
+    stack_.pop_back();
+    const std::size_t open_before = stack_.size();
+    Expander::Summary summary = expander_.expand(*current_.state, current_.must_be_full, *this);
+    if (current_.is_wary && !summary.is_full && stack_.size() == open_before) {
+      summary = expander_.expand(*current_.state, true, *this);
+    }
+    Marks marks{Mark::expanded};
+    marks.set(Mark::full, summary.is_full);
+    marks.set(Mark::ends, summary.ends);
+    shared_.graph.mark(current_.id, marks);
+    expanded_ += current_.must_be_full ? 0 : 1;
+    if (summary.is_stuck) violated(current_.state->deadlock(), {});
+    expander_.recycle(std::move(current_.state));
+  }
+
+  void look_up(bool reports) {
+    shared_.steps += expander_.steps() - steps_counted_;
+    steps_counted_ = expander_.steps();
+    shared_.expanded += std::exchange(expanded_, 0);
+    if (!stack_.empty()) shared_.referee.look_up(shared_.progress(), reports);
+  }
+
+  void reached(StatePointer& state, StateHash hash, bool is_optional, const Schedule&) override {
+    const auto [id, is_new] = shared_.graph.add(hash, current_.id);
+    if (!is_optional && id != current_.id) edges_.push_back({current_.id, id});
+    if (is_new) stack_.push_back({id, std::move(state), current_.is_wary});
+    // One state can have a million successors, each as large as itself.
+    if (expander_.steps() >= steps_counted_ + 4096) {
+      look_up(false);
+      if (shared_.referee.is_over()) expander_.abandon();
+    }
+  }
+
+  void violated(const Violation& violation, const Schedule& moves) override {
+    if (!shared_.referee.wants(violation.kind)) return;
+    Schedule schedule;
+    shared_.retrace(current_.id, schedule);
+    schedule.insert(schedule.end(), moves.begin(), moves.end());
+    shared_.referee.add(violation, std::move(schedule));
+  }
+
+  void ended(const Execution& state, const Outcome& outcome) override { shared_.referee.add(state, outcome); }
+
+  Shared& shared_;
+  Coverage coverage_;
+  Expander expander_;
+  std::vector<Task> stack_;
+  Task current_;
+  std::vector<Edge> edges_;
+  std::uint64_t steps_counted_ = 0;
+  std::uint64_t expanded_ = 0;
+};
+
+// A trap with no fully expanded state may be the reduction's own making, so one is expanded. Any other has no
+// end.
+void open_traps(Shared& shared, const std::vector<std::unique_ptr<Job>>& jobs) {
+  std::vector<const std::vector<Edge>*> edges;
+  edges.reserve(jobs.size());
+  for (const auto& job : jobs) edges.push_back(&job->edges());
+  for (const Trap& trap : find_traps(shared.graph, edges)) {
+    const bool is_deadlock = trap.marks.has(Mark::full);
+    if (is_deadlock && !shared.referee.wants(ViolationKind::deadlock)) continue;
+    Schedule schedule;
+    StatePointer state = shared.retrace(trap.entry, schedule);
+    if (is_deadlock) {
+      shared.referee.add(state->deadlock(), std::move(schedule));
+    } else {
+      shared.pool.tasks().push_back({trap.entry, std::move(state), true, true});
+    }
+    shared.referee.look_up(shared.progress(), true);
+    if (shared.referee.is_over()) return;
+  }
+}
+
+}  // namespace
+
+void run_jobs(unsigned count, Referee& referee, const std::function<void(unsigned)>& work) {
+  const auto guarded = [&](unsigned job) {
+    try {
+      work(job);
+    } catch (const TooManyChoices& excess) {
+      referee.cut_off(excess.what());
+    } catch (const std::bad_alloc&) {
+      referee.cut_off("the memory ran out");
+    } catch (...) {
+      referee.fail(std::current_exception());
+    }
+  };
+  std::vector<std::jthread> others;
+  for (unsigned job = 1; job < count; ++job) others.emplace_back(guarded, job);
+  guarded(0);
+}
+
+Progress search_fully(const Execution& start, const SearchOptions& options, Referee& referee,
+                      Coverage& coverage) {
+  const auto shared = std::unique_ptr<Shared>(new Shared{start, options, referee});
+  std::vector<std::unique_ptr<Job>> jobs;
+  for (unsigned i = 0; i < std::max(1U, options.jobs); ++i)
+    jobs.push_back(std::make_unique<Job>(*shared, coverage.size()));
+  shared->graph.add(Expander(false, nullptr).hash(start), StateId::first);
+  shared->pool.tasks().push_back({StateId::first, std::make_unique<Execution>(start)});
+
+  RandomWalker walker(start, options, referee, nullptr);
+  for (std::size_t until = first_round_states; !shared->pool.tasks().empty() && !referee.is_over();) {
+    const auto count = until == first_round_states ? 1U : static_cast<unsigned>(jobs.size());
+    shared->pool.start_round(count);
+    run_jobs(count, referee, [&](unsigned job) { jobs[job]->work(until, job == 0); });
+    if (!referee.is_over()) run_jobs(1, referee, [&](unsigned) { open_traps(*shared, jobs); });
+    if (shared->graph.size() < until) continue;
+    until *= round_growth;
+
+    // Depth first, the search can sink into an endless or vast part of the states beside a shallow bug.
+    run_jobs(1, referee, [&](unsigned) {
+      while (options.reduce && options.scout && walker.steps() < shared->steps / 32 && !referee.is_over()) {
+        walker.walk(shared->random_runs++, shared->steps / 8);
+      }
+    });
+  }
+  for (const auto& job : jobs) {
+    std::transform(coverage.begin(), coverage.end(), job->coverage().begin(), coverage.begin(),
+                   std::bit_or());
+  }
+  return shared->progress();
+}
+
+}  // namespace verbcheck::model

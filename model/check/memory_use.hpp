@@ -1,0 +1,13 @@
+#pragma once
+
+#include "verbcheck/transport/ids.hpp"
+
+namespace verbcheck::model {
+
+// Resident in this process.
+ByteCount memory_in_use();
+
+// Free on the machine, or in the process's control group if that has less, as in most CI containers.
+ByteCount memory_available();
+
+}  // namespace verbcheck::model

@@ -1,0 +1,104 @@
+#include "verbcheck/model/check/menu.hpp"
+
+#include <fmt/core.h>
+
+namespace verbcheck::model {
+namespace {
+
+constexpr std::uint64_t most_choices = 1 << 20;
+
+bool would_change_memory(const Execution& state, const Event& repeat) {
+  const Request& request = *state.device().find(id_at<QpId>(repeat.owner), repeat.item);
+  bool differs = false;
+  for_each_target(request, repeat.bytes, [&](const Target&, const Extent& extent, Span part) {
+    const ByteCount shift = extent.span.begin - part.begin;
+    request.payload.for_each_run(part, [&](Span piece, std::uint64_t word) {
+      const Bytes& held = state.machine().memory().bytes(extent.pages);
+      differs |=
+          held.first_unlike({piece.begin + shift, piece.end + shift}, aligned_word(word, shift)).has_value();
+    });
+  });
+  return differs;
+}
+
+}  // namespace
+
+void Menu::read(const Execution& state, bool reduced, Coverage* coverage) {
+  can_go_on_ = false;
+  bool is_any_running = false;
+  threads_.resize(state.thread_count());
+  for (std::size_t i = 0; i < threads_.size(); ++i) {
+    const Readiness readiness = threads_[i].readiness = readiness_of(state, id_at<ThreadId>(i), coverage);
+    can_go_on_ |= readiness == Readiness::ready;
+    is_any_running |= readiness != Readiness::stopped;
+  }
+  events_.clear();
+  state.machine().list_events(events_);
+  // On its way to a GPU, a store can be overtaken by the CPU's, so there even an equal one counts.
+  if (reduced && !state.device().regions().any_on_gpu()) drop_idle_repeats(state);
+  for (const Event& event : events_) can_go_on_ |= !state.machine().is_optional(event);
+  is_end_ = !can_go_on_ && !is_any_running;
+}
+
+Readiness Menu::readiness_of(const Execution& state, ThreadId id, Coverage* coverage) {
+  if (!state.is_running(id)) return Readiness::stopped;
+  Operation& operation = threads_[index_of(id)].operation;
+  state.next(id, operation);
+  const Machine& machine = state.machine();
+  if (machine.is_blocked(id, operation)) return Readiness::blocked;
+  const std::optional<Reply> reply = machine.peek({id}, operation);
+  if (!reply || machine.choices(id, operation) > 1) return Readiness::ready;
+  after_ = state.state(id);
+  state.program().resume(id, after_, *reply, coverage);
+  return after_ == state.state(id) ? Readiness::spinning : Readiness::ready;
+}
+
+void Menu::drop_idle_repeats(const Execution& state) {
+  lines_.clear();
+  std::erase_if(events_, [&](const Event& event) {
+    if (event.kind != EventKind::place_again) return false;
+    if (would_change_memory(state, event)) state.machine().list_lines(event, lines_);
+    return true;
+  });
+  for (const Event& line : lines_) {
+    if (would_change_memory(state, line)) events_.push_back(line);
+  }
+}
+
+std::size_t Menu::size() const {
+  const auto is_ready = [](const Poised& poised) { return poised.readiness == Readiness::ready; };
+  return events_.size() + static_cast<std::size_t>(std::count_if(threads_.begin(), threads_.end(), is_ready));
+}
+
+void Menu::list_all(const Execution& state, std::vector<Move>& moves) const {
+  for (const Event& event : events_) list_lines(state, event, moves);
+  for (std::size_t i = 0; i < threads_.size(); ++i) {
+    if (threads_[i].readiness == Readiness::ready) list_steps(state, id_at<ThreadId>(i), moves);
+  }
+}
+
+void Menu::list_steps(const Execution& state, ThreadId id, std::vector<Move>& moves) const {
+  const std::uint64_t choices = state.machine().choices(id, thread(id).operation);
+  if (choices > most_choices) {
+    throw TooManyChoices(fmt::format("line {} chooses among {} values, and a full search takes at most {}",
+                                     state.program().where(state.site(id)).line, choices, most_choices));
+  }
+  for (std::uint64_t choice = 0; choice < choices; ++choice)
+    moves.emplace_back(ThreadStep{id, false, choice});
+}
+
+void Menu::list_lines(const Execution& state, const Event& event, std::vector<Move>& moves) const {
+  lines_.clear();
+  state.machine().list_lines(event, lines_);
+  moves.insert(moves.end(), lines_.begin(), lines_.end());
+}
+
+void Menu::apply(Execution& state, const Move& move, Coverage* coverage) const {
+  if (const auto* step = std::get_if<ThreadStep>(&move)) {
+    state.step(*step, thread(step->thread).operation, coverage);
+  } else {
+    state.happen(std::get<Event>(move));
+  }
+}
+
+}  // namespace verbcheck::model

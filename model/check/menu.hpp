@@ -1,0 +1,60 @@
+#pragma once
+
+#include "verbcheck/model/host/execution.hpp"
+
+namespace verbcheck::model {
+
+enum class Readiness : std::uint8_t {
+  stopped,
+  blocked,
+  spinning,  // Its step would lead back to this very state, which is as good as blocked.
+  ready,
+};
+
+struct Poised {
+  Operation operation;
+  Readiness readiness = Readiness::stopped;
+};
+
+// What can happen next in one state.
+class Menu {
+ public:
+  // With `reduced`, a second placement of bytes that the memory still holds is left out: all it could do is
+  // use up the chance of making it later.
+  void read(const Execution& state, bool reduced, Coverage* coverage = nullptr);
+
+  const std::vector<Poised>& threads() const { return threads_; }
+  const Poised& thread(ThreadId id) const { return threads_[index_of(id)]; }
+  const std::vector<Event>& events() const { return events_; }  // Each with as many lines as it can have.
+
+  std::size_t size() const;                      // Ready threads and events.
+  bool can_go_on() const { return can_go_on_; }  // Without an optional event.
+  bool is_end() const { return is_end_; }
+
+  // Every move of a single line or choice.
+  void list_all(const Execution& state, std::vector<Move>& moves) const;
+  void list_steps(const Execution& state, ThreadId id, std::vector<Move>& moves) const;
+  void list_lines(const Execution& state, const Event& event, std::vector<Move>& moves) const;
+
+  // Throws Violation.
+  void apply(Execution& state, const Move& move, Coverage* coverage) const;
+
+ private:
+  Readiness readiness_of(const Execution& state, ThreadId id, Coverage* coverage);
+  void drop_idle_repeats(const Execution& state);
+
+  std::vector<Poised> threads_;
+  std::vector<Event> events_;
+  bool can_go_on_ = false;
+  bool is_end_ = false;
+  ThreadState after_;
+  mutable std::vector<Event> lines_;
+};
+
+// A step has more alternatives than a search can hold.
+class TooManyChoices : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace verbcheck::model

@@ -1,0 +1,133 @@
+#include "verbcheck/model/check/random_search.hpp"
+
+#include "verbcheck/model/check/full_search.hpp"
+
+namespace verbcheck::model {
+namespace {
+
+// An execution may be endless, and all its moves are kept for the report.
+constexpr std::uint64_t longest_walk = 2'000'000;
+// After so many safe moves in a row, one is picked by priority, lest a thread that spins alone starve the
+// rest.
+constexpr std::size_t longest_safe_run = 256;
+constexpr std::uint64_t middle_priority = std::uint64_t{1} << 62;
+
+std::uint64_t lane_of(const Event& event) {
+  // Neighbouring requests get lanes of their own, so that one can pass another.
+  return std::uint64_t{event.owner} << 32 | (event.item % 4) << 8 | (index_of(event.kind) + 1);
+}
+
+}  // namespace
+
+void RandomWalker::walk(std::uint64_t run, std::uint64_t most_steps) {
+  std::seed_seq seeds{options_.seed, options_.seed >> 32, run, run >> 32};
+  random_.seed(seeds);
+  state_ = start_;
+  schedule_.clear();
+  priorities_.clear();
+  lowest_priority_ = middle_priority;
+  // The length of an execution is not known beforehand, so runs take turns with all scales.
+  picks_between_changes_ = std::uint64_t{2} << below(9);
+  picks_between_faults_ = std::uint64_t{2} << below(9);
+  next_look_ = 256;
+  ++steps_;
+
+  try {
+    for (std::size_t safe_run = 0; schedule_.size() < std::min(most_steps, longest_walk) && goes_on();
+         ++steps_) {
+      const bool may_skip = options_.reduce && safe_run < longest_safe_run;
+      const std::optional<Move> safe = may_skip ? reducer_.safe_move(state_, menu_) : std::nullopt;
+      safe_run = safe ? safe_run + 1 : 0;
+      schedule_.push_back(safe ? *safe : pick());
+      menu_.apply(state_, schedule_.back(), coverage_);
+    }
+  } catch (const Violation& violation) {
+    if (referee_.wants(violation.kind)) referee_.add(violation, schedule_);
+  }
+}
+
+bool RandomWalker::goes_on() {
+  if (steps_ % 1024 == 0) referee_.look_up({}, false);
+  menu_.read(state_, options_.reduce, coverage_);
+  if (menu_.is_end()) {
+    referee_.add(state_, state_.finish());
+    return false;
+  }
+  if (!menu_.can_go_on() || is_trapped()) throw state_.deadlock();
+  return !referee_.is_over();
+}
+
+// Now and then it remembers a state, and looks out for it for a while. Coming back is a hint, which a search
+// settles.
+bool RandomWalker::is_trapped() {
+  if (schedule_.size() < next_look_) return false;
+  print_.clear();
+  state_.describe(print_);
+  if (schedule_.size() == next_look_) {
+    remembered_ = print_.hash();
+    return false;
+  }
+  const bool is_back = print_.hash() == remembered_;
+  if (is_back || schedule_.size() > next_look_ + next_look_ / 8) next_look_ *= 4;
+  return is_back && is_deadlocked(state_).value_or(false);
+}
+
+std::uint64_t& RandomWalker::priority_of(std::uint64_t lane) {
+  return priorities_.try_emplace(lane, middle_priority + below(middle_priority)).first->second;
+}
+
+Move RandomWalker::pick() {
+  std::uint64_t* best = nullptr;
+  Move move;
+  const auto consider = [&](std::uint64_t lane, const Move& candidate) {
+    std::uint64_t& priority = priority_of(lane);
+    if (best != nullptr && priority <= *best) return;
+    best = &priority;
+    move = candidate;
+  };
+  for (const Event& event : menu_.events()) {
+    if (!state_.machine().is_optional(event)) {
+      consider(lane_of(event), event);
+    } else if (below(event.kind == EventKind::place_again ? 2 : picks_between_faults_) == 0) {
+      return some_lines_of(event);
+    }
+  }
+  for (std::size_t i = 0; i < menu_.threads().size(); ++i) {
+    if (menu_.threads()[i].readiness == Readiness::ready) consider(i << 32, ThreadStep{id_at<ThreadId>(i)});
+  }
+  if (best != nullptr && below(picks_between_changes_) == 0) *best = --lowest_priority_;
+
+  if (const auto* event = std::get_if<Event>(&move)) return some_lines_of(*event);
+  auto& step = std::get<ThreadStep>(move);
+  step.choice = below(state_.machine().choices(step.thread, menu_.thread(step.thread).operation));
+  return move;
+}
+
+// The ends of a message are where protocols put their flags.
+Move RandomWalker::some_lines_of(const Event& event) {
+  const std::uint64_t way = below(4);
+  if (way == 0) return event;
+  if (way == 1) return state_.machine().first_line(event);
+  lines_.clear();
+  menu_.list_lines(state_, event, lines_);
+  return way == 2 ? lines_.back() : lines_[below(lines_.size())];
+}
+
+Progress search_randomly(const Execution& start, const SearchOptions& options, Referee& referee) {
+  std::atomic<std::uint64_t> next_run = 0;
+  std::atomic<std::uint64_t> runs = 0;
+  std::atomic<std::uint64_t> steps = 0;
+  run_jobs(std::max(1U, options.jobs), referee, [&](unsigned job) {
+    RandomWalker walker(start, options, referee, nullptr);
+    for (std::uint64_t run = next_run++; run < options.random_runs && !referee.is_over(); run = next_run++) {
+      const std::uint64_t before = walker.steps();
+      walker.walk(run, longest_walk);
+      steps += walker.steps() - before;
+      referee.look_up({.steps = steps, .random_runs = ++runs}, job == 0);
+    }
+  });
+  referee.cut_off("random executions leave others untried");
+  return {.steps = steps, .random_runs = runs};
+}
+
+}  // namespace verbcheck::model

@@ -1,0 +1,86 @@
+#include "verbcheck/model/check/referee.hpp"
+
+#include <fmt/core.h>
+
+#include "verbcheck/model/check/memory_use.hpp"
+#include "verbcheck/model/check/state_graph.hpp"
+
+namespace verbcheck::model {
+
+using namespace std::chrono_literals;
+
+Referee::Referee(const SearchOptions& options) : options_(options), memory_limit_(options.memory_limit) {}
+
+void Referee::add(const Violation& violation, Schedule schedule) {
+  const std::lock_guard lock(mutex_);
+  if (!wants(violation.kind) || (is_over() && !result_.findings.counterexamples.empty())) return;
+  kinds_found_ |= ViolationKinds{violation.kind}.bits();
+  result_.findings.counterexamples.push_back({violation, std::move(schedule)});
+  ask_if_enough();
+}
+
+void Referee::add(const Execution& end, const Outcome& outcome) {
+  const std::vector<Remark> stranded = end.stranded_requests();
+  const std::lock_guard lock(mutex_);
+  std::vector<Remark>& warnings = result_.warnings;
+  for (const Remark& remark : stranded) {
+    if (std::find(warnings.begin(), warnings.end(), remark) == warnings.end()) warnings.push_back(remark);
+  }
+  if (!outcome.empty() && result_.findings.outcomes.insert(outcome).second) ask_if_enough();
+}
+
+void Referee::ask_if_enough() {
+  const Findings& findings = result_.findings;
+  if (options_.enough ? options_.enough(findings) : !findings.counterexamples.empty()) is_over_ = true;
+}
+
+void Referee::cut_off(const std::string& reason) {
+  const std::lock_guard lock(mutex_);
+  if (!is_over_.exchange(true)) result_.cut_off = reason;
+}
+
+void Referee::fail(std::exception_ptr error) {
+  const std::lock_guard lock(mutex_);
+  if (!error_) error_ = std::move(error);
+  is_over_ = true;
+}
+
+void Referee::look_up(Progress progress, bool report) {
+  const Clock::time_point now = Clock::now();
+  progress.elapsed = now - start_;
+  if (options_.interrupted != nullptr && *options_.interrupted) return cut_off("interrupted");
+  if (options_.time_limit && progress.elapsed >= *options_.time_limit)
+    return cut_off("the time limit was reached");
+  if (progress.states >= options_.state_limit.value_or(StateGraph::most_states))
+    return cut_off("the limit on states was reached");
+
+  std::unique_lock lock(mutex_);
+  if (now - last_memory_check_ >= 20ms) {
+    last_memory_check_ = now;
+    const ByteCount used = memory_in_use();
+    // The last quarter is for the search for deadlocks, and for a table to double.
+    if (!memory_limit_) memory_limit_ = (used + memory_available()) / 4 * 3;
+    if (used >= *memory_limit_) {
+      const std::string reason = fmt::format("the memory limit of {} MiB was reached", *memory_limit_ >> 20);
+      lock.unlock();
+      return cut_off(reason);
+    }
+  }
+  if (!report || !options_.on_progress || now - last_report_ < 250ms) return;
+  last_report_ = now;
+  lock.unlock();
+  options_.on_progress(progress);
+}
+
+SearchResult Referee::conclude(Progress progress) {
+  if (error_) std::rethrow_exception(error_);
+  result_.covered = progress;
+  result_.covered.elapsed = Clock::now() - start_;
+  result_.exhaustive = !is_over();
+  result_.collision_chance = collision_chance(progress.states);
+  std::sort(result_.warnings.begin(), result_.warnings.end(),
+            [](const Remark& a, const Remark& b) { return a.site < b.site; });
+  return std::move(result_);
+}
+
+}  // namespace verbcheck::model

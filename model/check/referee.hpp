@@ -1,0 +1,47 @@
+#pragma once
+
+#include <mutex>
+
+#include "verbcheck/model/check/search.hpp"
+#include "verbcheck/model/host/execution.hpp"
+
+namespace verbcheck::model {
+
+// Collects what the jobs of a search find, and tells them when to stop.
+class Referee {
+ public:
+  explicit Referee(const SearchOptions& options);
+
+  bool is_over() const { return is_over_.load(std::memory_order_relaxed); }
+  bool wants(ViolationKind kind) const { return !ViolationKinds::from_bits(kinds_found_).has(kind); }
+
+  void add(const Violation& violation, Schedule schedule);
+  void add(const Execution& end, const Outcome& outcome);
+  void cut_off(const std::string& reason);
+  // For what a job has thrown. `conclude` throws it on.
+  void fail(std::exception_ptr error);
+
+  // Checks the limits. Only the thread that started the search may `report` progress.
+  void look_up(Progress progress, bool report);
+
+  SearchResult conclude(Progress progress);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void ask_if_enough();
+
+  const SearchOptions& options_;
+  const Clock::time_point start_ = Clock::now();
+  std::atomic<bool> is_over_ = false;
+  std::atomic<std::uint32_t> kinds_found_ = 0;
+
+  std::mutex mutex_;
+  Clock::time_point last_memory_check_ = start_;
+  Clock::time_point last_report_ = start_;
+  std::optional<ByteCount> memory_limit_;
+  SearchResult result_;
+  std::exception_ptr error_;
+};
+
+}  // namespace verbcheck::model

@@ -1,0 +1,34 @@
+#include "verbcheck/model/check/search.hpp"
+
+#include "verbcheck/model/check/full_search.hpp"
+#include "verbcheck/model/check/random_search.hpp"
+#include "verbcheck/model/check/shrink.hpp"
+
+namespace verbcheck::model {
+
+SearchResult search(const Program& program, const DeviceTraits& device, const SearchOptions& options) {
+  Referee referee(options);
+  Coverage coverage(program.site_count());
+  std::optional<Execution> start;
+  try {
+    start.emplace(program, device, &coverage);
+  } catch (const Violation& in_setup) {
+    referee.add(in_setup, {});
+    return referee.conclude({});
+  }
+
+  SearchResult result =
+      referee.conclude(options.random_runs > 0 ? search_randomly(*start, options, referee)
+                                               : search_fully(*start, options, referee, coverage));
+  for (Counterexample& found : result.findings.counterexamples) {
+    if (options.shrink) found = shrink(*start, std::move(found));
+  }
+  if (result.exhaustive && result.findings.counterexamples.empty()) {
+    for (const Site site : program.unreached(coverage)) {
+      result.warnings.push_back({site, "no execution reaches this step: " + program.where(site).text});
+    }
+  }
+  return result;
+}
+
+}  // namespace verbcheck::model

@@ -1,0 +1,150 @@
+#include "verbcheck/model/check/shrink.hpp"
+
+#include "verbcheck/model/check/expander.hpp"
+
+namespace verbcheck::model {
+namespace {
+
+// In moves replayed: about a third of a second.
+constexpr std::uint64_t most_effort = 1'500'000;
+// Only the end of a long execution is worked on: the report shows no more.
+constexpr std::size_t most_moves = 600;
+
+class Shrinker {
+ public:
+  Shrinker(const Execution& start, Counterexample found)
+      : base_(start), trial_(start), best_(std::move(found)) {
+    Schedule& moves = best_.schedule;
+    if (best_.violation.kind == ViolationKind::deadlock) note_dead_end();
+    const auto fixed = static_cast<std::ptrdiff_t>(moves.size() - std::min(moves.size(), most_moves));
+    head_.assign(moves.begin(), moves.begin() + fixed);
+    moves.erase(moves.begin(), moves.begin() + fixed);
+    for (const Move& move : head_) base_.apply(move);
+  }
+
+  Counterexample run() {
+    // First without the events that every execution has anyway, since taking those out would look like
+    // reordering.
+    drop_moves(true);
+    hurry_events();
+    drop_moves(false);
+    best_.schedule.insert(best_.schedule.begin(), head_.begin(), head_.end());
+    return std::move(best_);
+  }
+
+ private:
+  StateHash hash(const Execution& state) {
+    print_.clear();
+    state.describe(print_);
+    return print_.hash();
+  }
+
+  void note_dead_end() {
+    trial_ = base_;
+    for (const Move& move : best_.schedule) trial_.apply(move);
+    dead_end_ = hash(trial_);
+  }
+
+  // Moves that are no longer allowed are passed over.
+  bool try_instead(const Schedule& moves) {
+    effort_ += moves.size() + 16;
+    trial_ = base_;
+    made_.clear();
+    try {
+      for (const Move& move : moves) {
+        if (!trial_.allows(move)) continue;
+        made_.push_back(move);
+        trial_.apply(move);
+      }
+      if (dead_end_) {
+        if (hash(trial_) != *dead_end_) return false;
+        throw trial_.deadlock();
+      }
+      menu_.read(trial_, false);
+      if (menu_.is_end()) trial_.finish();
+    } catch (const Violation& violation) {
+      if (violation.kind != best_.violation.kind || violation.site != best_.violation.site) return false;
+      best_ = {violation, made_};
+      return true;
+    } catch (const std::runtime_error&) {
+      return false;  // This other execution runs into bad input.
+    }
+    return false;
+  }
+
+  void drop_moves(bool only_of_threads) {
+    const Schedule& moves = best_.schedule;
+    for (std::size_t end = moves.size(); end > 0 && effort_ < most_effort;
+         end = std::min(end - 1, moves.size())) {
+      const Move move = moves[end - 1];
+      const auto* event = std::get_if<Event>(&move);
+      if (event != nullptr && (only_of_threads || !is_aside(end - 1)) && event->kind <= EventKind::refetch)
+        continue;
+      Schedule shorter = moves;
+      shorter.erase(shorter.begin() + static_cast<std::ptrdiff_t>(end - 1));
+      try_instead(shorter);
+    }
+  }
+
+  // Leaving it out makes no later request of its queue seem to pass this one.
+  bool is_aside(std::size_t index) const {
+    const Event& event = std::get<Event>(best_.schedule[index]);
+    return std::none_of(best_.schedule.begin(), best_.schedule.end(), [&](const Move& move) {
+      const auto* other = std::get_if<Event>(&move);
+      return other != nullptr && other->kind == event.kind && other->owner == event.owner &&
+             (other->item > event.item ||
+              (other->item == event.item && other->bytes.begin > event.bytes.begin));
+    });
+  }
+
+  // Puts each event right behind the move that allows it, or failing that behind the next events that it can
+  // follow.
+  void hurry_events() {
+    const Schedule& moves = best_.schedule;
+    for (std::size_t index = 0; index < moves.size() && effort_ < most_effort; ++index) {
+      if (!std::holds_alternative<Event>(moves[index])) continue;
+      const std::size_t earliest = earliest_place(index);
+      if (earliest == index) continue;
+      Schedule hurried = moves;
+      const auto at = hurried.begin() + static_cast<std::ptrdiff_t>(index);
+      std::rotate(hurried.begin() + static_cast<std::ptrdiff_t>(earliest), at, at + 1);
+      try_instead(hurried);
+    }
+  }
+
+  // It does not pass the events of its own or earlier requests.
+  std::size_t earliest_place(std::size_t index) {
+    const Event& event = std::get<Event>(best_.schedule[index]);
+    trial_ = base_;
+    effort_ += index;
+    std::size_t earliest = 0;
+    for (std::size_t before = 0; before < index; ++before) {
+      const auto* other = std::get_if<Event>(&best_.schedule[before]);
+      const bool comes_first = other != nullptr && other->owner == event.owner &&
+                               concerns_request(other->kind) == concerns_request(event.kind) &&
+                               std::tuple(other->item, other->kind, other->bytes.begin) <=
+                                   std::tuple(event.item, event.kind, event.bytes.begin);
+      if (comes_first || !trial_.machine().allows(event)) earliest = before + 1;
+      trial_.apply(best_.schedule[before]);
+    }
+    return earliest;
+  }
+
+  Execution base_;
+  Execution trial_;
+  Counterexample best_;
+  Schedule head_;
+  Schedule made_;
+  std::optional<StateHash> dead_end_;
+  Menu menu_;
+  Fingerprint print_;
+  std::uint64_t effort_ = 0;
+};
+
+}  // namespace
+
+Counterexample shrink(const Execution& start, Counterexample found) {
+  return Shrinker(start, std::move(found)).run();
+}
+
+}  // namespace verbcheck::model

@@ -1,0 +1,77 @@
+#include "verbcheck/model/check/story.hpp"
+
+#include <fmt/core.h>
+
+#include "verbcheck/model/check/expander.hpp"
+#include "verbcheck/model/check/narration/narrator.hpp"
+
+namespace verbcheck::model {
+namespace {
+
+// What comes of a state that has no move left in the schedule. Throws Violation.
+std::optional<Outcome> conclusion(const Execution& state, std::vector<Extent>* loaded) {
+  Menu menu;
+  menu.read(state, false);
+  if (menu.is_end()) return state.finish(loaded);
+  if (!menu.can_go_on() || is_deadlocked(state).value_or(false)) throw state.deadlock();
+  return std::nullopt;
+}
+
+}  // namespace
+
+Story replay(const Program& program, const DeviceTraits& device, const Schedule& schedule) {
+  std::optional<Execution> state;
+  try {
+    state.emplace(program, device);
+  } catch (const Violation& in_setup) {
+    return {.violation = in_setup};
+  }
+  Narrator narrator(*state);
+  std::vector<Extent> loaded_at_end;
+  std::size_t made = 0;
+  try {
+    for (const Move& move : schedule) {
+      ++made;
+      if (!state->allows(move))
+        throw ScheduleMismatch(fmt::format("move {}, \"{}\", is not possible there", made, to_text(move)));
+      narrator.make(move);
+    }
+    std::optional<Outcome> outcome = conclusion(*state, &loaded_at_end);
+    Story story = narrator.tell();
+    if (outcome) story.warnings = state->stranded_requests();
+    story.outcome = std::move(outcome);
+    return story;
+  } catch (const Violation& violation) {
+    if (made < schedule.size())
+      throw ScheduleMismatch(fmt::format("the execution ends at move {} of {}", made, schedule.size()));
+    return narrator.tell(violation, loaded_at_end);
+  }
+}
+
+bool ends_in_violation(const Program& program, const DeviceTraits& device, const Schedule& schedule) {
+  try {
+    Execution state(program, device);
+    for (const Move& move : schedule) {
+      if (!state.allows(move)) return false;
+      state.apply(move);
+    }
+    conclusion(state, nullptr);
+    return false;
+  } catch (const Violation&) {
+    return true;
+  }
+}
+
+std::vector<Guarantee> preventing_guarantees(const Program& program, const DeviceTraits& device,
+                                             const Schedule& schedule) {
+  std::vector<Guarantee> preventing;
+  for (const Guarantee guarantee : all_of<Guarantee>()) {
+    DeviceTraits stronger = device;
+    stronger.guarantees.add(guarantee);
+    if (stronger != device && !ends_in_violation(program, stronger, schedule))
+      preventing.push_back(guarantee);
+  }
+  return preventing;
+}
+
+}  // namespace verbcheck::model
