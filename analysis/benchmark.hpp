@@ -1,0 +1,28 @@
+// The benchmark programs whose output can be read, and the scenario that does what each of them does.
+#pragma once
+
+#include <span>
+
+#include "verbcheck/analysis/settings.hpp"
+
+namespace verbcheck::analysis {
+
+enum class Tool : std::uint8_t { perftest, osu, fabtests, ucx };
+Spellings spellings(Tool);
+
+struct Benchmark {
+  std::string_view name;  // The program, or for ucx_perftest the test.
+  Tool tool{};
+  Metric metric{};
+  std::string_view scenario;  // Among the built-in ones.
+  Settings defaults;          // What the user of the program can change.
+  Settings fixed;             // What the program always does.
+};
+
+std::span<const Benchmark> benchmarks();
+const Benchmark* find_benchmark(std::string_view name);
+
+// Throws InputError at `place`, with the nearest spelling.
+const Benchmark& benchmark_named(std::string_view name, const files::Place& place);
+
+}  // namespace verbcheck::analysis

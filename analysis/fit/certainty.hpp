@@ -1,0 +1,35 @@
+// What the samples settle. Every cost that is not known counts as in doubt here, fitted or not, so that no
+// value looks certain only because another was held still.
+#pragma once
+
+#include "verbcheck/analysis/calibration.hpp"
+#include "verbcheck/analysis/fit/knobs.hpp"
+
+namespace verbcheck::analysis {
+
+class Certainty {
+ public:
+  // `profile` has the fitted costs, and the origins from before the fit.
+  Certainty(std::span<const Sample> samples, const model::Profile& profile, const Rig& rig);
+
+  Estimate of_cost(const model::CostInfo& cost) const;
+
+  // Of what the profile gives for a row that need not have been measured.
+  Estimate of_figure(std::string name, Sample sample) const;
+
+ private:
+  // How the row's time answers to each cost: the relative change for a doubling.
+  Vector response_of(Sample sample, std::span<const std::size_t> costs) const;
+  void settle(const Vector& response, Estimate& estimate) const;
+  std::string rivals_of(std::size_t index) const;
+
+  const model::Profile& profile_;
+  const Rig& rig_;
+  std::vector<const model::CostInfo*> costs_;  // Those in doubt.
+  std::vector<std::size_t> every_cost_;        // Their indexes.
+  Matrix responses_;
+  Matrix if_exact_;  // The covariance if the rows had next to no noise.
+  Matrix as_measured_;
+};
+
+}  // namespace verbcheck::analysis

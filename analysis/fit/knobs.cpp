@@ -1,0 +1,147 @@
+#include "verbcheck/analysis/fit/knobs.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "verbcheck/transport/work.hpp"
+
+namespace verbcheck::analysis {
+namespace {
+
+// What some sample does. A user's own scenario may do anything.
+struct Traffic {
+  bool receives = false;
+  bool reads = false;
+  bool atomics = false;
+  bool streams = false;
+  bool copies = false;
+  bool library = false;
+  bool cold_start = false;
+  bool several_threads = false;
+  bool large_messages = false;
+};
+
+std::int64_t parameter_or(const Sample& sample, Setting setting, std::int64_t fallback) {
+  const auto found = sample.row->parameters.find(std::string(name_of(setting)));
+  return found == sample.row->parameters.end() ? fallback : found->second;
+}
+
+Traffic traffic_of(std::span<const Sample> samples) {
+  constexpr ByteCount fills_the_link = 32 << 10;
+  constexpr std::int64_t warm = 3;
+  Traffic traffic;
+  for (const Sample& sample : samples) {
+    const std::string& scenario = sample.sweep->scenario;
+    const bool any = !is_benchmark_scenario(scenario);
+    const bool copies = any || scenario.starts_with("osu-") || scenario.starts_with("ucx-");
+    traffic.copies |= copies;
+    traffic.library |= uses_library(*sample.sweep);
+    traffic.receives |= copies || scenario.starts_with("send-");
+    traffic.atomics |= any || scenario.starts_with("atomic-");
+    traffic.reads |= any || scenario.starts_with("read-") ||
+                     parameter_or(sample, Setting::operation, 0) == static_cast<std::int64_t>(Opcode::read);
+    traffic.streams |= sample.sweep->metric == Metric::bandwidth;
+    traffic.cold_start |= scenario == "ucx-lat" && parameter_or(sample, Setting::warmup, warm) < warm;
+    traffic.several_threads |= parameter_or(sample, Setting::pairs, 1) > 1;
+    traffic.large_messages |= sample.row->size >= fills_the_link;
+  }
+  return traffic;
+}
+
+class KnobList {
+ public:
+  explicit KnobList(const model::Profile& base) : base_(base) {}
+
+  Knob* add(bool wanted, std::initializer_list<std::string_view> names) {
+    Knob knob;
+    for (const std::string_view name : names) {
+      const model::CostInfo& cost = cost_named(name);
+      if (is_known(base_, cost)) continue;
+      knob.costs.push_back(&cost);
+      knob.shares.push_back(time_like(base_.costs, cost));
+    }
+    if (!wanted || knob.costs.empty()) return nullptr;
+    knob.usual = std::accumulate(knob.shares.begin(), knob.shares.end(), 0.0);
+    for (double& share : knob.shares) {
+      share = knob.usual > 0 ? share / knob.usual : 1 / static_cast<double>(knob.costs.size());
+    }
+    knob.scale = knob.usual > 0 ? knob.usual : scale_of(*knob.costs.front());
+    knob.guess = knob.usual > 0 ? knob.usual : knob.scale / 4;
+    return &knobs_.emplace_back(std::move(knob));
+  }
+
+  std::vector<Knob> finish() { return std::move(knobs_); }
+
+ private:
+  const model::Profile& base_;
+  std::vector<Knob> knobs_;
+};
+
+}  // namespace
+
+bool is_known(const model::Profile& profile, const model::CostInfo& cost) {
+  const model::Basis basis = profile.origin_of(origin_key(cost)).basis;
+  return basis == model::Basis::documented || basis == model::Basis::probed;
+}
+
+double scale_of(const model::CostInfo& cost) {
+  constexpr double nanoseconds = 100;
+  constexpr double gigabits = 100;
+  if (cost.unit == model::CostUnit::bandwidth) return 1 / gigabits;
+  return cost.unit == model::CostUnit::time ? nanoseconds : 1;
+}
+
+double highest_bandwidth(std::span<const Sample> samples) {
+  double highest = 0;
+  for (const Sample& sample : samples) {
+    if (!is_benchmark_scenario(sample.sweep->scenario)) continue;  // It may use many links.
+    const double ways = parameter_or(sample, Setting::bidirectional, 0) != 0 ? 2 : 1;
+    const double gigabits =
+        sample.sweep->metric == Metric::bandwidth
+            ? sample.row->value / ways
+            : in_common_unit(static_cast<double>(sample.row->size) / sample.row->value, Unit::megabytes);
+    highest = std::max(highest, gigabits);
+  }
+  return highest;
+}
+
+std::vector<Knob> knobs_for(std::span<const Sample> samples, const model::Profile& base) {
+  const Traffic traffic = traffic_of(samples);
+  KnobList list(base);
+  list.add(true, {"post", "doorbell"});
+  list.add(true, {"poll", "empty_poll", "post_receive"});
+  list.add(true, {"inline_bandwidth"});
+  list.add(true, {"doorbell_latency", "dma_write", "completion_write"});
+  list.add(true, {"dma_read"});
+  list.add(true, {"hop_latency", "nic_latency", "acknowledge"});
+  list.add(true, {"buffering_bandwidth"});
+  list.add(traffic.streams, {"message_gap"});
+  list.add(traffic.receives, {"receive_match"});
+  list.add(traffic.reads, {"read_latency"});
+  list.add(traffic.reads && traffic.streams, {"read_gap"});
+  list.add(traffic.atomics, {"nic_atomic"});
+  list.add(traffic.several_threads, {"nic_request", "nic_receive"});
+  list.add(traffic.copies, {"copy_bandwidth"});
+  list.add(traffic.library, {"rendezvous"});
+  list.add(traffic.cold_start, {"connect"});
+  list.add(traffic.cold_start, {"cold_miss"});
+
+  // Only the slower of the link and PCIe shows. It is taken for the link, unless the link's rate is known.
+  const bool link_is_known = is_known(base, cost_named("link_bandwidth"));
+  Knob* ceiling = list.add(true, {link_is_known ? "pcie_bandwidth" : "link_bandwidth"});
+  if (const double seen = highest_bandwidth(samples); ceiling && seen > 0) {
+    ceiling->guess = traffic.large_messages ? 1 / seen : std::min(ceiling->guess, 1 / seen);
+  }
+  return list.finish();
+}
+
+model::Costs turned(model::Costs costs, std::span<const Knob> knobs, const Vector& settings) {
+  for (std::size_t k = 0; k < knobs.size(); ++k) {
+    for (std::size_t i = 0; i < knobs[k].costs.size(); ++i) {
+      set_time_like(costs, *knobs[k].costs[i], knobs[k].shares[i] * settings[k]);
+    }
+  }
+  return costs;
+}
+
+}  // namespace verbcheck::analysis

@@ -1,0 +1,34 @@
+// The unknowns of a fit.
+#pragma once
+
+#include <span>
+
+#include "verbcheck/analysis/fit/least_squares.hpp"
+#include "verbcheck/analysis/fit/samples.hpp"
+
+namespace verbcheck::analysis {
+
+// Costs that are scaled together, since benchmarks show only their sum. Its setting is that sum, as a time.
+struct Knob {
+  std::vector<const model::CostInfo*> costs;
+  Vector shares;
+  double usual = 0;  // In the base profile, which the fit stays near where the rows say nothing.
+  double scale = 0;  // `usual`, or where that is 0, the size that such a cost tends to have.
+  double guess = 0;  // Where the fit starts. Above 0.
+};
+
+// Whether the profile has the cost from a document or a device, so that it is not to be fitted.
+bool is_known(const model::Profile& profile, const model::CostInfo& cost);
+
+// The size that a cost tends to have, as a time, for one that is 0.
+double scale_of(const model::CostInfo& cost);
+
+// The most that one direction of the link was seen to carry, in Gb/s.
+double highest_bandwidth(std::span<const Sample> samples);
+
+// Those that the samples can bear on.
+std::vector<Knob> knobs_for(std::span<const Sample> samples, const model::Profile& base);
+
+model::Costs turned(model::Costs costs, std::span<const Knob> knobs, const Vector& settings);
+
+}  // namespace verbcheck::analysis

@@ -1,0 +1,200 @@
+// Rounds of two steps: fit the samples' envelopes, which is cheap, and then simulate at the result, which
+// corrects the envelopes where they were wrong.
+#include "verbcheck/analysis/fit/search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <set>
+
+#include "verbcheck/analysis/fit/envelope.hpp"
+
+namespace verbcheck::analysis {
+namespace {
+
+constexpr int most_rounds = 10;
+constexpr int most_idle_rounds = 3;
+constexpr double least_gain = 0.02;
+
+// Errors well beyond the width count for little (Cauchy's loss). Starting wide keeps a poor guess from taking
+// all rows for outliers.
+constexpr double final_width = 0.02;
+constexpr double widths[] = {1, 0.1, final_width};
+
+// A knob that moves by a factor of e costs as much as this error in one row: enough to settle ties.
+constexpr double pull_to_usual = 0.002;
+
+constexpr double widest_turn = 20;  // In logarithms.
+
+// Libraries switch to rendezvous somewhere between these sizes.
+constexpr ByteCount least_eager_limit = 256;
+constexpr ByteCount most_eager_limit = 512 << 10;
+
+struct Candidate {
+  Vector turns;  // The logarithm of each knob's setting over its scale, which keeps costs above 0.
+  double eager_limit = 0;
+  double loss = std::numeric_limits<double>::infinity();
+};
+
+// The residual whose square is the loss of this error, and its derivative.
+std::pair<double, double> softened(double error, double width) {
+  const double ratio = error / width;
+  if (std::abs(ratio) < 1e-6) return {error, 1};
+  const double root = std::sqrt(std::log1p(ratio * ratio));
+  return {std::copysign(width * root, error), std::abs(ratio) / ((1 + ratio * ratio) * root)};
+}
+
+class Search {
+ public:
+  Search(std::span<const Sample> samples, std::span<const Knob> knobs, const model::Costs& start,
+         const Rig& rig)
+      : samples_(samples), knobs_(knobs), start_(start), rig_(rig) {}
+
+  model::Costs run(const std::vector<double>& eager_limits) {
+    Candidate guess;
+    for (const Knob& knob : knobs_) guess.turns.push_back(std::log(knob.guess / knob.scale));
+    Candidate best;
+    for (const double limit : eager_limits) {
+      guess.eager_limit = limit;
+      verify(guess, /*only_new=*/true);
+      if (guess.loss < best.loss) best = guess;
+    }
+    for (int round = 0, idle = 0; round < most_rounds && idle < most_idle_rounds; ++round) {
+      Candidate next = propose({best.turns, guess.turns}, eager_limits);
+      const bool was_wrong = verify(next, /*only_new=*/false);
+      idle = next.loss < best.loss * (1 - least_gain) ? 0 : idle + 1;
+      if (next.loss < best.loss) best = next;
+      if (!was_wrong) break;
+    }
+    return costs_at(settings_of(best.turns), best.eager_limit);
+  }
+
+ private:
+  // Rows that ran alike share an envelope. One that went through a library has one for each protocol.
+  using Key = std::tuple<const Sweep*, Parameters, bool>;
+
+  Vector settings_of(const Vector& turns) const {
+    Vector settings;
+    for (std::size_t k = 0; k < turns.size(); ++k) {
+      settings.push_back(knobs_[k].scale * std::exp(std::clamp(turns[k], -widest_turn, widest_turn)));
+    }
+    return settings;
+  }
+
+  model::Costs costs_at(const Vector& settings, double eager_limit) const {
+    model::Costs costs = turned(start_, knobs_, settings);
+    costs.eager_limit = eager_limit;
+    return costs;
+  }
+
+  // Also gives those that were made just now.
+  std::vector<Envelope*> envelopes_for(double eager_limit, std::set<Envelope*>* made = nullptr) {
+    std::vector<Envelope*> found;
+    for (const Sample& sample : samples_) {
+      const bool eager = uses_library(*sample.sweep) && static_cast<double>(sample.row->size) <= eager_limit;
+      const auto [entry, is_new] =
+          envelopes_.try_emplace(Key{sample.sweep, sample.row->parameters, eager},
+                                 [this, sample, eager_limit](const Vector& settings) {
+                                   return rig_.time_of(sample, costs_at(settings, eager_limit));
+                                 });
+      found.push_back(&entry->second);
+      if (is_new && made) made->insert(&entry->second);
+    }
+    return found;
+  }
+
+  // Gives the candidate its true loss. False if the envelopes had foreseen it.
+  bool verify(Candidate& candidate, bool only_new) {
+    std::set<Envelope*> pending;
+    const std::vector<Envelope*> envelopes = envelopes_for(candidate.eager_limit, &pending);
+    if (!only_new) pending.insert(envelopes.begin(), envelopes.end());
+    bool was_wrong = false;
+    const Vector settings = settings_of(candidate.turns);
+    for (Envelope* envelope : pending) was_wrong |= envelope->learn(settings, knobs_);
+    candidate.loss = loss_of(envelopes, candidate.turns);
+    return was_wrong;
+  }
+
+  Candidate propose(const std::vector<Vector>& starts, const std::vector<double>& eager_limits) {
+    Candidate best{starts.front(), eager_limits.front()};
+    for (const double limit : eager_limits) {
+      const std::vector<Envelope*> envelopes = envelopes_for(limit);
+      for (const Vector& start : starts) {
+        // From the best so far, a narrow width alone keeps what it has settled on.
+        for (const std::span<const double> path :
+             {std::span<const double>(widths), std::span(&final_width, 1)}) {
+          Vector turns = start;
+          for (const double width : path)
+            turns = minimize_squares(residuals_of(envelopes, width), count(), turns);
+          const double loss = loss_of(envelopes, turns);
+          if (loss < best.loss * (1 - 1e-3)) best = {turns, limit, loss};
+        }
+      }
+    }
+    return best;
+  }
+
+  std::size_t count() const { return samples_.size() + knobs_.size(); }
+
+  double loss_of(const std::vector<Envelope*>& envelopes, const Vector& turns) const {
+    Vector residuals(count());
+    residuals_of(envelopes, final_width)(turns, residuals, nullptr);
+    return std::inner_product(residuals.begin(), residuals.end(), residuals.begin(), 0.0);
+  }
+
+  Residuals residuals_of(const std::vector<Envelope*>& envelopes, double width) const {
+    return [this, &envelopes, width](const Vector& turns, Vector& residuals, Matrix* jacobian) {
+      const Vector settings = settings_of(turns);
+      for (std::size_t i = 0; i < samples_.size(); ++i) {
+        const Envelope::Plane& plane = envelopes[i]->highest(settings);
+        const double time = std::max(plane.at(settings), 1e-6 * samples_[i].measured());
+        const auto [residual, slope] = softened(std::log(time / samples_[i].measured()), width);
+        residuals[i] = residual;
+        for (std::size_t k = 0; jacobian && k < knobs_.size(); ++k) {
+          (*jacobian)[i][k] = slope * plane.slopes[k] * settings[k] / time;
+        }
+      }
+      for (std::size_t k = 0; k < knobs_.size(); ++k) {
+        // A knob that is usually 0 is pulled to 0, and no harder when it is near.
+        const double floor = knobs_[k].scale - knobs_[k].usual;
+        residuals[samples_.size() + k] = pull_to_usual * std::log((settings[k] + floor) / knobs_[k].scale);
+        if (jacobian)
+          (*jacobian)[samples_.size() + k][k] = pull_to_usual * settings[k] / (settings[k] + floor);
+      }
+    };
+  }
+
+  std::span<const Sample> samples_;
+  std::span<const Knob> knobs_;
+  const model::Costs& start_;
+  const Rig& rig_;
+  std::map<Key, Envelope> envelopes_;
+};
+
+// One for each way to split the sizes. The usual limit comes first, and so wins ties.
+std::vector<double> eager_limits_among(std::span<const Sample> samples, double usual) {
+  std::set<ByteCount> sizes;
+  for (const Sample& sample : samples) {
+    const ByteCount size = sample.row->size;
+    if (uses_library(*sample.sweep) && size >= least_eager_limit && size <= most_eager_limit)
+      sizes.insert(size);
+  }
+  const auto above_usual = sizes.upper_bound(static_cast<ByteCount>(usual));
+  if (above_usual != sizes.begin()) sizes.erase(std::prev(above_usual));
+  std::vector<double> limits{usual};
+  limits.insert(limits.end(), sizes.begin(), sizes.end());
+  return limits;
+}
+
+}  // namespace
+
+model::Costs best_costs(std::span<const Sample> samples, std::span<const Knob> knobs,
+                        const model::Costs& start, bool fits_eager_limit, const Rig& rig) {
+  if (knobs.empty()) return start;
+  const std::vector<double> limits =
+      fits_eager_limit ? eager_limits_among(samples, start.eager_limit) : std::vector{start.eager_limit};
+  return Search(samples, knobs, start, rig).run(limits);
+}
+
+}  // namespace verbcheck::analysis

@@ -1,0 +1,45 @@
+// What a profile gives for a measured row, from runs that are no longer than they need to be.
+#pragma once
+
+#include <functional>
+
+#include "verbcheck/analysis/measurements.hpp"
+#include "verbcheck/model/profiles/profile.hpp"
+#include "verbcheck/transport/measures.hpp"
+
+namespace verbcheck::analysis {
+
+struct Job {
+  std::string scenario;
+  std::string measure;  // Empty for the scenario's only one.
+  Parameters parameters;
+};
+
+struct Timing {
+  Measure measure;
+  std::string bottleneck;        // Its kind: "thread", "pcie".
+  bool is_window_bound = false;  // More requests in flight would have made it faster.
+};
+
+// Runs a scenario in simulated time. Throws InputError if the device cannot run it to its end.
+using Simulate = std::function<Timing(const Job&, const DeviceTraits&, const model::Costs&)>;
+
+struct Prediction {
+  double value = 0;  // In the unit of the sweep's metric.
+  std::string bottleneck;
+};
+
+// Whether it imitates one of benchmarks(), and so takes the parameters that Setting names.
+bool is_benchmark_scenario(std::string_view scenario);
+
+// Whether its messages go through a library, and so depend on `eager_limit` and `rendezvous`.
+bool uses_library(const Sweep& sweep);
+
+// The parameters, brought within the device's limits.
+Parameters within_limits(const Sweep& sweep, Parameters parameters, const DeviceTraits& device);
+
+// Jitter is left out. Throws InputError at the row.
+Prediction predict(const Sweep& sweep, const Row& row, const DeviceTraits& device, const model::Costs& costs,
+                   const Simulate& simulate);
+
+}  // namespace verbcheck::analysis

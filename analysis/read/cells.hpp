@@ -1,0 +1,41 @@
+// The size and the value in one row of a table.
+#pragma once
+
+#include "verbcheck/analysis/read/table.hpp"
+
+namespace verbcheck::analysis {
+
+// The row alone is at fault, and the others can still be read.
+class BadRow : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Each function throws BadRow where a cell that it needs is missing or is no number.
+class RowCells {
+ public:
+  RowCells(std::vector<Column> columns, const TableRow& row) : columns_(std::move(columns)), row_(row) {}
+
+  // The column that a benchmark of this metric is compared by.
+  Column* value_column(Metric metric);
+
+  std::optional<std::uint64_t> count(Role role) const;
+
+  // In the common units. The value column must have its unit by now.
+  double latency();
+  double bandwidth(ByteCount size);
+
+  // What the bandwidth and the message rate tell together, if they are printed finely enough.
+  std::optional<Unit> implied_unit(ByteCount size) const;
+  std::optional<ByteCount> implied_size() const;
+
+ private:
+  const std::string& cell(std::size_t index) const;
+  Number number(std::size_t index) const;
+  std::optional<Number> in_common_units(Role role) const;
+
+  std::vector<Column> columns_;
+  const TableRow& row_;
+};
+
+}  // namespace verbcheck::analysis

@@ -1,0 +1,38 @@
+// What the columns of a table mean, told from their titles.
+#pragma once
+
+#include <span>
+
+#include "verbcheck/analysis/benchmark.hpp"
+#include "verbcheck/analysis/read/words.hpp"
+
+namespace verbcheck::analysis {
+
+enum class Role : std::uint8_t {
+  other,
+  size,
+  iterations,
+  typical_latency,
+  mean_latency,
+  bandwidth,
+  message_rate,
+};
+
+struct Column {
+  Role role = Role::other;
+  std::optional<Unit> unit;  // `megabytes` stands for any "MB/s", which some tools use for MiB/s.
+  bool exact_unit = false;   // It is what it says.
+};
+
+std::optional<std::size_t> find_column(std::span<const Column> columns, Role role);
+bool has_value_column(std::span<const Column> columns);
+
+Column column_titled(std::string_view title);
+
+// Empty unless the line is the titles of a perftest, OSU or fabtests table.
+std::vector<Column> columns_in(std::string_view line);
+
+// The columns of that program's rows of so many cells. Empty if it prints no such rows.
+std::vector<Column> usual_columns(const Benchmark& benchmark, std::size_t cell_count);
+
+}  // namespace verbcheck::analysis

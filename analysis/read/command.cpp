@@ -1,0 +1,165 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "verbcheck/analysis/read/heading.hpp"
+
+namespace verbcheck::analysis {
+namespace {
+
+struct Option {
+  Tool tool;
+  std::string_view letter;
+  std::string_view name;
+  Setting setting;
+};
+
+constexpr Option options[] = {
+    {Tool::perftest, "-q", "--qp", Setting::qps},
+    {Tool::perftest, "-t", "--tx-depth", Setting::depth},
+    {Tool::perftest, "-r", "--rx-depth", Setting::rx_depth},
+    {Tool::perftest, "-Q", "--cq-mod", Setting::cq_mod},
+    {Tool::perftest, "-l", "--post_list", Setting::post_list},
+    {Tool::perftest, "-I", "--inline_size", Setting::max_inline},
+    {Tool::perftest, "-o", "--outs", Setting::max_reads},
+    {Tool::perftest, "-m", "--mtu", Setting::mtu},
+    {Tool::perftest, "-c", "--connection", Setting::service},
+    {Tool::osu, "-W", "--window-size", Setting::window},
+    {Tool::osu, "-p", "--num-pairs", Setting::pairs},
+    {Tool::fabtests, "-W", "", Setting::window},
+    {Tool::fabtests, "-o", "", Setting::operation},
+    {Tool::ucx, "-s", "", Setting::size},
+    {Tool::ucx, "-w", "", Setting::warmup},
+    {Tool::ucx, "-O", "", Setting::window},
+};
+
+// perftest's options that its banner does not show, and its scenario does not follow.
+constexpr std::pair<std::string_view, std::string_view> unfollowed[] = {
+    {"-e", "it slept on completion events; polling is simulated"},
+    {"--events", "it slept on completion events; polling is simulated"},
+    {"--use_cuda", "it used GPU memory; host memory is simulated"},
+    {"--use_rocm", "it used GPU memory; host memory is simulated"},
+    {"--rate_limit", "its rate was limited; no limit is simulated"},
+};
+
+// Of "-q 8", "-q8", "--qp 8" or "--qp=8". The last one counts.
+std::optional<std::string_view> value_of(const Words& arguments, std::string_view letter,
+                                         std::string_view name) {
+  std::optional<std::string_view> value;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const std::string_view word = arguments[i];
+    if (word == letter || word == name) {
+      if (i + 1 < arguments.size()) value = arguments[i + 1];
+    } else if (word.starts_with(letter)) {
+      value = word.substr(letter.size());
+    }
+  }
+  return value;
+}
+
+bool has(const Words& arguments, std::string_view word) {
+  return std::ranges::find(arguments, word) != arguments.end();
+}
+
+void read_arguments(Tool tool, const Words& arguments, const files::Place& place, Heading& heading) {
+  for (const Option& option : options) {
+    const auto value = option.tool == tool ? value_of(arguments, option.letter, option.name) : std::nullopt;
+    if (!value) continue;
+    try {
+      state(option.setting, *value, place, heading);
+    } catch (const files::InputError&) {
+      // A shell variable, or a slip that the program refused.
+      heading.warn(fmt::format("'{} {}' in its command line was not understood", option.letter, *value));
+    }
+  }
+  if (tool != Tool::perftest) return;
+  if (has(arguments, "-b") || has(arguments, "--bidirectional")) heading.settings[Setting::bidirectional] = 1;
+  if (has(arguments, "--report_gbits")) state(Setting::unit, name_of(Unit::gigabits), place, heading);
+  for (const auto& [option, caveat] : unfollowed) {
+    if (has(arguments, option)) heading.warn(std::string(caveat));
+  }
+}
+
+// "ib_write_bw" holds "write_bw" as whole words; "ib_write_bwx" does not.
+bool has_words(const std::string& joined, std::string_view part) {
+  return contains(joined, fmt::format("_{}_", part));
+}
+
+std::string joined_words(std::string_view name) {
+  std::string joined = "_";
+  for (const std::string_view word : split(name, " _-.,+/\\()")) joined += key_of(word) + "_";
+  return joined;
+}
+
+// The longest name wins: "ucp_am_lat" holds "am_lat". Where the table's titles have told the rest, the verb
+// is enough.
+const Benchmark* benchmark_in(const std::string& joined, const Candidates& candidates) {
+  const bool one_tool = std::ranges::all_of(
+      candidates, [&](const Benchmark* other) { return other->tool == candidates.front()->tool; });
+  const Benchmark* best = nullptr;
+  std::vector<const Benchmark*> by_verb;
+  for (const Benchmark* benchmark : candidates) {
+    const std::string_view name = benchmark->name.substr(benchmark->tool == Tool::perftest ? 3 : 0);
+    const bool is_plain_word = !contains(name, "_");
+    if (has_words(joined, name) && (one_tool || !is_plain_word)) {
+      if (!best || benchmark->name.size() > best->name.size()) best = benchmark;
+    } else if (one_tool && benchmark->tool == Tool::perftest && has_words(joined, split(name, "_").front())) {
+      by_verb.push_back(benchmark);
+    }
+  }
+  return !best && by_verb.size() == 1 ? by_verb.front() : best;
+}
+
+// "q8", "8qps", "mtu1024", "w0".
+void read_name_word(std::string_view word, Heading& heading) {
+  static constexpr std::pair<std::string_view, Setting> marks[] = {
+      {"q", Setting::qps},        {"qp", Setting::qps},        {"qps", Setting::qps},
+      {"pair", Setting::pairs},   {"pairs", Setting::pairs},   {"mtu", Setting::mtu},
+      {"w", Setting::warmup},     {"warmup", Setting::warmup}, {"depth", Setting::depth},
+      {"window", Setting::window}};
+  if (word == "bidir" || word == "bidirectional") heading.settings[Setting::bidirectional] = 1;
+  if (word == "uc" || word == "ud") state(Setting::service, word, {}, heading);
+  if (word == "read") state(Setting::operation, word, {}, heading);
+  for (const auto& [mark, setting] : marks) {
+    std::string_view digits;
+    if (word.starts_with(mark)) digits = word.substr(mark.size());
+    if (word.ends_with(mark)) digits = word.substr(0, word.size() - mark.size());
+    if (digits.empty() || digits.size() > 4 || !std::ranges::all_of(digits, is_digit)) continue;
+    try {
+      state(setting, digits, {}, heading);
+    } catch (const files::InputError&) {
+      continue;  // A number out of range means something else.
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<Heading> command_in(std::string_view line, const files::Place& place) {
+  const Words words = split(line, " \t=\"'`");
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    const std::string_view program = word->substr(word->find_last_of("/$#>") + 1);
+    const Benchmark* benchmark = find_benchmark(program);
+    if (program != name_of(Tool::ucx) && (!benchmark || benchmark->tool == Tool::ucx)) continue;
+
+    const auto ends_command = [](std::string_view text) { return text.starts_with('|') || text == "&&"; };
+    const Words arguments(word + 1, std::find_if(word + 1, words.end(), ends_command));
+    const Tool tool = benchmark ? benchmark->tool : Tool::ucx;
+    Heading heading{tool, std::string(benchmark ? program : value_of(arguments, "-t", "").value_or(""))};
+    read_arguments(tool, arguments, place, heading);
+    return heading;
+  }
+  return std::nullopt;
+}
+
+Heading heading_in_name(const std::string& path, const Candidates& candidates) {
+  const std::string name = joined_words(path.substr(path.find_last_of('/') + 1));
+  const Benchmark* benchmark = benchmark_in(name, candidates);
+  if (!benchmark) benchmark = benchmark_in(joined_words(path), candidates);
+  Heading heading;
+  if (benchmark) heading.benchmark = benchmark->name;
+  for (const std::string_view word : split(name, "_")) read_name_word(word, heading);
+  return heading;
+}
+
+}  // namespace verbcheck::analysis

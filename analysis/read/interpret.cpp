@@ -1,0 +1,231 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "verbcheck/analysis/read/cells.hpp"
+#include "verbcheck/analysis/read/heading.hpp"
+#include "verbcheck/files/spelling.hpp"
+#include "verbcheck/transport/resources.hpp"
+
+namespace verbcheck::analysis {
+namespace {
+
+bool could_print(const Benchmark& benchmark, const Table& table) {
+  if (table.heading.tool && table.heading.tool != benchmark.tool) return false;
+  return table.columns.empty() || RowCells(table.columns, table.rows.front()).value_column(benchmark.metric);
+}
+
+Candidates candidates_for(const Table& table) {
+  Candidates candidates;
+  for (const Benchmark& benchmark : benchmarks()) {
+    if (could_print(benchmark, table)) candidates.push_back(&benchmark);
+  }
+  return candidates;
+}
+
+[[noreturn]] void ask_for_benchmark(const Candidates& candidates, const files::Place& place) {
+  constexpr std::size_t most_listed = 9;
+  files::Names names;
+  for (const Benchmark* candidate : candidates) names.push_back(candidate->name);
+  const std::string choice =
+      names.size() > most_listed ? fmt::format("such as {}", names.front()) : files::listed(names, "or");
+  throw files::InputError(place,
+                          fmt::format("neither the file nor its name says which benchmark printed these "
+                                      "rows; give --benchmark NAME ({})",
+                                      choice));
+}
+
+std::string title_of(const Benchmark& benchmark, const Settings& settings) {
+  std::string title(benchmark.name);
+  for (const auto& [setting, usual] : benchmark.defaults) {
+    const std::int64_t value = settings.at(setting);
+    if (value == usual || setting == Setting::iterations) continue;
+    title += fmt::format(", {}", name_of(setting));
+    if (setting != Setting::bidirectional) title += " " + format_setting(setting, value);
+  }
+  return title;
+}
+
+// What the file says counts first, then the options, then the file's name, then the program's defaults.
+class Interpreter {
+ public:
+  Interpreter(const Table& table, const std::string& file, const Hints& hints)
+      : table_(table), hints_(hints), sweep_{.source = file, .caveats = table.heading.caveats} {
+    const Candidates candidates = candidates_for(table);
+    in_name_ = heading_in_name(file, candidates);
+    choose_benchmark(candidates);
+    if (benchmark_) settle_settings();
+  }
+
+  Sweep read_rows(std::vector<Notice>& unread) {
+    for (const TableRow& row : table_.rows) {
+      try {
+        sweep_.rows.push_back(read_row(row));
+      } catch (const BadRow& cause) {
+        unread.push_back({{sweep_.source, row.line}, fmt::format("this row was left out: {}", cause.what())});
+      }
+    }
+    return std::move(sweep_);
+  }
+
+ private:
+  void assume(std::string_view name, std::string_view value, Reason reason) {
+    const Assumption assumption{std::string(name), std::string(value), reason};
+    if (std::ranges::count(sweep_.assumptions, assumption) == 0) sweep_.assumptions.push_back(assumption);
+  }
+
+  void assume(Setting setting, std::int64_t value, Reason reason) {
+    assume(name_of(setting), format_setting(setting, value), reason);
+  }
+
+  void choose_benchmark(const Candidates& candidates) {
+    if (!table_.heading.benchmark.empty()) {
+      benchmark_ = find_benchmark(table_.heading.benchmark);
+    } else if (std::ranges::count(candidates, hints_.benchmark) != 0) {
+      benchmark_ = hints_.benchmark;
+      assume("benchmark", benchmark_->name, Reason::option);
+    } else if (!in_name_.benchmark.empty()) {
+      benchmark_ = find_benchmark(in_name_.benchmark);
+      assume("benchmark", benchmark_->name, Reason::file_name);
+    } else {
+      ask_for_benchmark(candidates, {sweep_.source, table_.line});
+    }
+  }
+
+  std::optional<std::int64_t> given(Setting setting) {
+    const Settings& stated = table_.heading.settings;
+    if (stated.contains(setting)) return stated.at(setting);
+    for (const auto& [settings, reason] : {std::pair(&hints_.settings, Reason::option),
+                                           std::pair(&std::as_const(in_name_.settings), Reason::file_name)}) {
+      if (!settings->contains(setting)) continue;
+      assume(setting, settings->at(setting), reason);
+      return settings->at(setting);
+    }
+    return std::nullopt;
+  }
+
+  // Runs of any usual length have the same rate, and perftest's banner names a post list only if there is
+  // one.
+  bool goes_without_saying(Setting setting) const {
+    return setting == Setting::iterations ||
+           (setting == Setting::post_list && table_.heading.settings.contains(Setting::cq_mod));
+  }
+
+  void settle_settings() {
+    sweep_.settings = benchmark_->fixed;
+    for (const auto& [setting, usual] : benchmark_->defaults) {
+      const auto value = given(setting);
+      sweep_.settings[setting] = value.value_or(usual);
+      if (!value && !goes_without_saying(setting)) assume(setting, usual, Reason::tool_default);
+    }
+    for (const Setting setting : {Setting::mtu, Setting::link_layer}) {
+      if (const auto value = given(setting)) sweep_.settings[setting] = *value;
+    }
+    sweep_.title = title_of(*benchmark_, sweep_.settings);
+    sweep_.scenario = benchmark_->scenario;
+    sweep_.metric = benchmark_->metric;
+  }
+
+  Row read_row(const TableRow& row) {
+    if (!benchmark_) throw BadRow("there is no scenario for " + files::in_quotes(table_.heading.benchmark));
+    RowCells cells(table_.columns.empty() ? usual_columns(*benchmark_, row.cells.size()) : table_.columns,
+                   row);
+    Column* column = cells.value_column(sweep_.metric);
+    if (!column)
+      throw BadRow(fmt::format("it lacks the {} that {} prints", name_of(sweep_.metric), benchmark_->name));
+
+    const files::Place place{sweep_.source, row.line};
+    const ByteCount size = size_of(cells, place);
+    column->unit = unit_in(*column, cells, size, place);
+    sweep_.is_median = column->role == Role::typical_latency;
+    const double value = sweep_.metric == Metric::latency ? cells.latency() : cells.bandwidth(size);
+    return {row.line, size, value, parameters_of(cells, size)};
+  }
+
+  ByteCount size_of(RowCells& cells, const files::Place& place) {
+    if (const auto size = cells.count(Role::size)) return *size;
+    if (const auto size = given(Setting::size)) return *size;
+    const auto size = cells.implied_size();
+    if (!size)
+      throw files::InputError(place, "the file does not tell the message size; give --set size=BYTES");
+    assume(Setting::size, static_cast<std::int64_t>(*size), Reason::other_columns);
+    return *size;
+  }
+
+  Unit unit_in(const Column& column, const RowCells& cells, ByteCount size, const files::Place& place) {
+    const bool is_loose = column.unit == Unit::megabytes && !column.exact_unit;
+    const bool counts_in_mebibytes = benchmark_->tool == Tool::perftest || benchmark_->tool == Tool::ucx;
+    const Unit megabytes = counts_in_mebibytes ? Unit::mebibytes : Unit::megabytes;
+    if (column.unit && !is_loose) return *column.unit;
+    if (is_loose && table_.heading.tool) return megabytes;
+
+    const Metric metric = column.role == Role::message_rate ? Metric::message_rate : sweep_.metric;
+    const auto implied = column.role == Role::bandwidth ? cells.implied_unit(size) : std::nullopt;
+    if (implied) return *implied;
+    if (const auto unit = given(Setting::unit); unit && metric_of(static_cast<Unit>(*unit)) == metric) {
+      return static_cast<Unit>(*unit);
+    }
+    if (!is_loose) {
+      throw files::InputError(place,
+                              fmt::format("the file does not tell the unit of its {}; give --set unit={} "
+                                          "or another",
+                                          name_of(metric), name_of(unit_of(metric))));
+    }
+    assume(name_of(Setting::unit), name_of(megabytes), Reason::tool_default);
+    return megabytes;
+  }
+
+  Parameters parameters_of(const RowCells& cells, ByteCount size) const {
+    Settings settings = sweep_.settings;
+    settings[Setting::size] = static_cast<std::int64_t>(size);
+    if (const auto iterations = cells.count(Role::iterations)) {
+      // perftest prints the sum over its queue pairs.
+      const std::int64_t qps = settings.contains(Setting::qps) ? settings[Setting::qps] : 1;
+      settings[Setting::iterations] = std::max<std::int64_t>(static_cast<std::int64_t>(*iterations) / qps, 1);
+    }
+    Parameters parameters;
+    for (const auto& [setting, value] : settings) {
+      if (setting <= Setting::max_reads) parameters.emplace(name_of(setting), value);
+      if (setting == Setting::service) parameters["unreliable"] = static_cast<Service>(value) != Service::rc;
+    }
+    return parameters;
+  }
+
+  const Table& table_;
+  const Hints& hints_;
+  Heading in_name_;
+  const Benchmark* benchmark_ = nullptr;
+  Sweep sweep_;
+};
+
+// A loop over sizes prints one table for each. A second sweep over the same sizes stays apart.
+bool continues(const Sweep& sweep, const Sweep& more) {
+  return sweep.title == more.title && sweep.settings == more.settings && sweep.caveats == more.caveats &&
+         sweep.assumptions == more.assumptions &&
+         (more.rows.size() == 1 || more.rows.front().size > sweep.rows.back().size);
+}
+
+}  // namespace
+
+void interpret(const Table& table, const std::string& file, const Hints& hints, Measurements& out) {
+  if (table.rows.empty()) {
+    out.notes.push_back(
+        {{file, table.line}, "this table has no rows, as on the server's side of a READ test"});
+    return;
+  }
+  Sweep sweep = Interpreter(table, file, hints).read_rows(out.unread);
+  if (sweep.rows.empty()) return;
+
+  constexpr std::ptrdiff_t most_interleaved = 32;
+  const auto oldest = out.sweeps.rbegin() + std::min(std::ssize(out.sweeps), most_interleaved);
+  const auto earlier =
+      std::find_if(out.sweeps.rbegin(), oldest, [&](const Sweep& other) { return continues(other, sweep); });
+  if (earlier == oldest) {
+    out.sweeps.push_back(std::move(sweep));
+  } else {
+    earlier->rows.insert(earlier->rows.end(), sweep.rows.begin(), sweep.rows.end());
+  }
+}
+
+}  // namespace verbcheck::analysis

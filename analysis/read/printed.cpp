@@ -1,0 +1,179 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "verbcheck/analysis/read/heading.hpp"
+#include "verbcheck/files/quantity.hpp"
+
+namespace verbcheck::analysis {
+namespace {
+
+bool starts_with_digit(std::string_view word) { return is_digit(word.front()); }
+
+bool is_ucx_titles(std::string_view key) {
+  return contains(key, "iterations") && (contains(key, "averageoverall") || contains(key, "overalllat"));
+}
+
+Tool tool_of_titles(std::string_view line) {
+  if (contains(line, "xfer")) return Tool::fabtests;
+  return contains(line, "bytes") ? Tool::perftest : Tool::osu;
+}
+
+// Goes through a file a line at a time. A command or a title starts a heading, which stands for every table
+// up to the next.
+class Scanner {
+ public:
+  explicit Scanner(const std::string& file) : place_{file} {}
+
+  void read(std::string_view line) {
+    ++place_.line;
+    const Words words = split(line, " \t|");
+    if (words.empty() || read_row(line, words) || read_titles(line) || read_heading(line)) return;
+    const std::string key = key_of(line);
+    if (key == "localresults" || key == "remoteresults") next_is_a_share_ = true;
+  }
+
+  Tables finish() {
+    close_table();
+    return std::move(result_);
+  }
+
+ private:
+  bool read_heading(std::string_view line) {
+    if (auto title = title_in(line)) {
+      start_run(std::move(*title));
+    } else if (auto command = command_in(line, place_)) {
+      // A warning between two rows may name the program too.
+      if (table_ && !contains(line, " -") && !is_prompt(line) && command->benchmark == heading_.benchmark) {
+        return true;
+      }
+      close_table();
+      heading_ = std::move(*command);
+      heading_is_used_ = false;
+    } else {
+      return read_banner(line);
+    }
+    return true;
+  }
+
+  static bool is_prompt(std::string_view line) { return line.find_first_of("$#%>") != line.npos; }
+
+  // A command line says things that the banner does not, so it stays if this is its run.
+  void start_run(Heading title) {
+    close_table();
+    const bool same_test =
+        heading_.tool == title.tool && (heading_.benchmark == title.benchmark || title.tool == Tool::ucx);
+    if (!heading_is_used_ && same_test) {
+      title.settings.merge(heading_.settings);
+      for (const std::string& caveat : heading_.caveats) title.warn(caveat);
+    }
+    heading_ = std::move(title);
+    heading_is_used_ = false;
+  }
+
+  bool read_banner(std::string_view line) {
+    if (!read_facts(line, place_, heading_)) return false;
+    close_table();
+    return true;
+  }
+
+  bool read_titles(std::string_view line) {
+    const bool ucx = is_ucx_titles(key_of(line));
+    std::vector<Column> columns = ucx ? std::vector<Column>{} : columns_in(line);
+    if (!ucx && columns.empty()) return false;
+    close_table();
+    const Tool tool = ucx ? Tool::ucx : tool_of_titles(line);
+    if (heading_.tool && heading_.tool != tool) heading_ = {};
+    heading_.tool = tool;
+    ucx_csv_ = ucx && contains(line, ",");
+    is_share_ = std::exchange(next_is_a_share_, false);
+    open_table(std::move(columns));
+    return true;
+  }
+
+  bool read_row(std::string_view line, Words words) {
+    if (words.front() == "Final:" || words.front() == "[thread") heading_.tool = Tool::ucx;
+    if (heading_.tool == Tool::ucx) return read_ucx_row(line);
+    if (!looks_like_row(words)) return false;
+    if (is_share_) {
+      note("this row is one direction's share of the row above, which is the one compared");
+      return true;
+    }
+    if (!table_) open_table({});
+    table_->rows.push_back({place_.line, {words.begin(), words.end()}});
+    return true;
+  }
+
+  // Inside a table, a damaged row must count as a row too, so that it is reported.
+  bool looks_like_row(const Words& words) const {
+    const auto numbers = static_cast<std::size_t>(std::ranges::count_if(words, starts_with_digit));
+    const bool starts_with_size = count_in(words.front(), 1024).has_value();
+    if (!table_) return starts_with_size && numbers >= 2 && numbers == words.size();
+    if (starts_with_size && (words.size() <= 2 || starts_with_digit(words[1]))) return true;
+    if (words.front().ends_with(',') || words.front().ends_with(':')) return false;  // A histogram, a log.
+    return words.size() == 2 ? number_in(words[1]) && !is_digit_free(words[0])
+                             : 3 * numbers >= 2 * words.size();
+  }
+
+  static bool is_digit_free(std::string_view word) { return std::ranges::none_of(word, is_digit); }
+
+  // Each row covers the whole run so far, so only a run's last one is kept.
+  bool read_ucx_row(std::string_view line) {
+    const bool is_final = line.starts_with("Final:");
+    if (line.starts_with("[thread")) line.remove_prefix(line.find(']') + 1);
+    Words words = split(line, ucx_csv_ ? " \t," : " \t");
+    const bool is_named = !words.empty() && !starts_with_digit(words.front());
+    words.erase(words.begin(), std::ranges::find_if(words, starts_with_digit));
+    const bool looks_like_row = words.size() >= 4 && std::all_of(&words[0], &words[0] + 4, starts_with_digit);
+    if (!is_final && (!looks_like_row || (is_named && !table_))) return false;
+
+    if (!table_) open_table({});
+    if (in_progress_) table_->rows.pop_back();
+    progress_rows_ += in_progress_ ? 1 : 0;
+    in_progress_ = !is_named;
+    TableRow& row = table_->rows.emplace_back(TableRow{place_.line, {words.begin(), words.end()}});
+    for (std::string& cell : row.cells) std::erase(cell, ',');  // -N groups digits.
+    return true;
+  }
+
+  void open_table(std::vector<Column> columns) {
+    table_ = Table{place_.line, heading_, std::move(columns)};
+    heading_is_used_ = true;
+  }
+
+  void close_table() {
+    if (progress_rows_ > 0 && table_) {
+      result_.notes.push_back({{place_.file, table_->line},
+                               fmt::format("the last row covers the {} of progress before it",
+                                           files::counted(progress_rows_, "row"))});
+    }
+    if (table_ && !is_share_) result_.tables.push_back(std::move(*table_));
+    table_.reset();
+    is_share_ = in_progress_ = false;
+    progress_rows_ = 0;
+  }
+
+  void note(std::string text) { result_.notes.push_back({place_, std::move(text)}); }
+
+  files::Place place_;
+  Heading heading_;
+  bool heading_is_used_ = false;
+  std::optional<Table> table_;
+  bool next_is_a_share_ = false;  // perftest's --report-both.
+  bool is_share_ = false;
+  bool ucx_csv_ = false;
+  bool in_progress_ = false;
+  std::size_t progress_rows_ = 0;
+  Tables result_;
+};
+
+}  // namespace
+
+Tables read_printed_tables(const files::TextFile& file) {
+  Scanner scanner(file.name);
+  for (const std::string_view line : lines_of(file.text)) scanner.read(undecorated(line));
+  return scanner.finish();
+}
+
+}  // namespace verbcheck::analysis

@@ -1,0 +1,127 @@
+#include "verbcheck/analysis/read/words.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+
+#include "verbcheck/files/quantity.hpp"
+#include "verbcheck/files/text.hpp"
+
+namespace verbcheck::analysis {
+namespace {
+
+bool is_letter(char letter) { return std::isalpha(static_cast<unsigned char>(letter)) != 0; }
+
+std::string without_terminal_codes(std::string_view line) {
+  constexpr std::string_view no_break_space = "\xc2\xa0";
+  std::string plain;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    if (line.substr(i).starts_with("\x1b[")) {
+      for (i += 2; i < line.size() && !is_letter(line[i]);) ++i;
+    } else if (line.substr(i).starts_with(no_break_space)) {
+      plain += ' ';
+      ++i;
+    } else {
+      plain += line[i];
+    }
+  }
+  return plain;
+}
+
+bool is_time_stamp(std::string_view word) {
+  const bool date = word.size() >= 10 && word[4] == '-' && word[7] == '-';
+  const bool clock = word.size() >= 8 && word[2] == ':' && word[5] == ':';
+  return (date || clock) && is_digit(word[0]) && word.find_first_not_of("0123456789-:.,+TZ") == word.npos;
+}
+
+// srun's "3:" or pdsh's "node17:". The programs' own keys have no digits.
+bool is_rank_label(std::string_view word) {
+  return word.ends_with(':') && std::ranges::any_of(word, is_digit);
+}
+
+// How much of the start of the line is one label, or 0.
+std::size_t label_length(std::string_view line) {
+  for (const std::string_view stream : {"<stdout>:", "<stderr>:"}) {
+    if (const auto at = line.find(stream); at != line.npos) return at + stream.size();
+  }
+  if (line.starts_with('[') && !line.starts_with("[thread")) return line.find(']') + 1;  // npos wraps to 0.
+  const std::string_view word = line.substr(0, line.find_first_of(" \t"));
+  const bool is_label = word == ">" || is_time_stamp(word) || is_rank_label(word);
+  return is_label && word.size() < line.size() ? word.size() : 0;
+}
+
+}  // namespace
+
+Words lines_of(std::string_view text) {
+  Words lines;
+  while (!text.empty()) {
+    lines.push_back(text.substr(0, text.find('\n')));
+    text.remove_prefix(std::min(text.size(), lines.back().size() + 1));
+  }
+  return lines;
+}
+
+Words split(std::string_view text, std::string_view separators) {
+  Words words;
+  for (std::size_t start = text.find_first_not_of(separators); start != text.npos;) {
+    const std::size_t end = text.find_first_of(separators, start);
+    words.push_back(text.substr(start, end - start));
+    start = text.find_first_not_of(separators, end);
+  }
+  return words;
+}
+
+std::string undecorated(std::string_view line) {
+  constexpr int most_labels = 4;
+  const std::string plain = without_terminal_codes(line);
+  std::string_view rest = files::trimmed(plain);
+  for (int i = 0; i < most_labels; ++i) rest = files::trimmed(rest.substr(label_length(rest)));
+  return std::string(rest);
+}
+
+std::string key_of(std::string_view text) {
+  std::string key;
+  for (const char letter : text) {
+    if (is_letter(letter) || is_digit(letter)) key += static_cast<char>(std::tolower(letter));
+  }
+  return key;
+}
+
+bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
+
+bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+std::optional<Number> number_in(std::string_view word) {
+  if (word.starts_with('+')) word.remove_prefix(1);
+  double value = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+  if (error != std::errc{} || end != word.data() + word.size() || !std::isfinite(value)) return std::nullopt;
+
+  const std::string_view mantissa = word.substr(0, word.find_first_of("eE"));
+  const std::size_t point = mantissa.find('.');
+  const double decimals = point == word.npos ? 0 : static_cast<double>(mantissa.size() - point - 1);
+  const auto exponent =
+      mantissa.size() < word.size() ? number_in(word.substr(mantissa.size() + 1)) : Number{};
+  return Number{value, std::pow(10, exponent.value_or(Number{}).value - decimals)};
+}
+
+std::optional<std::uint64_t> count_in(std::string_view word, double thousand) {
+  const std::size_t digits = word.find_last_of("0123456789.") + 1;
+  const auto number = number_in(word.substr(0, digits));
+  const std::string_view suffix = files::trimmed(word.substr(digits));
+  double scale = 1;
+  if (const auto unit = files::size_unit(suffix)) {
+    scale = static_cast<double>(*unit);
+  } else if (!suffix.empty()) {
+    const std::string key = key_of(suffix);
+    const std::size_t power = key.size() == 1 ? std::string_view("kmg").find(key) : key.npos;
+    if (power == key.npos) return std::nullopt;
+    scale = std::pow(thousand, power + 1);
+  }
+  if (!number || number->value < 0 || number->value * scale > 1e15) return std::nullopt;
+  if (scale == 1 && number->value != std::floor(number->value)) return std::nullopt;
+  return std::llround(number->value * scale);
+}
+
+}  // namespace verbcheck::analysis

@@ -1,0 +1,39 @@
+// The lines, words and numbers of a terminal's text.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace verbcheck::analysis {
+
+using Words = std::vector<std::string_view>;
+
+// Empty lines are kept, so that the index is the line's number less one.
+Words lines_of(std::string_view text);
+
+// The pieces between runs of separators.
+Words split(std::string_view text, std::string_view separators = " \t");
+
+// Without colour codes, and without what launchers and logs put before a program's own output.
+std::string undecorated(std::string_view line);
+
+// Lower case, and letters and digits only: "Number of qps" and "Number_of_qps" are one key.
+std::string key_of(std::string_view text);
+
+bool contains(std::string_view text, std::string_view part);
+bool is_digit(char letter);
+
+struct Number {
+  double value = 0;
+  double step = 0;  // The worth of its last printed digit.
+};
+
+// Finite, and with nothing after it.
+std::optional<Number> number_in(std::string_view word);
+
+// "4096", "4KiB", or "1.5k", where k, m and g are powers of `thousand`.
+std::optional<std::uint64_t> count_in(std::string_view word, double thousand);
+
+}  // namespace verbcheck::analysis

@@ -1,0 +1,181 @@
+#include "verbcheck/analysis/results.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "verbcheck/analysis/read/words.hpp"
+#include "verbcheck/files/json.hpp"
+#include "verbcheck/files/paths.hpp"
+
+namespace verbcheck::analysis {
+namespace {
+
+using files::Json;
+
+constexpr std::int64_t newest_format = 1;
+
+std::vector<Json> items_at(const Json& json, const std::string& key) {
+  const auto list = json.find(key);
+  return list ? list->items() : std::vector<Json>{};
+}
+
+std::vector<Json::Member> members_at(const Json& json, const std::string& key) {
+  const auto object = json.find(key);
+  return object ? object->members() : std::vector<Json::Member>{};
+}
+
+NamedOutcome integers_in(const std::vector<Json::Member>& members) {
+  NamedOutcome integers;
+  for (const auto& [name, value] : members) integers[name] = value.integer();
+  return integers;
+}
+
+std::uint64_t count_at(const Json& json, const std::string& key) {
+  const std::int64_t count = json.at(key).integer();
+  if (count < 0) throw files::InputError(fmt::format("'{}' is negative", key));
+  return count;
+}
+
+Measure read_measure(const std::string& name, const Json& json) {
+  return {.name = name,
+          .passes = count_at(json, "passes"),
+          .bytes = count_at(json, "bytes"),
+          .messages = count_at(json, "messages"),
+          .time = Nanoseconds(json.at("time_ns").number()),
+          .latency_p50 = Nanoseconds(json.at("latency_p50_ns").number())};
+}
+
+Settings read_link(const Json& json) {
+  Settings link;
+  const auto device = json.find("device");
+  if (!device) return link;
+  if (const auto mtu = device->find("mtu")) {
+    link[Setting::mtu] = parse_setting(Setting::mtu, mtu->text(), {});
+  }
+  if (const auto name = device->find("link_layer")) {
+    if (const auto layer = named<LinkLayer>(key_of(name->text()))) {
+      link[Setting::link_layer] = static_cast<std::int64_t>(*layer);
+    }
+  }
+  return link;
+}
+
+Result read_result(const std::string& source, const Json& json) {
+  Result result{.source = source,
+                .scenario = json.at("scenario").text(),
+                .parameters = integers_in(members_at(json, "params")),
+                .verdict = json.at("verdict").text()};
+  if (const auto exhaustive = json.find("exhaustive")) {
+    result.is_search = true;
+    result.is_exhaustive = exhaustive->boolean();
+  }
+  if (const auto backend = json.find("backend")) result.on_hardware = backend->text() == "verbs";
+  if (result.on_hardware) result.link = read_link(json);
+  for (const Json& violation : items_at(json, "violations")) {
+    result.violation_kinds.push_back(violation.at("kind").text());
+  }
+  for (const Json& outcome : items_at(json, "outcomes")) result.outcomes[integers_in(outcome.members())] = 0;
+  for (const Json& entry : items_at(json, "outcome_counts")) {
+    result.outcomes[integers_in(entry.at("outcome").members())] = count_at(entry, "count");
+  }
+  for (const auto& [name, measure] : members_at(json, "measures")) {
+    result.measures.push_back(read_measure(name, measure));
+  }
+  return result;
+}
+
+std::vector<Result> read_all(const std::string& source, const Json& json) {
+  if (const std::int64_t format = json.at("format").integer(); format > newest_format) {
+    throw files::InputError(
+        fmt::format("format {} is newer than this release, which reads {}", format, newest_format));
+  }
+  if (const auto command = json.find("command"); command && !json.find("scenario") && !json.find("sweep")) {
+    throw files::InputError(
+        fmt::format("this is what '{}' wrote; expected a result of run or check", command->text()));
+  }
+  std::vector<Result> results;
+  for (const Json& point : items_at(json, "results")) results.push_back(read_result(source, point));
+  if (results.empty()) results.push_back(read_result(source, json));
+  return results;
+}
+
+// More than a request and its reply in each pass.
+bool is_stream(const Measure& measure) { return measure.bytes > 0 && measure.messages / 2 > measure.passes; }
+
+std::vector<Metric> metrics_of(const Measure& measure, Metrics metrics) {
+  if (metrics == Metrics::telling) return {is_stream(measure) ? Metric::bandwidth : Metric::latency};
+  std::vector<Metric> all{Metric::latency};
+  if (measure.bytes > 0) all.push_back(Metric::bandwidth);
+  if (measure.messages > 0) all.push_back(Metric::message_rate);
+  return all;
+}
+
+Sweep& sweep_for(const Result& result, const Measure& measure, Metric metric, std::vector<Sweep>& sweeps) {
+  const auto found = std::ranges::find_if(
+      sweeps, [&](const Sweep& sweep) { return sweep.measure == measure.name && sweep.metric == metric; });
+  if (found != sweeps.end()) return *found;
+  return sweeps.emplace_back(
+      Sweep{.source = result.source,
+            .title = fmt::format("{}: {}", files::stem_of(result.scenario), measure.name),
+            .scenario = result.scenario,
+            .measure = measure.name,
+            .metric = metric,
+            .is_median = true,
+            .settings = result.link});
+}
+
+ByteCount size_of(const Result& result, const Measure& measure) {
+  const auto size = result.parameters.find("size");
+  if (size != result.parameters.end() && size->second >= 0) return size->second;
+  return measure.messages == 0 ? 0 : measure.bytes / measure.messages;
+}
+
+}  // namespace
+
+std::vector<Result> read_results(const files::TextFile& file) {
+  if (!files::trimmed(file.text).starts_with('{') || !contains(file.text, "\"format\"")) return {};
+  const Json json = Json::parse(file);
+  try {
+    return read_all(file.name, json);
+  } catch (const files::InputError& error) {
+    throw files::InputError({file.name}, error.cause);
+  }
+}
+
+double value_of(const Measure& measure, Metric metric) {
+  if (metric == Metric::latency) return in_common_unit(measure.latency_p50.count(), Unit::ns);
+  if (metric == Metric::bandwidth) return measure.gigabits_per_second();
+  return in_common_unit(measure.messages_per_second(), Unit::messages);
+}
+
+Measurements measurements_in(const std::vector<Result>& results, Metrics metrics) {
+  Measurements found;
+  for (const Result& result : results) {
+    for (const Measure& measure : result.measures) {
+      const ByteCount size = size_of(result, measure);
+      const auto leave_out = [&](std::string_view cause) {
+        found.unread.push_back(
+            {{result.source}, fmt::format("'{}' at {} bytes was left out: {}", measure.name, size, cause)});
+      };
+      if (result.verdict != "pass") {
+        leave_out("its run ended as " + result.verdict);
+        continue;
+      }
+      for (const Metric metric : metrics_of(measure, metrics)) {
+        if (const double value = value_of(measure, metric); is_plausible(value)) {
+          sweep_for(result, measure, metric, found.sweeps)
+              .rows.push_back({0, size, value, result.parameters});
+        } else {
+          leave_out(fmt::format("it has no {}", name_of(metric)));
+        }
+      }
+    }
+    if (result.measures.empty() && result.verdict != "pass" && !result.is_search) {
+      found.unread.push_back({{result.source}, "a run was left out: it ended as " + result.verdict});
+    }
+  }
+  return found;
+}
+
+}  // namespace verbcheck::analysis

@@ -1,0 +1,144 @@
+// JSON and CSV.
+#include <fmt/core.h>
+
+#include "verbcheck/analysis/show/show.hpp"
+#include "verbcheck/files/escape.hpp"
+
+namespace verbcheck::analysis {
+namespace {
+
+using files::Json;
+
+template <class Items, class Convert>
+Json list_of(const Items& items, Convert convert) {
+  Json list = Json::list();
+  for (const auto& item : items) list.add(convert(item));
+  return list;
+}
+
+Json texts_json(const std::vector<std::string>& texts) {
+  return list_of(texts, [](const std::string& text) { return Json(text); });
+}
+
+Json errors_json(const Errors& errors) {
+  if (errors.rows == 0) return Json::object({{"rows", 0}});
+  return Json::object(
+      {{"rows", errors.rows}, {"median", errors.median}, {"p90", errors.p90}, {"max", errors.max}});
+}
+
+Json summary_json(std::span<const ComparedRow> rows) {
+  return Json::object({{"all", errors_json(errors_of(rows))},
+                       {"predicted", errors_json(errors_of(rows, Standing::predicted))},
+                       {"fitted", errors_json(errors_of(rows, Standing::fitted))}});
+}
+
+Json row_json(const ComparedSweep& sweep, const ComparedRow& row) {
+  Json json = Json::object({{"source", sweep.source},
+                            {"line", row.line},
+                            {"benchmark", sweep.title},
+                            {"size", row.size},
+                            {"metric", name_of(sweep.metric)},
+                            {"unit", name_of(unit_of(sweep.metric))},
+                            {"measured", row.measured},
+                            {"simulated", row.simulated},
+                            {"error", row.error()},
+                            {"standing", name_of(row.standing)}});
+  if (!row.bottleneck.empty()) json.set("bottleneck", row.bottleneck);
+  if (!row.variant.empty()) json.set("with", row.variant);
+  return json;
+}
+
+Json sweep_json(const ComparedSweep& sweep) {
+  const auto assumption_json = [](const Assumption& assumption) {
+    return Json::object(
+        {{"name", assumption.name}, {"value", assumption.value}, {"from", name_of(assumption.reason)}});
+  };
+  return Json::object({{"source", sweep.source},
+                       {"benchmark", sweep.title},
+                       {"metric", name_of(sweep.metric)},
+                       {"assumed", list_of(sweep.assumptions, assumption_json)},
+                       {"caveats", texts_json(sweep.caveats)},
+                       {"errors", summary_json(sweep.rows)}});
+}
+
+Json notice_json(const Notice& notice) {
+  return Json::object({{"file", notice.place.file}, {"line", notice.place.line}, {"message", notice.text}});
+}
+
+Json outcome_json(const ComparedOutcome& outcome) {
+  return Json::object(
+      {{"outcome", outcome.outcome}, {"count", outcome.count}, {"finding", name_of(outcome.finding)}});
+}
+
+Json limit_json(const ComparedLimit& limit) {
+  return Json::object({{"source", limit.source},
+                       {"device", limit.device},
+                       {"name", limit.name},
+                       {"reported", limit.reported},
+                       {"profile", limit.in_profile}});
+}
+
+Json estimate_json(const Estimate& estimate) {
+  Json json = Json::object({{"name", estimate.name},
+                            {"value", estimate.value},
+                            {"unit", name_of(estimate.unit)},
+                            {"determined", estimate.is_determined}});
+  return estimate.is_determined ? json.set("uncertainty", estimate.uncertainty)
+                                : json.set("remark", estimate.remark);
+}
+
+Json rows_json(const Comparison& comparison) {
+  Json rows = Json::list();
+  for (const ComparedSweep& sweep : comparison.sweeps) {
+    for (const ComparedRow& row : sweep.rows) rows.add(row_json(sweep, row));
+  }
+  return Json::object({{"errors", summary_json(comparison.rows())},
+                       {"sweeps", list_of(comparison.sweeps, sweep_json)},
+                       {"rows", std::move(rows)},
+                       {"unread", list_of(comparison.unread, notice_json)},
+                       {"notes", list_of(comparison.notes, notice_json)}});
+}
+
+// A spreadsheet would run a cell that begins like a formula.
+std::string text_cell(const std::string& text) {
+  const bool is_like_formula = text.find_first_of("=+-@\t\r") == 0;
+  return files::csv_field(files::printable(is_like_formula ? "'" + text : text));
+}
+
+}  // namespace
+
+Json comparison_json(const Comparison& comparison, const Judgement& judgement) {
+  Json json = Json::object({{"simulated", comparison.simulated_name},
+                            {"measured", comparison.measured_name},
+                            {"failures", texts_json(judgement.failures)}});
+  if (judgement.gate)
+    json.set("tolerance", judgement.gate->tolerance).set("gate", name_of(judgement.gate->statistic));
+  json.set_all(rows_json(comparison));
+  json.set("outcomes", list_of(comparison.outcomes, outcome_json));
+  return json.set("limits", list_of(comparison.limits, limit_json));
+}
+
+std::string comparison_csv(const Comparison& comparison) {
+  std::string csv = "source,benchmark,size,metric,unit,measured,simulated,error,standing,bottleneck,with\n";
+  for (const ComparedSweep& sweep : comparison.sweeps) {
+    for (const ComparedRow& row : sweep.rows) {
+      csv += fmt::format("{},{},{},{},{},{:.7g},{:.7g},{:.6f},{},{},{}\n", text_cell(sweep.source),
+                         text_cell(sweep.title), row.size, name_of(sweep.metric),
+                         name_of(unit_of(sweep.metric)), row.measured, row.simulated, row.error(),
+                         name_of(row.standing), text_cell(row.bottleneck), text_cell(row.variant));
+    }
+  }
+  return csv;
+}
+
+Json calibration_json(const Calibration& calibration) {
+  Json json = Json::object({{"profile", calibration.profile.device.name},
+                            {"figures", list_of(calibration.figures, estimate_json)},
+                            {"costs", list_of(calibration.costs, estimate_json)}});
+  if (const auto sizes = calibration.eager_limit) {
+    json.set("eager_limit", Json::object({{"at_least", sizes->first}, {"below", sizes->second}}));
+  }
+  return json.set_all(rows_json(calibration.comparison));
+}
+
+}  // namespace verbcheck::analysis
