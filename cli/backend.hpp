@@ -18,7 +18,7 @@ struct RunRequest {
 
 struct BackendRun {
   RunResult result;
-  // Simulation only: the moves of the run that had the violation, or else, if wanted, of the first. It may be
+  // Simulation only: the moves of the run that had the violation, or else, if wanted, of the last. It may be
   // left out where it would be too long to keep.
   std::optional<model::Schedule> schedule;
   std::string where;  // For the headline: "rxe0 port 1". Without it, the profile is named.
@@ -32,7 +32,6 @@ struct BackendRun {
 
 Options sim_options();  // Those of `run` that only the simulator has, with --sweep and --jobs.
 
-// At most once in a process.
 BackendRun run_sim(const RunRequest& request);
 
 // If the arguments ask for a sweep, this does all of `run`, and returns its exit status.

@@ -4,10 +4,12 @@
 
 #include "verbcheck/cli/evidence.hpp"
 #include "verbcheck/cli/explain.hpp"
+#include "verbcheck/cli/interrupt.hpp"
 #include "verbcheck/cli/options.hpp"
 #include "verbcheck/cli/run.hpp"
 #include "verbcheck/cli/searching.hpp"
 #include "verbcheck/files/quantity.hpp"
+#include "verbcheck/real/unsupported.hpp"
 
 namespace verbcheck::cli {
 namespace {
@@ -16,6 +18,7 @@ using report::TestResult;
 using report::TestStatus;
 
 constexpr std::uint64_t default_repeats_on_verbs = 10;
+constexpr std::chrono::seconds default_wait_for_a_violation(2);
 constexpr std::chrono::seconds time_to_consult_the_model(10);
 
 TestResult ended(TestStatus status, std::string message = "", std::string report = "") {
@@ -48,7 +51,7 @@ std::optional<std::string> refutation(const Trial& trial, const DeviceTraits& de
 
   model::SearchOptions options = search_options(trial.arguments);
   options.shrink = false;
-  options.time_limit = options.time_limit.value_or(time_to_consult_the_model);
+  options.time_limit = time_to_consult_the_model;
   options.enough = [](const model::Findings&) { return false; };
   const model::SearchResult result = model::search(program, device, options);
   const Evidence allowed(result.findings);
@@ -75,6 +78,9 @@ std::optional<std::string> reason_to_skip(const Subject& subject, const DeviceTr
 TestResult note_sightings(const Trial& trial, const RunResult& result) {
   const harness::Expectation& entry = trial.entry;
   const std::optional<std::string> missing = omission(trial, Evidence(result));
+  // A device cannot tell a deadlock from a long wait.
+  if (entry.violation == ViolationKind::deadlock && result.cut_off)
+    return ended(TestStatus::observed, *result.cut_off);
   if (entry.violation || !entry.allowed.empty()) {
     if (!missing) return ended(TestStatus::observed);
     return ended(TestStatus::not_observed, *missing + " in " + files::counted(result.runs, "run"));
@@ -137,7 +143,14 @@ TestResult judge_on_verbs(const Trial& trial) {
   RunRequest request = request_for(trial);
   const bool is_timed = entry.command == harness::Expectation::Command::run;
   if (!arguments.has(repeat_option) && !is_timed) request.repeat = default_repeats_on_verbs;
-  const BackendRun run = execute(request);
+  if (entry.violation && !request.time_limit) request.time_limit = default_wait_for_a_violation;
+  BackendRun run;
+  try {
+    require_support(subject);
+    run = run_verbs(request);
+  } catch (const real::Unsupported& refusal) {
+    return ended(TestStatus::skipped, report::remark_text(subject, refusal.reasons.front()));
+  }
   if (!run.reports) return ended(TestStatus::skipped, "the first rank judges it");
 
   const Evidence seen(run.result);
@@ -148,7 +161,7 @@ TestResult judge_on_verbs(const Trial& trial) {
   }
   if (const auto wrong = contradiction(trial, seen))
     return ended(TestStatus::failed, *wrong, run_report(request, run));
-  if (run.result.cut_off && !entry.violation) {
+  if (run.result.cut_off && (!entry.violation || interrupt_flag())) {
     return ended(TestStatus::incomplete, *run.result.cut_off, run_report(request, run));
   }
   return note_sightings(trial, run.result);

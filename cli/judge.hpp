@@ -14,7 +14,7 @@ struct Trial {
 
 // Each fills in the status, the message and the report. They throw InputError.
 report::TestResult judge_by_search(const Trial& trial);
-report::TestResult judge_by_simulation(const Trial& trial);  // At most once in a process.
+report::TestResult judge_by_simulation(const Trial& trial);
 report::TestResult judge_on_verbs(const Trial& trial);
 
 }  // namespace verbcheck::cli

@@ -3,6 +3,7 @@
 #include "verbcheck/cli/console.hpp"
 #include "verbcheck/cli/explain.hpp"
 #include "verbcheck/cli/options.hpp"
+#include "verbcheck/real/unsupported.hpp"
 
 namespace verbcheck::cli {
 namespace {
@@ -56,7 +57,12 @@ BackendRun execute(const RunRequest& request) {
   if (!uses_verbs(request.arguments)) return run_sim(request);
   const DeviceTraits device = verbs_device(request.arguments, subject.profile.device);
   refuse(subject, verbs_refusals(subject.program().layout(), device));
-  return run_verbs(request);
+  try {
+    return run_verbs(request);
+  } catch (const real::Unsupported& refusal) {
+    refuse(subject, refusal.reasons);
+    throw;
+  }
 }
 
 report::Findings findings_of(const RunRequest& request, const BackendRun& run) {

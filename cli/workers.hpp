@@ -1,4 +1,4 @@
-// Tasks in child processes. SimGrid allows one platform for each process, so each simulation needs its own.
+// Tasks in child processes. SimGrid has one engine in a process, so simulations can run side by side only so.
 #pragma once
 
 #include <functional>

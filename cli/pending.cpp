@@ -1,4 +1,0 @@
-// Stand-ins until each backend is wired in.
-#include "verbcheck/cli/backend.hpp"
-
-namespace verbcheck::cli {}  // namespace verbcheck::cli
