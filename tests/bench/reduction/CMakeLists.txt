@@ -1,0 +1,2 @@
+add_executable(reduction_soak EXCLUDE_FROM_ALL main.cpp)
+target_link_libraries(reduction_soak PRIVATE test_support)

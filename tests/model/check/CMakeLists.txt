@@ -1,0 +1,1 @@
+verbcheck_suite(test_support)

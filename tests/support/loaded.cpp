@@ -1,0 +1,53 @@
+#include "support/loaded.hpp"
+
+#include <fmt/core.h>
+
+#include "verbcheck/model/profiles/catalog.hpp"
+
+namespace verbcheck::test {
+
+Loaded::Loaded(const std::string& yaml, const std::string& profile)
+    : Loaded(harness::load_scenario(std::vector<files::TextFile>{{"test.yaml", yaml}}), profile) {}
+
+Loaded::Loaded(harness::Scenario loaded, const std::string& profile)
+    : scenario(std::move(loaded)), device(model::find_profile(profile).device) {
+  device.guarantees |= scenario.assume;
+}
+
+model::SearchResult Loaded::search_all(model::SearchOptions options) const {
+  options.enough = [](const model::Findings&) { return false; };
+  return model::search(program(), device, options);
+}
+
+ViolationKinds kinds_in(const model::SearchResult& result) {
+  ViolationKinds kinds;
+  for (const model::Counterexample& found : result.findings.counterexamples) kinds.add(found.violation.kind);
+  return kinds;
+}
+
+std::string verdict_of(const model::SearchResult& result) {
+  std::string text;
+  for (const ViolationKind kind : all_of<ViolationKind>()) {
+    if (kinds_in(result).has(kind)) text += (text.empty() ? "" : " ") + std::string(name_of(kind));
+  }
+  if (!text.empty()) return text;
+  return result.exhaustive ? "pass" : "incomplete";
+}
+
+std::optional<std::string> reduction_difference(const Loaded& loaded, std::uint64_t most_states) {
+  // Random executions could find what the reduction has lost, and so hide the loss.
+  const model::SearchResult plain =
+      loaded.search_all({.reduce = false, .shrink = false, .state_limit = most_states});
+  if (!plain.exhaustive) return std::nullopt;
+  const model::SearchResult reduced = loaded.search_all({.scout = false, .shrink = false});
+  if (verdict_of(reduced) != verdict_of(plain)) {
+    return fmt::format("reduced: {}; unreduced: {}", verdict_of(reduced), verdict_of(plain));
+  }
+  if (reduced.findings.outcomes != plain.findings.outcomes) {
+    return fmt::format("reduced: {} outcomes; unreduced: {}", reduced.findings.outcomes.size(),
+                       plain.findings.outcomes.size());
+  }
+  return reduced.warnings == plain.warnings ? "" : "the warnings differ";
+}
+
+}  // namespace verbcheck::test
