@@ -1,6 +1,8 @@
 // What is due when. Times in the fabric are plain nanoseconds, and rates bytes in a nanosecond.
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <limits>
 #include <vector>
@@ -40,8 +42,8 @@ class Sleeper {
 class Agenda {
  public:
   double now() const { return now_; }
-  bool empty() const { return heap_.empty(); }
-  double next_time() const { return heap_.empty() ? never : heap_.front().time; }
+  bool empty() const { return soon_.empty() && later_.empty(); }
+  double next_time() const { return std::min(soon_.first_time(), later_.first_time()); }
 
   void at(double time, const Alarm& alarm);
   void after(double delay, const Alarm& alarm) { at(now_ + delay, alarm); }
@@ -50,19 +52,39 @@ class Agenda {
   void skip_to(double time) { now_ = time; }
 
  private:
+  // The bits of the time, which order as the time does, and then the count of alarms set before.
+  __extension__ using Key = unsigned __int128;
+
   struct Entry {
-    double time;
-    std::uint64_t order;
+    Key key;
     Alarm alarm;
 
-    bool precedes(const Entry& other) const {
-      return time < other.time || (time == other.time && order < other.order);
-    }
+    double time() const { return std::bit_cast<double>(static_cast<std::uint64_t>(key >> 64)); }
   };
 
-  std::vector<Entry> heap_;
+  // The standard heap guesses at every level which child comes first, and is wrong half of the time.
+  class Heap {
+   public:
+    bool empty() const { return size_ == 0; }
+    const Entry& first() const { return entries_[1]; }
+    double first_time() const { return first().time(); }
+    void push(const Entry& entry);
+    void pop();
+
+   private:
+    static constexpr Key beyond = Key{std::bit_cast<std::uint64_t>(never)} << 64 | ~std::uint64_t{0};
+
+    void rise(std::size_t hole, const Entry& entry);
+
+    std::vector<Entry> entries_{Entry{0}, Entry{beyond}};  // From 1 to `size_`, between two sentinels.
+    std::size_t size_ = 0;
+  };
+
+  // Most alarms are a short step of a request or a thread, and need not make their way past all transfers.
+  Heap soon_;
+  Heap later_;
   double now_ = 0;
-  std::uint64_t next_order_ = 0;
+  std::uint64_t alarms_set_ = 0;
 };
 
 }  // namespace verbcheck::model::fabric

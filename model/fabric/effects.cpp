@@ -89,7 +89,7 @@ void Hosts::pass_on(Thread& thread, const Reply& reply) {
                  [&](const op::Remap& remap) { watches.stir(topic(remap.buffer)); },
                  [&](const op::Signal& signal) { watches.stir(topic(signal.signal)); },
                  [&](const op::EnterBarrier& enter) {
-                   if (!world_.machine().is_at_barrier(thread.id)) watches.stir(topic(enter.barrier));
+                   if (!world_.machine().barrier_of(thread.id)) watches.stir(topic(enter.barrier));
                  },
                  [&](const op::BeginMeasure& begin) {
                    thread.recorder.begin(begin.measure, Nanoseconds{world_.now()});

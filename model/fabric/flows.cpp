@@ -14,7 +14,7 @@ enum Step : std::uint32_t { transfer_ends, sharing_is_due };
 constexpr double free_work = 500'000;
 constexpr double work_per_transfer = 4;
 constexpr std::size_t few_paths = 16;
-constexpr double part_of_a_transfer = 1.0 / 8;
+constexpr double part_of_a_transfer = 1.0 / 4;
 
 }  // namespace
 
@@ -23,23 +23,23 @@ void Flows::introduce(LinkId link, AccountId account) {
   links_.push_back({account, facts.shared ? facts.capacity : never, 1 / facts.capacity});
 }
 
-PathId Flows::add_path(std::vector<LinkId> links) {
-  Path& path = paths_.emplace_back();
+PathId Flows::add_path(const std::vector<LinkId>& links) {
+  Path& path = *paths_.emplace_back(std::make_unique<Path>());
   double latency = 0;
   for (const LinkId link : links) {
     const LinkFacts& facts = platform_.facts(link);
     const auto crossings = facts.shared ? std::count(links.begin(), links.end(), link) : 1;
     path.full_rate = std::min(path.full_rate, facts.capacity / static_cast<double>(crossings));
     latency += facts.latency;
+    path.links.push_back(link);
   }
   // As SimGrid weighs a Comm: a flow that has come further gets less of a link.
   if (latency > 0) path.weight = 1000 / latency;
-  path.links = std::move(links);
   return id_at<PathId>(paths_.size() - 1);
 }
 
 void Flows::start(PathId id, double bytes, const Alarm& done) {
-  Path& path = paths_[index_of(id)];
+  Path& path = *paths_[index_of(id)];
   if (path.links.empty() || bytes == 0) return agenda_.after(0, done);
   catch_up(path);
   path.transfers.push_back({path.progress + bytes, next_order_++, bytes, done});
@@ -51,7 +51,7 @@ void Flows::start(PathId id, double bytes, const Alarm& done) {
 void Flows::ring(const Alarm& alarm) {
   if (alarm.step == sharing_is_due) {
     if (agenda_.now() == sharing_time_) share();
-  } else if (agenda_.now() == paths_[alarm.owner].alarm_time) {
+  } else if (agenda_.now() == paths_[alarm.owner]->alarm_time) {
     end_transfers(id_at<PathId>(alarm.owner));
   }
 }
@@ -63,7 +63,7 @@ void Flows::catch_up(Path& path) const {
 
 // An alarm that has become too early stays, and is set anew when it rings: that keeps the agenda short.
 void Flows::set_alarm(PathId id) {
-  Path& path = paths_[index_of(id)];
+  Path& path = *paths_[index_of(id)];
   if (path.transfers.empty()) return;
   const double time =
       std::max(agenda_.now(), path.updated + (path.transfers.front().goal - path.progress) / path.rate);
@@ -73,7 +73,7 @@ void Flows::set_alarm(PathId id) {
 }
 
 void Flows::end_transfers(PathId id) {
-  Path& path = paths_[index_of(id)];
+  Path& path = *paths_[index_of(id)];
   path.alarm_time = never;
   catch_up(path);
   // What rounding can leave of a transfer whose time has come.
@@ -95,7 +95,7 @@ void Flows::end_transfers(PathId id) {
 }
 
 void Flows::recount(PathId id) {
-  Path& path = paths_[index_of(id)];
+  Path& path = *paths_[index_of(id)];
   const auto count = static_cast<std::uint32_t>(path.transfers.size());
   if (count != path.counted) {
     const bool contended = recount_links(path, count);
@@ -123,13 +123,13 @@ bool Flows::recount_links(const Path& path, std::uint32_t count) {
 }
 
 void Flows::list_as_busy(PathId id, bool busy) {
-  std::uint32_t& index = paths_[index_of(id)].busy_index;
+  std::uint32_t& index = paths_[index_of(id)]->busy_index;
   if (busy) {
     index = static_cast<std::uint32_t>(busy_.size());
     busy_.push_back(id);
   } else {
     busy_[index] = busy_.back();
-    paths_[index_of(busy_.back())].busy_index = index;
+    paths_[index_of(busy_.back())]->busy_index = index;
     busy_.pop_back();
   }
 }
@@ -158,7 +158,7 @@ void Flows::ask_for_sharing() {
 void Flows::share() {
   sharing_time_ = never;
   for (const PathId id : changed_) {
-    Path& path = paths_[index_of(id)];
+    Path& path = *paths_[index_of(id)];
     path.changed = false;
     if (!path.stream && path.counted != 0) path.stream = platform_.open_stream(path.links);
     if (path.stream) platform_.weigh(*path.stream, path.weight * path.counted);
@@ -168,7 +168,7 @@ void Flows::share() {
 
   double ends_per_nanosecond = 0;
   for (const PathId id : busy_) {
-    Path& path = paths_[index_of(id)];
+    Path& path = *paths_[index_of(id)];
     path.share = platform_.rate(path.stream.value_or(StreamId{})) / path.counted;
     ends_per_nanosecond += path.share * path.counted / path.transfers.front().bytes;
     if (std::abs(path.share - path.rate) <= 1e-9 * path.rate) continue;

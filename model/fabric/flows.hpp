@@ -3,12 +3,12 @@
 // a link that its paths, each at full speed, would overfill.
 #pragma once
 
-#include <deque>
 #include <optional>
 
 #include "verbcheck/model/fabric/agenda.hpp"
 #include "verbcheck/model/fabric/ledger.hpp"
 #include "verbcheck/model/fabric/platform.hpp"
+#include "verbcheck/transport/inline_list.hpp"
 
 namespace verbcheck::model::fabric {
 
@@ -24,8 +24,8 @@ class Flows final : public Sleeper {
   bool knows(LinkId link) const { return index_of(link) < links_.size(); }
   AccountId account_of(LinkId link) const { return links_[index_of(link)].account; }
 
-  PathId add_path(std::vector<LinkId> links);
-  double full_rate(PathId path) const { return paths_[index_of(path)].full_rate; }
+  PathId add_path(const std::vector<LinkId>& links);
+  double full_rate(PathId path) const { return paths_[index_of(path)]->full_rate; }
 
   // `done` rings when the last byte has left. Transfers on one path go side by side, each with its own share.
   void start(PathId path, double bytes, const Alarm& done);
@@ -56,7 +56,7 @@ class Flows final : public Sleeper {
   };
 
   struct Path {
-    std::vector<LinkId> links;
+    InlineList<LinkId, 8> links;
     double full_rate = never;
     double weight = 1;  // Of each transfer.
 
@@ -89,7 +89,7 @@ class Flows final : public Sleeper {
   Agenda& agenda_;
   Ledger& ledger_;
   std::vector<Link> links_;
-  std::deque<Path> paths_;
+  std::vector<std::unique_ptr<Path>> paths_;  // A path stays where it is, since `done` may add others.
   std::vector<PathId> busy_;
   std::vector<PathId> changed_;
   std::uint64_t next_order_ = 0;

@@ -72,8 +72,9 @@ void Hosts::end_step(Thread& thread) {
       timeline->slices.push_back(*thread.slice);
     thread.slice.reset();
   }
-  if (const std::optional<Doorbell> doorbell = std::exchange(thread.doorbell, std::nullopt)) {
-    nics_.ring_doorbell(doorbell->qp, doorbell->end, doorbell->chained);
+  if (thread.doorbell) {
+    nics_.ring_doorbell(thread.doorbell->qp, thread.doorbell->end, thread.doorbell->chained);
+    thread.doorbell.reset();
   }
   const std::size_t queued = world_.machine().store_queue(thread.id).stores().size();
   if (queued == 0) return;
@@ -100,7 +101,7 @@ void Hosts::drain_stores(Thread& thread) {
 double Hosts::take_step(Thread& thread) {
   const Execution& execution = world_.execution();
   const Operation& operation = thread.operation;
-  execution.next(thread.id, thread.operation);
+  if (!std::exchange(thread.is_decoded, false)) execution.next(thread.id, thread.operation);
   if (world_.timeline() != nullptr) {
     thread.slice = {thread.id, execution.site(thread.id), false, Nanoseconds{world_.now()}};
   }
@@ -128,6 +129,7 @@ double Hosts::take_step(Thread& thread) {
 }
 
 double Hosts::block(Thread& thread) {
+  thread.is_decoded = true;
   if (thread.slice) thread.slice->waiting = true;
   if (!thread.stores_due.empty()) {
     resume_at(thread, thread.stores_due.back());

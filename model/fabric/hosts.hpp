@@ -31,6 +31,7 @@ class Hosts final : public Sleeper {
     ThreadId id{};
     MeasureRecorder recorder;
     Operation operation;
+    bool is_decoded = false;   // `operation` is the next, and not the last.
     std::uint64_t ticket = 0;  // Alarms for a turn or a change count only while they carry this.
     Wait wait = Wait::none;
     SpinFinder spin;

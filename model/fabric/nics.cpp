@@ -3,7 +3,7 @@
 namespace verbcheck::model::fabric {
 
 std::uint64_t Nics::posted(QpId qp) {
-  pairs_.resize(world_.device().qps().size());
+  if (index_of(qp) >= pairs_.size()) pairs_.resize(world_.device().qps().size());
   Pair& pair = pair_of(qp);
   const QueuePair& queue = queue_of(qp);
   if (pair.in_flight == 0) pair.occupied_since = world_.now();
@@ -70,11 +70,9 @@ void Nics::ring(const Alarm& alarm) {
   }
 }
 
-void Nics::mark(Ticket ticket, RequestPhase phase) {
-  Timeline* timeline = world_.timeline();
-  if (timeline == nullptr) return;
+void Nics::add_mark(Timeline& timeline, Ticket ticket, RequestPhase phase) const {
   RequestMark& entry =
-      timeline->marks.emplace_back(RequestMark{ticket.qp, ticket.number, phase, Nanoseconds{world_.now()}});
+      timeline.marks.emplace_back(RequestMark{ticket.qp, ticket.number, phase, Nanoseconds{world_.now()}});
   if (const Request* request = world_.device().find(ticket.qp, ticket.number)) {
     entry.opcode = request->work.opcode;
     entry.size = request->size;

@@ -123,7 +123,10 @@ class Nics final : public Sleeper {
   void after(double delay, Step step, Ticket ticket) {
     at(world_.now() + world_.jittered(delay), step, ticket);
   }
-  void mark(Ticket ticket, RequestPhase phase);
+  void mark(Ticket ticket, RequestPhase phase) {
+    if (Timeline* timeline = world_.timeline()) add_mark(*timeline, ticket, phase);
+  }
+  void add_mark(Timeline& timeline, Ticket ticket, RequestPhase phase) const;
   std::string name_of(QpId qp) const;
 
   // ---- sending.cpp
@@ -157,6 +160,9 @@ class Nics final : public Sleeper {
   // Makes the stage happen unless it is over already, and returns true; or stalls `step`.
   bool pass(Stage stage, Step step, Ticket ticket);
   void perform(const Event& event, QpId responder);
+  void tell_both_ends(QpId requester, QpId responder);
+  bool push_through(const Event& event, const Request& request);
+  void stall(Step step, Ticket ticket);
   void wake_stalled(QpId qp);
   void retry(Ticket ticket, const Request& request);
   void charge_retry(QpId qp, double time);
@@ -169,6 +175,7 @@ class Nics final : public Sleeper {
   std::vector<Pair> pairs_;
   std::set<std::tuple<QpId, Step, std::uint64_t>> stalled_;
   std::vector<std::vector<Refused>> refused_;  // By the responder's node.
+  bool may_have_errors_ = world_.layout.allowed.has(ViolationKind::completion_error);
   std::uint64_t gpu_stores_timed_ = 0;
   std::uint64_t gpu_stores_done_ = 0;
 };

@@ -144,7 +144,7 @@ void Nics::transmit(Lane& lane, Step done, Ticket ticket, ByteCount size, double
   Flows& flows = world_.wiring.flows();
   const double bytes = world_.wiring.wire_bytes(size);
   if (const double pause = gap + flight.lookups; pause > 0) {
-    const double pace = bytes / flows.full_rate(flight.route->path) + pause;
+    const double pace = bytes * flight.route->time_per_byte + pause;
     lane.free_at = world_.now() + pace;
     std::optional<AccountId>& account = pair_of(ticket.qp).pacing;
     if (!account)

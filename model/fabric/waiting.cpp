@@ -23,18 +23,24 @@ void stir_memory(World& world, Stage stage, const Request& request) {
 
 }  // namespace
 
+// A read of GPU memory pushes the stores ahead of it, and need not wait for them.
+bool Nics::push_through(const Event& event, const Request& request) {
+  if (!request.is_due(stage_of(event.kind)) || world_.device().gpu_stores().empty()) return false;
+  reach_gpu(gpu_stores_timed_);
+  return world_.device().allows(event);
+}
+
+void Nics::stall(Step step, Ticket ticket) {
+  pair_of(ticket.qp).stalled += stalled_.emplace(ticket.qp, step, ticket.number).second ? 1 : 0;
+}
+
 bool Nics::pass(Stage stage, Step step, Ticket ticket) {
   const Request* request = pending(ticket, stage);
   if (request == nullptr) return true;
   const Device& device = world_.device();
   const Event event = event_for(stage, ticket.qp, ticket.number, *request);
-  bool allowed = device.allows(event);
-  if (!allowed && request->is_due(stage) && !device.gpu_stores().empty()) {
-    reach_gpu(gpu_stores_timed_);  // A read of GPU memory pushes the stores ahead of it.
-    allowed = device.allows(event);
-  }
-  if (!allowed) {
-    pair_of(ticket.qp).stalled += stalled_.emplace(ticket.qp, step, ticket.number).second ? 1 : 0;
+  if (!device.allows(event) && !push_through(event, *request)) {
+    stall(step, ticket);
     return false;
   }
   stir_memory(world_, stage, *request);
@@ -43,18 +49,21 @@ bool Nics::pass(Stage stage, Step step, Ticket ticket) {
 }
 
 void Nics::perform(const Event& event, QpId responder) {
-  const Device& device = world_.device();
   world_.happen(event);
   const auto requester = id_at<QpId>(event.owner);
+  if (may_have_errors_ || world_.watches.has_had_nodes()) tell_both_ends(requester, responder);
+  if (!stalled_.empty() && pair_of(requester).stalled != 0) wake_stalled(requester);
+  const std::vector<GpuStore>& gpu_stores = world_.device().gpu_stores();
+  if (gpu_stores.empty() || gpu_stores_done_ + gpu_stores.size() == gpu_stores_timed_) return;
+  gpu_stores_timed_ = gpu_stores_done_ + gpu_stores.size();
+  at(world_.now() + world_.costs.gpu_flush, Step::reach_gpu, {requester, gpu_stores_timed_});
+}
+
+void Nics::tell_both_ends(QpId requester, QpId responder) {
   for (const QpId qp : {requester, responder}) {
-    if (index_of(qp) >= device.qps().size()) continue;
+    if (index_of(qp) >= world_.device().qps().size()) continue;
     if (queue_of(qp).state == QpState::error) recover_soon(qp);
     world_.watches.stir(topic(queue_of(qp).node));
-  }
-  if (pair_of(requester).stalled != 0) wake_stalled(requester);
-  if (const std::uint64_t made = gpu_stores_done_ + device.gpu_stores().size(); made > gpu_stores_timed_) {
-    gpu_stores_timed_ = made;
-    at(world_.now() + world_.costs.gpu_flush, Step::reach_gpu, {requester, made});
   }
 }
 
@@ -92,8 +101,7 @@ void Nics::retry(Ticket ticket, const Request& request) {
   const QpSpec& spec = queue_of(ticket.qp).spec;
   Flight& flight = flight_of(ticket);
   const bool has_peer = device.reaches_responder(request, ticket.qp);
-  const double resending =
-      world_.wiring.wire_bytes(request.size) / world_.wiring.flows().full_rate(flight.route->path);
+  const double resending = world_.wiring.wire_bytes(request.size) * flight.route->time_per_byte;
   const double timer = (has_peer ? queue_of(request.responder).spec.rnr_timer : spec.ack_timeout).count();
   const double period = timer + 2 * flight.route->wire_latency + resending;
 
@@ -141,6 +149,7 @@ void Nics::wake_refused(NodeId node) {
 }
 
 void Nics::recover_soon(QpId qp) {
+  may_have_errors_ = true;
   pairs_.resize(world_.device().qps().size());
   if (!std::exchange(pair_of(qp).recovering, true)) at(world_.now(), Step::recover, {qp, 0});
 }

@@ -22,6 +22,7 @@ class Watches {
  public:
   // `alarm` rings once, at the next change. It replaces an earlier one of the same owner.
   void watch(Topic subject, const Alarm& alarm) {
+    has_had_nodes_ |= index_of(subject) % topic_kinds == 0;
     if (index_of(subject) >= alarms_.size()) alarms_.resize(index_of(subject) + 1);
     std::vector<Alarm>& alarms = alarms_[index_of(subject)];
     const auto earlier = std::find_if(alarms.begin(), alarms.end(),
@@ -31,13 +32,20 @@ class Watches {
 
   // Those that ring may watch again, but must not stir.
   void stir(Topic subject) {
-    if (index_of(subject) >= alarms_.size() || alarms_[index_of(subject)].empty()) return;
+    if (index_of(subject) < alarms_.size() && !alarms_[index_of(subject)].empty()) ring_all(subject);
+  }
+
+  // Every event changes two nodes, and in most runs nobody ever cares.
+  bool has_had_nodes() const { return has_had_nodes_; }
+
+ private:
+  void ring_all(Topic subject) {
     ringing_.swap(alarms_[index_of(subject)]);
     for (const Alarm& alarm : ringing_) alarm.sleeper->ring(alarm);
     ringing_.clear();
   }
 
- private:
+  bool has_had_nodes_ = false;
   std::vector<std::vector<Alarm>> alarms_;
   std::vector<Alarm> ringing_;
 };

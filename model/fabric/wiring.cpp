@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
+#include <algorithm>
 
 namespace verbcheck::model::fabric {
 namespace {
@@ -38,6 +38,7 @@ Wiring::Wiring(const Layout& layout, const Costs& costs, Agenda& agenda, Ledger&
                 rate_of(layout.network.gigabits_per_second.value_or(costs.link_bandwidth)),
                 layout.network.latency_ns.value_or(costs.hop_latency)),
       flows_(platform_, agenda, ledger, layout.network.exact_sharing),
+      mtu_(static_cast<ByteCount>(std::clamp(costs.mtu, 1.0, 1e18))),
       inflation_(1 + costs.header / costs.mtu) {
   std::size_t port = 0;
   for (const NodeInfo& node : layout.nodes) {
@@ -53,7 +54,8 @@ std::string Wiring::nic_name(NodeId node, std::uint32_t nic) const {
 
 double Wiring::wire_bytes(ByteCount payload) const {
   const auto bytes = static_cast<double>(payload);
-  return bytes + costs_.header * (bytes <= costs_.mtu ? 1 : std::ceil(bytes / costs_.mtu));
+  const ByteCount packets = payload <= mtu_ ? 1 : (payload - 1) / mtu_ + 1;
+  return bytes + costs_.header * static_cast<double>(packets);
 }
 
 Wiring::Seat Wiring::seat(NodeId node, std::uint32_t index, std::uint32_t count) const {
@@ -180,7 +182,8 @@ const Route& Wiring::route(const Terminal& from, const Terminal& to) {
   route.source_latency = add_dma(chain, from, true);
   add_network(chain, route);
   route.target_latency = add_dma(chain, to, false);
-  route.path = flows_.add_path(std::move(chain));
+  route.path = flows_.add_path(chain);
+  route.time_per_byte = 1 / flows_.full_rate(route.path);
   return route;
 }
 
@@ -202,7 +205,7 @@ PathId Wiring::copy_path(ThreadId thread, std::optional<Bank> from, std::optiona
   if (from && to && socket_of(info.node, *from) != socket_of(info.node, *to)) {
     add_part(chain, info.node, Part::socket, socket_of(info.node, *from), true);
   }
-  return entry->second = flows_.add_path(std::move(chain));
+  return entry->second = flows_.add_path(chain);
 }
 
 }  // namespace verbcheck::model::fabric

@@ -32,6 +32,7 @@ struct Route {
   Terminal from;
   Terminal to;
   PathId path{};
+  double time_per_byte = 0;   // With the path to itself.
   double wire_latency = 0;    // From inside one NIC to inside the other, for a packet without payload.
   double source_latency = 0;  // Added to a DMA at that end, one way, by switches and sockets.
   double target_latency = 0;
@@ -92,6 +93,7 @@ class Wiring {
   Ledger& ledger_;
   Platform platform_;
   Flows flows_;
+  ByteCount mtu_;
   double inflation_;  // Wire bytes for each byte of a full packet.
   std::vector<std::size_t> first_ports_;
   std::map<std::array<std::uint32_t, 4>, LinkId> parts_;
