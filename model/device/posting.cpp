@@ -56,6 +56,7 @@ bool Device::post_send(QpId id, const SendRequest& work, Site site, const Memory
   request.unstored.add({0, request.size});
   request.repeatable.clear();
   request.targets.clear();
+  request.receive_id = 0;
   ++pair.slots_used;
 
   if (pair.state == QpState::error) {
