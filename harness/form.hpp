@@ -28,7 +28,4 @@ struct Form {
   files::YamlFields read(const files::YamlNode& map) const;
 };
 
-// In `{value: min(a, b)}`, YAML ends the value at the comma.
-void refuse_split_expression(const files::YamlNode& map);
-
 }  // namespace verbcheck::harness

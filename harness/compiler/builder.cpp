@@ -20,7 +20,7 @@ Register Builder::take_register() {
 Operand Builder::operand(const Term& term) {
   if (term.held) return {Bank::registers, *term.held};
   if (term.lanes.size() > 1) {
-    world_.count_evaluations(term.lanes.size());
+    world_.count_lanes(term.lanes.size());
     own_constants_.push_back(term.lanes);
     return {Bank::own_constants, own_constants_.size() - 1};
   }
@@ -70,7 +70,7 @@ Term Builder::binary(Operator op, const Term& left, const Term& right, const Exp
   const Lanes& a = left.lanes;
   const Lanes& b = right.lanes;
   const std::size_t count = std::max(a.size(), b.size());
-  world_.count_evaluations(count);
+  world_.count_lanes(count);
   bool can_fail = false;
   if (blamed != nullptr && right.is_constant() && (is_division(op) || is_shift(op))) {
     const auto fails = [&](std::size_t member) {
@@ -82,14 +82,16 @@ Term Builder::binary(Operator op, const Term& left, const Term& right, const Exp
   if (can_fail || !left.is_constant() || !right.is_constant()) {
     return emit_for_value({Op::binary, static_cast<std::uint8_t>(op)}, {left, right});
   }
-  return Term(Lanes::of(count, [&](std::size_t m) { return is_defined(op, b[m]) ? apply(op, a[m], b[m]) : 0; }));
+  return Term(
+      Lanes::of(count, [&](std::size_t m) { return is_defined(op, b[m]) ? apply(op, a[m], b[m]) : 0; }));
 }
 
 Term Builder::query(Query query, FamilyId family, const std::array<Term, 3>& about, const Expr& blamed) {
   const auto at_run_time = [&] {
-    return emit_for_value(
-        {.op = Op::query, .mode = static_cast<std::uint8_t>(query), .extra = static_cast<std::uint32_t>(family)},
-        {about[0], about[1], about[2]});
+    return emit_for_value({.op = Op::query,
+                           .mode = static_cast<std::uint8_t>(query),
+                           .extra = static_cast<std::uint32_t>(family)},
+                          {about[0], about[1], about[2]});
   };
   if (!std::ranges::all_of(about, &Term::is_constant)) return at_run_time();
 
@@ -98,7 +100,7 @@ Term Builder::query(Query query, FamilyId family, const std::array<Term, 3>& abo
     return Question{query, family, {about[0].lanes[m], about[1].lanes[m], about[2].lanes[m]}};
   };
   const std::size_t count = std::max({about[0].lanes.size(), about[1].lanes.size(), about[2].lanes.size()});
-  world_.count_evaluations(count);
+  world_.count_lanes(count);
   bool any_misses = false;
   bool none_has_it = true;
   Lanes answers = Lanes::of(count, [&](std::size_t member) {
@@ -138,13 +140,14 @@ void Builder::require(const Term& term, std::int64_t least, std::int64_t most, s
 Lanes Builder::narrowed(const Term& condition, bool truth) {
   if (!condition.is_constant()) return active_;
   const std::size_t count = std::max(active_.size(), condition.lanes.size());
-  world_.count_evaluations(count);
-  return Lanes::of(count, [&](std::size_t m) { return active_[m] != 0 && (condition.lanes[m] != 0) == truth; });
+  world_.count_lanes(count);
+  return Lanes::of(count,
+                   [&](std::size_t m) { return active_[m] != 0 && (condition.lanes[m] != 0) == truth; });
 }
 
 void Builder::widen(const Lanes& more) {
   const std::size_t count = std::max(active_.size(), more.size());
-  world_.count_evaluations(count);
+  world_.count_lanes(count);
   active_ = Lanes::of(count, [&](std::size_t m) { return active_[m] | more[m]; });
 }
 
@@ -209,7 +212,8 @@ Value Builder::end_select(Selection& selection, const Value& second) {
   const auto joined = [&](const Term& a, const Term& b, Register holder) {
     if (a.uniform() && a.uniform() == b.uniform() && holder == selection.base) return a;
     const Lanes& picks = condition.lanes;
-    if (!condition.is_constant() || (a.held && picks.any()) || (b.held && !picks.all())) return Term::in(holder);
+    if (!condition.is_constant() || (a.held && picks.any()) || (b.held && !picks.all()))
+      return Term::in(holder);
     return Term(Lanes::of(std::max({picks.size(), a.lanes.size(), b.lanes.size()}),
                           [&](std::size_t m) { return (picks[m] != 0 ? a : b).lanes[m]; }));
   };

@@ -12,14 +12,16 @@ using files::YamlNode;
 void compile_set(Step& step) {
   for (const auto& [name, node] : step.operand().entries()) {
     const std::size_t mark = step.builder.mark();
-    step.builder.emit({Op::move}, {step.evaluator.value(step.world.parse(node)).term}, {step.target(name)[0]});
+    step.builder.emit({Op::move}, {step.evaluator.value(step.world.parse(node)).term},
+                      {step.target(name)[0]});
     step.builder.release(mark);
   }
 }
 
 void compile_choose(Step& step) {
   for (const auto& [name, node] : step.operand().entries()) {
-    const Term count = step.evaluator.bounded(step.world.parse(node), "the number to choose from", 1, INT64_MAX);
+    const Term count =
+        step.evaluator.bounded(step.world.parse(node), "the number to choose from", 1, INT64_MAX);
     step.builder.emit({Op::choose}, {count}, {step.target(name)[0]});
   }
 }
@@ -74,18 +76,21 @@ const Procedure& callee(const Step& step) {
   const bool is_name = call.kind == Expr::Kind::name && !call.has_owner;
   const Procedure* procedure = is_name ? find_in(step.world.procedures, call.name) : nullptr;
   if (procedure == nullptr) {
-    call.fail(files::unknown_name("procedure", is_name ? call.name : call.text, names_in(step.world.procedures)));
+    call.fail(
+        files::unknown_name("procedure", is_name ? call.name : call.text, names_in(step.world.procedures)));
   }
   if (call.arguments().size() != procedure->arguments.size()) {
     call.fail(fmt::format("{} takes {}", call.name, files::counted(procedure->arguments.size(), "argument")));
   }
   for (const Call* outer = step.context.call; outer != nullptr; outer = outer->caller) {
-    if (outer->procedure == procedure) call.fail(fmt::format("{} calls itself, which a procedure cannot", call.name));
+    if (outer->procedure == procedure)
+      call.fail(fmt::format("{} calls itself, which a procedure cannot", call.name));
   }
   return *procedure;
 }
 
-void bind_argument(Step& step, const Expr& argument, const YamlNode& name, const Procedure& procedure, Scope& scope) {
+void bind_argument(Step& step, const Expr& argument, const YamlNode& name, const Procedure& procedure,
+                   Scope& scope) {
   Builder& builder = step.builder;
   if (const Assignment* assignment = find_in(procedure.effects.assigned, name.text())) {
     if (assignment->storage != Storage::variable) assignment->name.fail("this name is an argument's already");
@@ -149,7 +154,8 @@ Value signal_of(Step& step) {
   World& world = step.world;
   const std::string name = step.label();
   if (name.find('(') != std::string::npos) return step.evaluator.signal(step.expr());
-  if (const auto* passed = std::get_if<Value>(step.context.scope->find(name)); passed && passed->type == Type::signal) {
+  if (const auto* passed = std::get_if<Value>(step.context.scope->find(name));
+      passed && passed->type == Type::signal) {
     return *passed;
   }
   const auto [entry, is_new] = world.signals.try_emplace(name);
@@ -171,13 +177,14 @@ void compile_signal(Step& step) {
 
 void compile_barrier(Step& step) {
   const std::string name = step.label();
-  if (name.find('(') != std::string::npos) step.operand().fail("barriers come in no groups; give it a plain name");
+  if (name.find('(') != std::string::npos)
+    step.operand().fail("barriers come in no groups; give it a plain name");
   std::vector<BarrierInfo>& barriers = step.world.layout().barriers;
   const auto [entry, is_new] = step.world.barriers.try_emplace(name, id_at<BarrierId>(barriers.size()));
   if (is_new) barriers.push_back({name});
   std::vector<ThreadId>& parties = barriers[index_of(entry->second)].parties;
   if (parties.empty() || index_of(parties.back()) < step.context.first_thread) {
-    step.world.count_evaluations(step.builder.member_count());
+    step.world.count_lanes(step.builder.member_count());
     for (std::size_t member = 0; member < step.builder.member_count(); ++member) {
       parties.push_back(id_at<ThreadId>(step.context.first_thread + member));
     }
@@ -197,14 +204,32 @@ std::vector<Verb> control_verbs() {
       {"choose", "Set each variable to any value from 0 to N-1", compile_choose, "map of expression"},
       {"await", "Spin until this is true", compile_await, one},
       {"assert", "Fail if this is false", [](Step& step) { step.evaluator.assertion(step.expr()); }, one},
-      {"if", "Take one of two ways", compile_if, one, {},
-       {{"then", "steps", "If it is true"}, {"else", "steps", "If it is false"}}, false, true},
+      {"if",
+       "Take one of two ways",
+       compile_if,
+       one,
+       {},
+       {{"then", "steps", "If it is true"}, {"else", "steps", "If it is false"}},
+       false,
+       true},
       {"while", "Loop while this is true", compile_while, one, {}, {body}, false, true},
-      {"repeat", "Loop this many times", compile_repeat, one, {}, {body, {"as", "variable", "Counts from 0"}}, false,
+      {"repeat",
+       "Loop this many times",
+       compile_repeat,
+       one,
+       {},
+       {body, {"as", "variable", "Counts from 0"}},
+       false,
        true},
       {"break", "Leave the innermost loop", compile_break, {}, {}, {}, true, true},
-      {"call", "Run a procedure: NAME(ARGUMENTS)", compile_call, one, {},
-       {{"as", "variable", "Gets what it returns"}}, false, true},
+      {"call",
+       "Run a procedure: NAME(ARGUMENTS)",
+       compile_call,
+       one,
+       {},
+       {{"as", "variable", "Gets what it returns"}},
+       false,
+       true},
       {"return", "Leave a procedure, perhaps with a value", compile_return, one, {}, {}, true, true},
       {"signal", "Give a signal, outside RDMA", compile_signal<Op::signal>, "text"},
       {"wait_signal", "Wait for a signal and take it", compile_signal<Op::wait_signal>, "text"},

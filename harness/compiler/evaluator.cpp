@@ -13,7 +13,8 @@ Type result_type(Operator op, Type left, Type right) {
   if (is_comparison(op)) return Type::number;
   if (left == Type::number && right == Type::number) return Type::number;
   if (left == Type::address || right == Type::address) {
-    const bool is_offset = left != right && (op == Operator::add || (op == Operator::subtract && left == Type::address));
+    const bool is_offset =
+        left != right && (op == Operator::add || (op == Operator::subtract && left == Type::address));
     return is_offset ? Type::address : Type::unknown;
   }
   if (has_unit(left) && left == right) return op == Operator::divide ? Type::number : left;
@@ -28,28 +29,35 @@ void require_arguments(const Expr& call, std::size_t count) {
 }
 
 [[noreturn]] void refuse_address(const Expr& expr, std::string_view use) {
-  expr.fail(fmt::format("{} is an address, used {}; did you mean 'u64({})'?", files::in_quotes(expr.text), use,
-                        expr.text));
+  expr.fail(fmt::format("{} is an address, used {}; did you mean 'u64({})'?", files::in_quotes(expr.text),
+                        use, expr.text));
 }
 
 }  // namespace
 
 Value Evaluator::value(const Expr& expr) {
-  world_.count_evaluations(1);
+  world_.count_terms(1);
   const std::vector<Expr>& parts = expr.parts;
   const auto second_truth = [&] { return Value{truth(parts[1]), Type::number}; };
   switch (expr.kind) {
     case Expr::Kind::literal: return {expr.value, expr.type};
     case Expr::Kind::name: return name(expr);
     case Expr::Kind::binary: return binary(expr);
-    case Expr::Kind::logical_not: return {builder_.binary(Operator::equal, condition(parts[0]), 0), Type::number};
+    case Expr::Kind::logical_not:
+      return {builder_.binary(Operator::equal, condition(parts[0]), 0), Type::number};
     case Expr::Kind::logical_and:
       return builder_.select(condition(parts[0]), second_truth, [] { return Value{0, Type::number}; });
     case Expr::Kind::logical_or:
-      return builder_.select(condition(parts[0]), [] { return Value{1, Type::number}; }, second_truth);
+      return builder_.select(
+          condition(parts[0]),
+          [] {
+            return Value{1, Type::number};
+          },
+          second_truth);
     case Expr::Kind::conditional: break;
   }
-  return builder_.select(condition(parts[1]), [&] { return value(parts[0]); }, [&] { return value(parts[2]); });
+  return builder_.select(
+      condition(parts[1]), [&] { return value(parts[0]); }, [&] { return value(parts[2]); });
 }
 
 // Beside a status, the name of a status means that status, even if a variable has it too.
@@ -64,10 +72,13 @@ Value Evaluator::binary(const Expr& expr) {
   const Value left = value(expr.parts[0]);
   const Value right = operand(expr.parts[1], left.type);
   if (is_comparison(expr.op)) {
-    if (left.type == Type::address && right.type == Type::number) refuse_address(expr.parts[0], "as a number");
-    if (left.type == Type::number && right.type == Type::address) refuse_address(expr.parts[1], "as a number");
+    if (left.type == Type::address && right.type == Type::number)
+      refuse_address(expr.parts[0], "as a number");
+    if (left.type == Type::number && right.type == Type::address)
+      refuse_address(expr.parts[1], "as a number");
   }
-  Value result{builder_.binary(expr.op, left.term, right.term, &expr), result_type(expr.op, left.type, right.type)};
+  Value result{builder_.binary(expr.op, left.term, right.term, &expr),
+               result_type(expr.op, left.type, right.type)};
   if (result.type == Type::address) {
     const Value& address = left.type == Type::address ? left : right;
     result.base = address.base;
@@ -99,13 +110,23 @@ Term Evaluator::bounded(const Expr& expr, std::string_view what, std::int64_t le
 Term Evaluator::condition(const Expr& expr) {
   Value found = value(expr);
   if (found.type == Type::address) refuse_address(expr, "as a condition");
+  if (found.type >= Type::status && found.term.is_constant()) {
+    expr.fail(fmt::format("nothing sets {}, which is the name of {}", files::in_quotes(expr.text),
+                          describe(found.type)));
+  }
+  return std::move(found.term);
+}
+
+Term Evaluator::observation(const Expr& expr) {
+  Value found = value(expr);
+  if (found.type == Type::address) refuse_address(expr, "as an outcome");
   return std::move(found.term);
 }
 
 Term Evaluator::truth(const Expr& expr) {
-  const bool is_truth = expr.kind == Expr::Kind::binary ? is_comparison(expr.op)
-                                                        : expr.kind >= Expr::Kind::logical_not &&
-                                                              expr.kind <= Expr::Kind::logical_or;
+  const bool is_truth = expr.kind == Expr::Kind::binary
+                            ? is_comparison(expr.op)
+                            : expr.kind >= Expr::Kind::logical_not && expr.kind <= Expr::Kind::logical_or;
   return is_truth ? condition(expr) : builder_.binary(Operator::not_equal, condition(expr), 0);
 }
 
@@ -117,7 +138,9 @@ Value Evaluator::own_address(const Expr& expr, bool windows_too) {
 
   const Directory& directory = world_.directory();
   const Lanes& nodes = scope_.node->lanes;
-  const auto buffer = [&](std::size_t m) { return nearest_buffer(address.base.lanes[m], directory.buffers.size()); };
+  const auto buffer = [&](std::size_t m) {
+    return nearest_buffer(address.base.lanes[m], directory.buffers.size());
+  };
   const auto is_foreign = [&](std::size_t member) {
     const auto id = buffer(member);
     if (!id) return false;
@@ -126,9 +149,10 @@ Value Evaluator::own_address(const Expr& expr, bool windows_too) {
     return windows_too ? !facts.is_mapped_on(node) : facts.node != node;
   };
   if (const auto member = builder_.sure_failure(builder_.member_count(), true, is_foreign)) {
-    expr.fail(fmt::format("a thread on node {} can reach {} only as the 'remote' of a request",
-                          directory.node_name(id_at<NodeId>(nodes[*member])),
-                          directory.full_name(directory.layout.buffers[index_of(buffer(*member).value_or(BufferId{}))])));
+    expr.fail(fmt::format(
+        "a thread on node {} can reach {} only as the 'remote' of a request",
+        directory.node_name(id_at<NodeId>(nodes[*member])),
+        directory.full_name(directory.layout.buffers[index_of(buffer(*member).value_or(BufferId{}))])));
   }
   return address;
 }
@@ -232,9 +256,8 @@ void Evaluator::assertion(const Expr& expr) {
   builder_.set_outputs(start, witnesses.computed);
 
   const std::uint32_t note = builder_.add_note({expr.formula->text(), std::move(witnesses.labels)});
-  const Term fails = builder_.binary(Operator::equal, holds, 0);
-  builder_.emit({.op = Op::jump_unless, .extra = builder_.position() + 2}, {fails});
-  builder_.emit({.op = Op::fail, .extra = note}, witnesses.terms);
+  witnesses.terms.insert(witnesses.terms.begin(), holds);
+  builder_.emit({.op = Op::check, .extra = note}, witnesses.terms);
 }
 
 }  // namespace verbcheck::harness

@@ -17,6 +17,7 @@ class Evaluator {
   Term bounded(const Expr& expr, std::string_view what, std::int64_t least, std::int64_t most);
   Term condition(const Expr& expr);  // 0 or not.
   Term truth(const Expr& expr);      // 0 or 1.
+  Term observation(const Expr& expr);
 
   // An address on the thread's own node; for the CPU, also in a window of another.
   Value local_address(const Expr& expr);

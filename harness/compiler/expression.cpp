@@ -18,11 +18,11 @@ struct Symbol {
 
 // Longer symbols come before those that they begin with.
 constexpr Symbol symbols[] = {
-    {"<<", Operator::shift_left, 6}, {">>", Operator::shift_right, 6},   {"==", Operator::equal, 4},
-    {"!=", Operator::not_equal, 4},  {"<=", Operator::less_equal, 5},    {">=", Operator::greater_equal, 5},
-    {"<", Operator::less, 5},        {">", Operator::greater, 5},        {"|", Operator::bit_or, 1},
-    {"^", Operator::bit_xor, 2},     {"&", Operator::bit_and, 3},        {"+", Operator::add, 7},
-    {"-", Operator::subtract, 7},    {"*", Operator::multiply, 8},       {"/", Operator::divide, 8},
+    {"<<", Operator::shift_left, 6}, {">>", Operator::shift_right, 6}, {"==", Operator::equal, 4},
+    {"!=", Operator::not_equal, 4},  {"<=", Operator::less_equal, 5},  {">=", Operator::greater_equal, 5},
+    {"<", Operator::less, 5},        {">", Operator::greater, 5},      {"|", Operator::bit_or, 1},
+    {"^", Operator::bit_xor, 2},     {"&", Operator::bit_and, 3},      {"+", Operator::add, 7},
+    {"-", Operator::subtract, 7},    {"*", Operator::multiply, 8},     {"/", Operator::divide, 8},
     {"%", Operator::remainder, 8}};
 
 constexpr std::pair<std::string_view, std::string_view> foreign_symbols[] = {
@@ -35,7 +35,8 @@ constexpr std::pair<std::string_view, std::string_view> foreign_symbols[] = {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_letter(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || static_cast<unsigned char>(c) >= 0x80;
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' ||
+         static_cast<unsigned char>(c) >= 0x80;
 }
 bool is_word_part(char c) { return is_letter(c) || is_digit(c); }
 bool is_space(char c) { return c == ' ' || c == '\t' || c == '\n'; }
@@ -228,7 +229,7 @@ class Parser {
       do {
         parts.push_back(nested(&Parser::conditional));
       } while (take(','));
-      if (next_ == text_.size()) fail(fmt::format("{} lacks a ')'; {}", files::in_quotes(text_), quote_commas));
+
       if (!take(')')) unexpected("',' or ')'");
     }
     Expr expr = make(Expr::Kind::name, start);
@@ -240,7 +241,8 @@ class Parser {
   }
 
   std::size_t end_of_numeral(std::size_t start) const {
-    if (at(start) == '0' && (at(start + 1) == 'x' || at(start + 1) == 'X')) return end_of(start, is_word_part);
+    if (at(start) == '0' && (at(start + 1) == 'x' || at(start + 1) == 'X'))
+      return end_of(start, is_word_part);
     const std::size_t end = end_of(start, [](char c) { return is_digit(c) || c == '_' || c == '.'; });
     if (at(end) != 'e' && at(end) != 'E') return end;
     const std::size_t exponent = end + (at(end + 1) == '-' || at(end + 1) == '+' ? 2 : 1);

@@ -66,7 +66,4 @@ class Formula {
 // Whether an expression can name it.
 bool is_identifier(std::string_view text);
 
-inline constexpr std::string_view quote_commas =
-    "inside {...} or [...], an expression with a comma must be quoted";
-
 }  // namespace verbcheck::harness

@@ -5,7 +5,8 @@
 namespace verbcheck::harness {
 namespace {
 
-constexpr std::string_view function_names[] = {"u8", "u16", "u32", "u64", "filled", "min", "max", "acquire", "peer"};
+constexpr std::string_view function_names[] = {"u8",  "u16", "u32",     "u64", "filled",
+                                               "min", "max", "acquire", "peer"};
 constexpr Type types_with_words[] = {Type::status, Type::event_kind, Type::opcode};
 
 Spellings words_of(Type type) {
@@ -14,7 +15,9 @@ Spellings words_of(Type type) {
   return type == Type::event_kind ? spellings(AsyncEventKind{}) : Spellings{};
 }
 
-void append(files::Names& names, const files::Names& more) { names.insert(names.end(), more.begin(), more.end()); }
+void append(files::Names& names, const files::Names& more) {
+  names.insert(names.end(), more.begin(), more.end());
+}
 
 std::size_t field_index(const Expr& expr, Storage storage) {
   files::Names names;
@@ -65,7 +68,8 @@ std::optional<Binding> Evaluator::by_name(const Expr& expr) const {
 void Evaluator::refuse_name(const Expr& expr, std::string_view name) const {
   files::Names names = expr.is_call ? files::Names(function_names) : names_in(world_.params);
   append(names, names_in(world_.objects));
-  for (const Scope* scope = &scope_; scope != nullptr; scope = scope->outer) append(names, names_in(scope->names));
+  for (const Scope* scope = &scope_; scope != nullptr; scope = scope->outer)
+    append(names, names_in(scope->names));
   if (!expr.is_call) append(names, spellings(Status{}));
   if (!expr.is_call) append(names, {"true", "false"});
   std::string message = fmt::format("unknown name {}", files::in_quotes(name));
@@ -75,7 +79,8 @@ void Evaluator::refuse_name(const Expr& expr, std::string_view name) const {
       expr.fail(fmt::format("{}; did you mean '{}.{}'?", message, thread, name));
     }
   }
-  if (const auto nearest = files::nearest_spelling(name, names)) message += "; did you mean '" + *nearest + "'?";
+  if (const auto nearest = files::nearest_spelling(name, names))
+    message += "; did you mean '" + *nearest + "'?";
   expr.fail(message);
 }
 
@@ -100,9 +105,9 @@ Value Evaluator::plain_name(const Expr& expr) {
   if (!expr.is_call) {
     if (const Value* param = find_in(world_.params, name)) return *param;
     for (const Type type : types_with_words) {
-      // Without a field to compare with, `send` or `read` is more likely a variable that nothing sets.
-      auto constant = type != Type::opcode || binding != nullptr ? named_constant(name, type) : std::nullopt;
-      if (constant) return *constant;
+      // In a thread, and without a field to compare with, `read` is more likely a variable that nothing sets.
+      if (type == Type::opcode && scope_.node && binding == nullptr) continue;
+      if (auto constant = named_constant(name, type)) return *constant;
     }
   }
   refuse_name(expr, name);
@@ -124,7 +129,8 @@ Term Evaluator::peer_node(const Value& qp, const Expr& blamed) {
     const Lanes& nodes = scope_.node->lanes;
     bool is_known = true;
     Lanes peers = Lanes::of(nodes.size(), [&](std::size_t member) {
-      const auto peer = only_peer_node(world_.directory(), world_.family(qp.family), id_at<NodeId>(nodes[member]));
+      const auto peer =
+          only_peer_node(world_.directory(), world_.family(qp.family), id_at<NodeId>(nodes[member]));
       is_known &= peer != not_given;
       return peer;
     });
@@ -143,7 +149,8 @@ Value Evaluator::pick(FamilyId id, const Term& node, const Expr& expr) {
                                 member_name(family.name, family.dimensions, 0, 1)));
   }
   std::array<Term, 3> about{node};
-  for (std::size_t i = 0; i < family.dimensions; ++i) about[i + 1] = typed(expr.arguments()[i], Type::number).term;
+  for (std::size_t i = 0; i < family.dimensions; ++i)
+    about[i + 1] = typed(expr.arguments()[i], Type::number).term;
   Value picked{.term = builder_.query(Query::pick, id, about, expr), .type = family.type, .family = id};
   if (family.type == Type::address) {
     picked.base = picked.term;
@@ -163,8 +170,10 @@ const FamilyId* Evaluator::group_named(const Expr& expr, const ByName<FamilyId>&
 
 // The variable that THREAD.NAME means at the end.
 const Variable* Evaluator::thread_variable(const Expr& expr) const {
-  if (!scope_.is_at_end || !expr.has_owner || group_named(expr.owner(), world_.threads) == nullptr) return nullptr;
-  return std::get_if<Variable>(find_in(world_.thread_groups.find(expr.owner().name)->second.variables, expr.name));
+  if (!scope_.is_at_end || !expr.has_owner || group_named(expr.owner(), world_.threads) == nullptr)
+    return nullptr;
+  return std::get_if<Variable>(
+      find_in(world_.thread_groups.find(expr.owner().name)->second.variables, expr.name));
 }
 
 Value Evaluator::owned_name(const Expr& expr) {
@@ -181,13 +190,16 @@ Value Evaluator::owned_name(const Expr& expr) {
     return variable(expr, *held, &owner.owner(), true);
   }
   const bool names_cq = !expr.is_call && (expr.name == "send" || expr.name == "recv");
-  const bool is_value = owner.kind != Expr::Kind::name || owner.has_owner || (binding != nullptr && !std::holds_alternative<Alias>(*binding)) ||
-                        world_.objects.contains(unaliased(owner.name)) || (owner.is_call && owner.name == "peer");
+  const bool is_value = owner.kind != Expr::Kind::name || owner.has_owner ||
+                        (binding != nullptr && !std::holds_alternative<Alias>(*binding)) ||
+                        world_.objects.contains(unaliased(owner.name)) ||
+                        (owner.is_call && owner.name == "peer");
   if (group_named(owner, world_.threads) != nullptr && !is_nodes_object && !is_value) {
     if (!scope_.is_at_end) owner.fail("only 'final' and 'observe' can look into a thread");
     if (!is_node || !world_.thread_groups.find(owner.name)->second.variables.empty()) {
-      expr.fail(fmt::format("thread {} sets no variable {}{}", owner.name, files::in_quotes(expr.name),
-                            files::suggestion(expr.name, names_in(world_.thread_groups.find(owner.name)->second.variables))));
+      expr.fail(fmt::format(
+          "thread {} sets no variable {}{}", owner.name, files::in_quotes(expr.name),
+          files::suggestion(expr.name, names_in(world_.thread_groups.find(owner.name)->second.variables))));
     }
   }
   if (is_node && !(names_cq && is_value)) return object(expr, unaliased(expr.name), node(owner));
@@ -201,14 +213,16 @@ Value Evaluator::owned_name(const Expr& expr) {
   const Value holder = value(owner);
   if (holder.type == Type::node) return object(expr, unaliased(expr.name), holder.term);
   if (holder.type != Type::qp && holder.type != Type::unknown) {
-    owner.fail(fmt::format("{} is {}, which has no '{}'", files::in_quotes(owner.text), describe(holder.type), expr.name));
+    owner.fail(fmt::format("{} is {}, which has no '{}'", files::in_quotes(owner.text), describe(holder.type),
+                           expr.name));
   }
   if (names_cq) {
     const Query query = expr.name == "send" ? Query::send_cq : Query::recv_cq;
     return {builder_.query(query, FamilyId::none, {holder.term}, expr), Type::cq};
   }
   if (!world_.objects.contains(unaliased(expr.name))) {
-    if (record != nullptr) owner.fail(fmt::format("no poll sets {} with 'as', so it has no fields", owner.name));
+    if (record != nullptr)
+      owner.fail(fmt::format("no poll sets {} with 'as', so it has no fields", owner.name));
     expr.fail(files::unknown_name("CQ", expr.name, {"send", "recv"}));
   }
   return object(expr, unaliased(expr.name), builder_.query(Query::node, FamilyId::none, {holder.term}, expr));
@@ -226,12 +240,14 @@ Term Evaluator::peek(const Expr& thread, Register held) {
   std::vector<std::uint32_t>& exports = world_.image.thread_groups[routine].exports;
   auto exported = std::ranges::find(exports, held);
   if (exported == exports.end()) exported = exports.insert(exported, held);
-  return builder_.emit_for_value({.op = Op::peek, .extra = static_cast<std::uint32_t>(exported - exports.begin())}, {id});
+  return builder_.emit_for_value(
+      {.op = Op::peek, .extra = static_cast<std::uint32_t>(exported - exports.begin())}, {id});
 }
 
 Value Evaluator::variable(const Expr& expr, const Variable& variable, const Expr* thread, bool names_field) {
   if (!names_field && variable.storage != Storage::variable) {
-    expr.fail(fmt::format("{} has fields; name one, as in '{}.found'", files::in_quotes(expr.text), expr.text));
+    expr.fail(
+        fmt::format("{} has fields; name one, as in '{}.found'", files::in_quotes(expr.text), expr.text));
   }
   if (expr.is_call) expr.fail(fmt::format("{} is not a group, and takes no number", expr.name));
   const auto read = [&](std::size_t field) {
@@ -253,7 +269,9 @@ Term Evaluator::node(const Expr& expr) {
   }
   if (const FamilyId* id = group_named(expr, world_.nodes)) return pick(*id, 0, expr).term;
   if (expr.kind == Expr::Kind::conditional) {
-    const auto part = [&](std::size_t index) { return [=, this, &expr] { return Value{node(expr.parts[index])}; }; };
+    const auto part = [&](std::size_t index) {
+      return [=, this, &expr] { return Value{node(expr.parts[index])}; };
+    };
     return builder_.select(condition(expr.parts[1]), part(0), part(2)).term;
   }
   expr.fail(files::unknown_name("node", expr.is_call ? expr.name : expr.text, names_in(world_.nodes)));

@@ -8,17 +8,19 @@ namespace {
 using files::YamlNode;
 
 constexpr std::pair<std::string_view, SendFlag> flag_keys[] = {
-    {"signaled", SendFlag::signaled},   {"fence", SendFlag::fence},
-    {"inline", SendFlag::inline_data},  {"solicited", SendFlag::solicited},
+    {"signaled", SendFlag::signaled},      {"fence", SendFlag::fence},
+    {"inline", SendFlag::inline_data},     {"solicited", SendFlag::solicited},
     {"ordered", SendFlag::last_line_last}, {"after_earlier", SendFlag::after_earlier}};
 
 constexpr std::pair<std::string_view, post::Input> plain_keys[] = {
-    {"id", post::id},       {"imm", post::immediate}, {"value", post::value},     {"lkey", post::local_key},
-    {"rkey", post::remote_key}, {"add", post::operand},   {"swap", post::operand}, {"expect", post::expected}};
+    {"id", post::id},          {"imm", post::immediate},   {"value", post::value},
+    {"lkey", post::local_key}, {"rkey", post::remote_key}, {"add", post::operand},
+    {"swap", post::operand},   {"expect", post::expected}};
 
 constexpr std::pair<std::string_view, Given> noted_keys[] = {
-    {"local", Given::local},     {"value", Given::value},    {"imm", Given::immediate}, {"lkey", Given::local_key},
-    {"gather", Given::gather}, {"rkey", Given::remote_key}, {"to", Given::destination}, {"ok", Given::may_fail}};
+    {"local", Given::local},    {"value", Given::value},   {"imm", Given::immediate},
+    {"lkey", Given::local_key}, {"gather", Given::gather}, {"rkey", Given::remote_key},
+    {"to", Given::destination}, {"ok", Given::may_fail}};
 
 // Evaluates the keys of a post in the order in which they are written.
 class PostCompiler {
@@ -113,13 +115,15 @@ class PostCompiler {
     Evaluator& evaluator = step_.evaluator;
     const Expr& place = step_.world.parse(entry.required("at"));
     const Value at = evaluator.local_address(place);
-    const Term size = at.is_whole && !entry.has("size")
-                          ? evaluator.size_of(at, place)
-                          : evaluator.bounded(step_.world.parse(entry.required("size")), "size", 0, INT64_MAX);
+    const Term size =
+        at.is_whole && !entry.has("size")
+            ? evaluator.size_of(at, place)
+            : evaluator.bounded(step_.world.parse(entry.required("size")), "size", 0, INT64_MAX);
     const auto key = entry.optional("lkey");
     Instruction push{.op = Op::push_segment, .given = {Given::local}};
     push.given.set(Given::local_key, key.has_value());
-    builder_.emit(push, {0, 0, at.term, at.base, size, key ? evaluator.value(step_.world.parse(*key)).term : 0});
+    builder_.emit(push,
+                  {0, 0, at.term, at.base, size, key ? evaluator.value(step_.world.parse(*key)).term : 0});
   }
 
   Step& step_;
@@ -156,11 +160,16 @@ void compile_request(Step& step, Opcode opcode) {
 
 void compile_receive(Step& step) {
   const bool is_shared = step.has("srq");
-  PostCompiler post(step, step.evaluator.typed(step.expr(is_shared ? "srq" : "qp"), is_shared ? Type::srq : Type::qp));
+  PostCompiler post(
+      step, step.evaluator.typed(step.expr(is_shared ? "srq" : "qp"), is_shared ? Type::srq : Type::qp));
   post.evaluate(std::nullopt);
+  if (!post.inputs[post::flags].is(EnumSet{SendFlag::signaled}.bits())) {
+    step.key().fail("a receive is always signaled, and never fenced");
+  }
   post.instruction.op = Op::receive;
   post.instruction.mode = is_shared;
-  step.builder.emit(post.instruction, std::span(post.inputs).first(post::segment_input_count), step.target("ok"));
+  step.builder.emit(post.instruction, std::span(post.inputs).first(post::segment_input_count),
+                    step.target("ok"));
 }
 
 void compile_chain(Step& step) {
@@ -200,41 +209,56 @@ const Form& gather_form() {
 }
 
 std::vector<Verb> post_verbs() {
-  const std::vector<Field> any = {{"qp", "expression", "The queue pair"},
-                                  {"local", "expression", "An address on the thread's node"},
-                                  {"size", "expression", "Bytes"},
-                                  {"lkey", "expression", "A key for local, from register"},
-                                  {"id", "expression", "Comes back in the completion"},
-                                  {"ok", "variable", "Set to 1, or to 0 where the queue is full"}};
+  const std::vector<Field> any = {
+      {"qp", "expression", "The queue pair"},
+      {"local", "expression", "An address on the thread's node"},
+      {"size", "expression", "Bytes"},
+      {"lkey", "expression", "A key for local, from register"},
+      {"id", "expression", "Comes back in the completion"},
+      {"ok", "variable", "Set to 1, or to 0 where the queue is full"},
+      {"signaled", "expression", "Whether success gives a completion (true)"},
+      {"fence", "expression", "Wait for the results of earlier READs and atomics"}};
   const std::vector<Field> gather = {{"gather", "list of a gather entry", "Pieces, in place of local"}};
   const std::vector<Field> request = {
-      {"signaled", "expression", "Whether success gives a completion (true)"},
-      {"fence", "expression", "Wait for the results of earlier READs and atomics"},
       {"ordered", "expression", "For DMA engines: store the last line last"},
       {"after_earlier", "expression", "For DMA engines: store only after all earlier requests"}};
   const std::vector<Field> remote = {{"remote", "expression", "An address on the peer"},
                                      {"rkey", "expression", "A key for remote, from register"}};
-  const std::vector<Field> message = {{"value", "expression", "Inline data, in place of local"},
-                                      {"imm", "expression", "32 bits of immediate data"},
-                                      {"inline", "expression", "Copy the data at the post"},
-                                      {"solicited", "expression", "Wake a receiver armed for solicited entries"}};
+  const std::vector<Field> message = {
+      {"value", "expression", "Inline data, in place of local"},
+      {"imm", "expression", "32 bits of immediate data"},
+      {"inline", "expression", "Copy the data at the post"},
+      {"solicited", "expression", "Wake a receiver armed for solicited entries"}};
   const auto verb = [](Opcode opcode, std::string_view help, std::vector<Field> arguments) {
-    const auto compile = [](Step& step) { compile_request(step, named<Opcode>(step.verb().name).value_or(Opcode{})); };
+    const auto compile = [](Step& step) {
+      compile_request(step, named<Opcode>(step.verb().name).value_or(Opcode{}));
+    };
     return Verb{name_of(opcode), help, compile, {}, std::move(arguments), {}, false, true};
   };
   return {
       verb(Opcode::write, "Post a WRITE", joined({any, gather, request, remote, message})),
       verb(Opcode::send, "Post a SEND",
-           joined({any, gather, request, message, {{"to", "expression", "For UD: the queue pair to send to"}}})),
+           joined(
+               {any, gather, request, message, {{"to", "expression", "For UD: the queue pair to send to"}}})),
       verb(Opcode::read, "Post a READ", joined({any, gather, request, remote})),
       verb(Opcode::fetch_add, "Post an atomic add",
            joined({any, request, remote, {{"add", "expression", "What to add"}}})),
       verb(Opcode::compare_swap, "Post an atomic compare-and-swap",
-           joined({any, request, remote,
-                   {{"expect", "expression", "What the word must hold"}, {"swap", "expression", "What to store"}}})),
-      {"recv", "Post a receive", compile_receive, {},
+           joined({any,
+                   request,
+                   remote,
+                   {{"expect", "expression", "What the word must hold"},
+                    {"swap", "expression", "What to store"}}})),
+      {"recv",
+       "Post a receive",
+       compile_receive,
+       {},
        joined({any, gather, {{"srq", "expression", "A shared receive queue, in place of qp"}}})},
-      {"chain", "Post several requests to this queue pair in one call", compile_chain, "expression", {},
+      {"chain",
+       "Post several requests to this queue pair in one call",
+       compile_chain,
+       "expression",
+       {},
        {{"do", "steps", "Its requests"},
         {"from", "expression", "Leave out this many at the start"},
         {"accepted", "variable", "Set to how many were taken"}}},

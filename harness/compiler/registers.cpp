@@ -54,7 +54,8 @@ class Allocator {
  private:
   Bits live_after(std::uint32_t position) {
     scratch_ = exported_;
-    for (const std::uint32_t next : routine_.successors(position, std::nullopt)) add_all(scratch_, live_[next]);
+    for (const std::uint32_t next : routine_.successors(position, std::nullopt))
+      add_all(scratch_, live_[next]);
     return scratch_;
   }
 
@@ -73,7 +74,8 @@ class Allocator {
   // A try that finds nothing sets only `found`.
   std::span<const Operand> certain_outputs(const Instruction& instruction) const {
     const std::span<const Operand> outputs = routine_.outputs(instruction);
-    const bool is_try = (instruction.op == Op::poll || instruction.op == Op::take_async) && instruction.mode == 0;
+    const bool is_try =
+        (instruction.op == Op::poll || instruction.op == Op::take_async) && instruction.mode == 0;
     return is_try && !outputs.empty() ? outputs.first(1) : outputs;
   }
 
@@ -136,7 +138,8 @@ class Allocator {
       const Operand* old = routine_.operands.data() + instruction.operands;
       instruction.operands = operands.size();
       for (const Operand operand : std::span(old, instruction.input_count + instruction.output_count)) {
-        operands.push_back(operand.is_register() ? Operand(Bank::registers, colour[operand.index()]) : operand);
+        operands.push_back(operand.is_register() ? Operand(Bank::registers, colour[operand.index()])
+                                                 : operand);
       }
     }
     routine_.operands = std::move(operands);
@@ -157,8 +160,45 @@ class Allocator {
   std::vector<std::uint64_t> scratch_;
 };
 
+bool does_nothing(const Routine& routine, const Instruction& instruction) {
+  if (instruction.op == Op::unset) return instruction.output_count == 0;
+  if (instruction.op != Op::jump_unless && instruction.op != Op::check) return instruction.op == Op::skip;
+  return routine.constant(routine.inputs(instruction)[0], std::nullopt).value_or(0) != 0;
+}
+
+void drop_idle_instructions(Routine& routine) {
+  std::vector<Instruction>& code = routine.code;
+  std::vector<bool> is_kept(code.size());
+  Site next_site = Site::none;
+  for (std::size_t position = code.size(); position-- > 0;) {
+    const Instruction& instruction = code[position];
+    is_kept[position] =
+        instruction.op == Op::reach ? instruction.site != next_site : !does_nothing(routine, instruction);
+    if (is_kept[position]) next_site = instruction.site;
+  }
+  const std::size_t width = routine.live_words();
+  std::vector<std::uint32_t> moved_to(code.size());
+  std::size_t count = 0;
+  for (std::size_t position = 0; position < code.size(); ++position) {
+    moved_to[position] = count;
+    if (!is_kept[position]) continue;
+    for (std::size_t i = 0; i < width; ++i)
+      routine.live[count * width + i] = routine.live[position * width + i];
+    code[count++] = code[position];
+  }
+  code.resize(count);
+  routine.live.resize(count * width);
+  for (Instruction& instruction : code) {
+    if (is_jump(instruction.op) || takes_pushes(instruction.op))
+      instruction.extra = moved_to[instruction.extra];
+  }
+}
+
 }  // namespace
 
-void allocate_registers(Routine& routine) { Allocator(routine).run(); }
+void allocate_registers(Routine& routine) {
+  Allocator(routine).run();
+  drop_idle_instructions(routine);
+}
 
 }  // namespace verbcheck::harness

@@ -4,8 +4,8 @@
 
 namespace verbcheck::harness {
 
-// Drops the values that nothing reads, packs the rest into as few registers as it can, and records where each is
-// live. The routine's exports are live everywhere.
+// Drops the values and instructions that nothing needs, packs the rest into as few registers as it can, and
+// records where each is live. The routine's exports are live everywhere.
 void allocate_registers(Routine& routine);
 
 }  // namespace verbcheck::harness

@@ -97,8 +97,7 @@ Step::Repetition Step::begin_repeat(const Term& count, const std::vector<Term>& 
 void Step::end_repeat(Repetition& repetition) {
   const Term& passes = repetition.passes;
   if (!passes.is_constant()) {
-    builder.emit({Op::binary, mode_of(Operator::add)}, {passes, 1}, {passes});
-    builder.loop_unless(builder.binary(Operator::greater_equal, passes, repetition.count), repetition.start);
+    builder.emit({.op = Op::repeat, .extra = repetition.start}, {passes, repetition.count}, {passes});
   }
   builder.end_if(repetition.fork);
 }

@@ -27,8 +27,9 @@ bool lists(const std::vector<Field>& fields, std::string_view key) {
   files::Names names;
   for (const Verb& verb : all_verbs()) {
     if (lists(verb.beside, key.text())) {
-      key.fail(fmt::format("'{}' is no step of its own; it belongs in one such as '{}', without a '-' before it",
-                           key.text(), verb.name));
+      key.fail(
+          fmt::format("'{}' is no step of its own; it belongs in one such as '{}', without a '-' before it",
+                      key.text(), verb.name));
     }
     names.push_back(verb.name);
   }
@@ -71,7 +72,6 @@ const std::vector<Verb>& all_verbs() {
 StepText::StepText(const YamlNode& step) : step_(step), key_(verb_key(step)), verb_(find_verb(key_.text())) {
   if (verb_ == nullptr) refuse_verb(key_);
   if (step.is_map()) {
-    refuse_split_expression(step);
     for (const auto& [key, value] : step.entries()) {
       if (key.text() == verb_->name) {
         if (!value.is_null()) operand_ = value;
@@ -86,9 +86,7 @@ StepText::StepText(const YamlNode& step) : step_(step), key_(verb_key(step)), ve
     Form{verb_->name, verb_->arguments}.read(*operand_);
   } else if (verb_->holds.empty()) {
     operand_->fail(fmt::format("'{}' takes no value", verb_->name));
-  } else if (verb_->holds.starts_with("map of ")) {
-    refuse_split_expression(*operand_);
-  } else if (!operand_->is_scalar()) {
+  } else if (!operand_->is_scalar() && !verb_->holds.starts_with("map of ")) {
     operand_->fail_expecting(verb_->holds == "text" ? "a name" : "an expression");
   }
 }
@@ -113,7 +111,7 @@ YamlNode StepText::get(std::string_view key) const {
 std::string StepText::summary() const {
   const std::string_view remote = verb_->name == "write" ? " to " : verb_->name == "read" ? " from " : " at ";
   const std::pair<std::string_view, std::string_view> phrases[] = {
-      {"value", " "},  {"byte", " "},      {"local", " "},  {"cq", " "},    {"key", " "},   {"at", " at "},
+      {"value", " "},     {"byte", " "},      {"local", " "}, {"cq", " "},     {"key", " "},  {"at", " at "},
       {"from", " from "}, {"remote", remote}, {"qp", " on "}, {"srq", " on "}, {"to", " to "}};
   std::string text(verb_->name);
   if (operand_ && operand_->is_scalar()) {
@@ -138,7 +136,8 @@ void find_effects(World& world, const YamlNode& steps, Effects& effects) {
     const StepText step(node);
     const Verb& verb = step.verb();
     if (verb.holds.starts_with("map of ")) {
-      for (const files::YamlEntry& entry : step.operand().entries()) effects.assign(entry.key, Storage::variable);
+      for (const files::YamlEntry& entry : step.operand().entries())
+        effects.assign(entry.key, Storage::variable);
     }
     if (verb.holds == "variable") effects.assign(step.operand(), Storage::variable);
     if (verb.name == "call") effects.called.emplace_back(world.parse(step.operand()).name);
@@ -152,7 +151,8 @@ void find_effects(World& world, const YamlNode& steps, Effects& effects) {
         if (nests) find_effects(world, *found, effects);
         if (sets || nests) continue;
         for (const YamlNode& entry : found->one_or_more()) {
-          if (const auto index = gather_form().read(entry).optional("as")) effects.assign(*index, Storage::variable);
+          if (const auto index = gather_form().read(entry).optional("as"))
+            effects.assign(*index, Storage::variable);
         }
       }
     }

@@ -11,9 +11,9 @@ std::span<const FieldInfo> fields_of(Storage storage) {
   static constexpr FieldInfo variable[] = {{"", Type::unknown}};
   // In the order of CompletionField and AsyncField.
   static constexpr FieldInfo completion[] = {
-      {"found", Type::number},  {"ok", Type::number},      {"status", Type::status},  {"id", Type::unknown},
-      {"qp", Type::qp},         {"is_recv", Type::number}, {"has_imm", Type::number}, {"imm", Type::unknown},
-      {"size", Type::number},   {"opcode", Type::opcode},  {"source", Type::qp}};
+      {"found", Type::number}, {"ok", Type::number},      {"status", Type::status},  {"id", Type::unknown},
+      {"qp", Type::qp},        {"is_recv", Type::number}, {"has_imm", Type::number}, {"imm", Type::unknown},
+      {"size", Type::number},  {"opcode", Type::opcode},  {"source", Type::qp}};
   static constexpr FieldInfo async_event[] = {
       {"found", Type::number}, {"kind", Type::event_kind}, {"qp", Type::qp}, {"srq", Type::srq}};
   if (storage == Storage::variable) return variable;
@@ -88,8 +88,12 @@ void World::count(std::size_t& total, std::size_t more, std::size_t limit, std::
       fmt::format("the scenario is too large: the limit is {} {}", files::format_count(limit), what));
 }
 
-void World::count_evaluations(std::size_t more) {
-  count(evaluations_, more, limits::evaluations, "terms, over all members of groups and all calls");
+void World::count_terms(std::size_t more) {
+  count(terms_, more, limits::terms, "terms, over all declared members and all calls");
+}
+
+void World::count_lanes(std::size_t more) {
+  count(lanes_, more, limits::lanes, "values that differ between the threads of a group");
 }
 
 void World::count_instruction() {
@@ -97,7 +101,7 @@ void World::count_instruction() {
 }
 
 void World::count_objects(std::size_t more) {
-  count(objects_, more, limits::objects, "nodes, threads, buffers, queues and signals");
+  count(objects_, more, limits::objects, "nodes, threads, connections, buffers, queues and signals");
 }
 
 }  // namespace verbcheck::harness

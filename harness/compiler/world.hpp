@@ -54,7 +54,8 @@ struct World {
   void use(Feature feature, Site site);
 
   // These throw at `place` beyond the limits.
-  void count_evaluations(std::size_t count);
+  void count_terms(std::size_t count);
+  void count_lanes(std::size_t count);
   void count_instruction();
   void count_objects(std::size_t count);
   void refund_instructions(std::size_t count) { instructions_ -= count; }
@@ -76,7 +77,8 @@ struct World {
 
   std::unordered_map<const std::string*, std::unique_ptr<Formula>> formulas_;
   std::unordered_map<const std::string*, Site> sites_;
-  std::size_t evaluations_ = 0;
+  std::size_t terms_ = 0;
+  std::size_t lanes_ = 0;
   std::size_t instructions_ = 0;
   std::size_t objects_ = 0;
 };

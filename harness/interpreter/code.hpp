@@ -1,5 +1,5 @@
-// The register code that threads are compiled to. The threads of a group share one routine, and differ only in
-// their own constants.
+// The register code that threads are compiled to. The threads of a group share one routine, and differ only
+// in their own constants.
 #pragma once
 
 #include <span>
@@ -29,9 +29,9 @@ class Operand {
 // Comments give inputs -> outputs; mode; extra. An address is two inputs: its value, and the start of the
 // buffer that it is known to be meant for, or 0. `done` is a register in which an access keeps its progress.
 enum class Op : std::uint8_t {
-  // These run by themselves. A thread is poised at one only if it has failed, or at `loop` to idle.
+  // These run by themselves. A thread is poised at one only if it has failed, or at a loop to idle.
   skip,
-  reach,         // Marks its site as covered.
+  reach,         // Stands for a step that may have no other instruction, so that its site is covered.
   move,          // value -> value
   unset,         // -> any number of registers, which get `not_evaluated`
   binary,        // left, right -> value; Operator
@@ -39,6 +39,8 @@ enum class Op : std::uint8_t {
   peek,          // thread -> value; ; index into that thread's exports
   jump_unless,   // condition; ; target
   loop,          // The same, backwards.
+  repeat,        // passes, count -> passes; ; target, until the passes come to the count
+  check,         // condition, the values of the note; ; note
   require,       // value, least, most; ; note
   check_field,   // status; ; note
   push_segment,  // As `post`, up to its key.
@@ -46,31 +48,30 @@ enum class Op : std::uint8_t {
   end,
 
   // These are operations.
-  fail,           // the values of the note; ; note
-  send,           // `post` -> ok; Opcode; its first push
-  receive,        // `post`, up to its key -> ok; whether to an SRQ; its first push
-  chain,          // qp, from -> accepted; ; its first push
-  poll,           // cq -> CompletionField; whether it waits
-  arm,            // cq, solicited only
-  take_event,     // cq -> cq; whether it waits
-  take_async,     // -> AsyncField; whether it waits
-  arm_srq,        // srq, limit
-  load,           // address, size, done, value so far -> value; MemoryOrder
-  compare,        // address, size, done, byte -> equal
-  store,          // address, size, done, pattern; MemoryOrder
-  copy,           // address, size, done, source address
-  cpu_atomic,     // address, operand, expected -> old; MemoryOrder; CpuAtomicKind
-  fence,          // ; MemoryOrder
-  flush_gpu,      //
-  signal,         // signal
-  wait_signal,    // signal
-  enter_barrier,  // ; ; BarrierId
-  leave_barrier,  // ; ; BarrierId
-  choose,         // count -> value
-  compute,        // time
-  read_clock,     // -> time
-  begin_measure,  // ; ; MeasureId
-  end_measure,    // warmup, per, bytes, messages; ; MeasureId
+  send,               // `post` -> ok; Opcode; its first push
+  receive,            // `post`, up to its key -> ok; whether to an SRQ; its first push
+  chain,              // qp, from -> accepted; ; its first push
+  poll,               // cq -> CompletionField; whether it waits
+  arm,                // cq, solicited only
+  take_event,         // cq -> cq; whether it waits
+  take_async,         // -> AsyncField; whether it waits
+  arm_srq,            // srq, limit
+  load,               // address, size, done, value so far -> value; MemoryOrder
+  compare,            // address, size, done, byte -> equal
+  store,              // address, size, done, pattern; MemoryOrder
+  copy,               // address, size, done, source address
+  cpu_atomic,         // address, operand, expected -> old; MemoryOrder; CpuAtomicKind
+  fence,              // ; MemoryOrder
+  flush_gpu,          //
+  signal,             // signal
+  wait_signal,        // signal
+  enter_barrier,      // ; ; BarrierId
+  leave_barrier,      // ; ; BarrierId
+  choose,             // count -> value
+  compute,            // time
+  read_clock,         // -> time
+  begin_measure,      // ; ; MeasureId
+  end_measure,        // warmup, per, bytes, messages; ; MeasureId
   register_range,     // address, size, rights, relaxed, pd, publish -> key, ok
   deregister_buffer,  // address
   deregister_key,     // key
@@ -80,6 +81,9 @@ enum class Op : std::uint8_t {
   connect,            // qp, peer
   change_qp,          // qp; QpChange
 };
+
+constexpr bool is_jump(Op op) { return op >= Op::jump_unless && op <= Op::repeat; }
+constexpr bool takes_pushes(Op op) { return op == Op::push_request || (op >= Op::send && op <= Op::chain); }
 
 // The inputs of a post.
 namespace post {
@@ -126,7 +130,16 @@ enum class CompletionField : std::uint8_t {
 enum class AsyncField : std::uint8_t { found, kind, qp, srq };
 
 // Which of its optional keys a step has.
-enum class Given : std::uint8_t { local, value, gather, immediate, local_key, remote_key, destination, may_fail };
+enum class Given : std::uint8_t {
+  local,
+  value,
+  gather,
+  immediate,
+  local_key,
+  remote_key,
+  destination,
+  may_fail
+};
 
 // For an optional input that is otherwise never negative.
 inline constexpr std::int64_t not_given = -1;
@@ -192,19 +205,12 @@ struct Routine {
   // Where control can go from `position`, with branches on constants folded away.
   InlineList<std::uint32_t, 2> successors(std::uint32_t position, std::optional<std::size_t> member) const {
     const Instruction& instruction = code[position];
-    if (instruction.op == Op::end || instruction.op == Op::fail) return {};
-    if (instruction.op != Op::jump_unless && instruction.op != Op::loop) return {position + 1};
+    if (instruction.op == Op::end) return {};
+    if (!is_jump(instruction.op)) return {position + 1};
     const auto condition = constant(inputs(instruction)[0], member);
     if (!condition) return {position + 1, instruction.extra};
     return {*condition != 0 ? position + 1 : instruction.extra};
   }
-};
-
-// One thread's view of its routine. The conditions at the end run on no node.
-struct Role {
-  const Routine* routine = nullptr;
-  std::size_t member = 0;
-  std::optional<NodeId> node;
 };
 
 // A step that parameters leave switched on, with the step that holds it.

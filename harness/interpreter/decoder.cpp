@@ -40,20 +40,28 @@ std::string out_of_range(std::string_view what, std::int64_t value, std::int64_t
                      value < least ? least : most);
 }
 
+// Posts and polls are built in place, since a timed run makes millions of them.
 void Decoder::decode(Operation& operation) const {
-  const Op op = instruction_.op;
+  // Copying this is faster than the string instruction that would clear a new one.
+  static const op::PostSend blank_send;
   try {
-    if (op == Op::poll) {
-      operation.emplace<op::Poll>(own_cq(), instruction_.mode != 0);
-    } else if (op >= Op::send && op <= Op::chain) {
-      decode_post(operation);
-    } else if (op >= Op::load && op <= Op::cpu_atomic) {
-      operation = decode_access();
-    } else {
-      operation = op >= Op::register_range ? decode_life_cycle() : decode_other();
+    switch (instruction_.op) {
+      case Op::poll: operation = op::Poll{own_cq(), instruction_.mode != 0}; return;
+      case Op::send: return decode_send(operation.emplace<op::PostSend>(blank_send));
+      case Op::receive: return decode_receive(operation.emplace<op::PostReceive>());
+      default: return decode_any(operation);
     }
   } catch (const Violation& violation) {
     operation = op::Fail{violation.kind, violation.what()};
+  }
+}
+
+void Decoder::decode_any(Operation& operation) const {
+  const Op op = instruction_.op;
+  if (op >= Op::load && op <= Op::cpu_atomic) {
+    operation = decode_access();
+  } else {
+    operation = op >= Op::register_range ? decode_life_cycle() : decode_other();
   }
 }
 
@@ -65,22 +73,25 @@ void Decoder::bad_input(const std::string& cause) const {
 }
 
 inline std::optional<BufferId> Decoder::buffer_of(std::int64_t address, std::int64_t base) const {
-  return nearest_buffer(base != 0 ? base : address, directory_.buffers.size());
+  return nearest_buffer(base != 0 ? base : address, directory().buffers.size());
 }
 
-Address Decoder::own_address(std::int64_t address, std::int64_t base, bool windows_too) const {
+[[gnu::always_inline]] inline Address Decoder::own_address(std::int64_t address, std::int64_t base,
+                                                           bool windows_too) const {
   const auto buffer = buffer_of(address, base);
-  if (!buffer) {
-    throw Violation(ViolationKind::out_of_bounds, fmt::format("the address {:#x} is in no buffer", address));
-  }
-  const BufferFacts& facts = directory_.buffers[index_of(*buffer)];
-  if (role_.node && facts.node != *role_.node && !(windows_too && facts.is_mapped_on(*role_.node))) {
-    throw Violation(ViolationKind::out_of_bounds,
-                    fmt::format("the address is in {}, which is not on node {}",
-                                directory_.full_name(directory_.layout.buffers[index_of(*buffer)]),
-                                directory_.node_name(*role_.node)));
+  if (!buffer) refuse_address(address, buffer);
+  const BufferFacts& facts = directory().buffers[index_of(*buffer)];
+  if (role_.node && !(windows_too ? facts.is_mapped_on(*role_.node) : facts.node == *role_.node)) {
+    refuse_address(address, buffer);
   }
   return address_in(*buffer, address);
+}
+
+void Decoder::refuse_address(std::int64_t address, std::optional<BufferId> buffer) const {
+  throw Violation(ViolationKind::out_of_bounds,
+                  buffer ? fmt::format("the address is in {}, which is not on this thread's node",
+                                       directory().full_name(directory().layout.buffers[index_of(*buffer)]))
+                         : fmt::format("the address {:#x} is in no buffer", address));
 }
 
 Address Decoder::cpu_address(std::size_t first_input, std::int64_t skipped) const {
@@ -90,13 +101,13 @@ Address Decoder::cpu_address(std::size_t first_input, std::int64_t skipped) cons
 }
 
 bool Decoder::combines(Address at) const {
-  return role_.node && directory_.buffers[index_of(at.buffer)].combines_stores_of(*role_.node);
+  return role_.node && directory().buffers[index_of(at.buffer)].combines_stores_of(*role_.node);
 }
 
 QpId Decoder::any_qp(std::int64_t handle) const {
-  if (const auto qp = from_handle<QpId>(handle, directory_.qps.size())) return *qp;
+  if (const auto qp = from_handle<QpId>(handle, directory().qps.size())) return *qp;
   throw Violation(ViolationKind::invalid_request,
-                  directory_.explain({.about = {handle}}, Miss::no_such_object));
+                  directory().explain({.about = {handle}}, Miss::no_such_object));
 }
 
 inline std::size_t Decoder::own_queue(const std::vector<ObjectInfo>& queues, Type type) const {
@@ -107,46 +118,108 @@ inline std::size_t Decoder::own_queue(const std::vector<ObjectInfo>& queues, Typ
 
 void Decoder::refuse_queue(const std::vector<ObjectInfo>& queues, Type type) const {
   const auto index = from_handle<std::size_t>(input(0), queues.size());
-  const std::string used = index ? directory_.full_name(queues[*index]) : fmt::format("the value {}", input(0));
+  const std::string used =
+      index ? directory().full_name(queues[*index]) : fmt::format("the value {}", input(0));
   throw Violation(ViolationKind::invalid_request,
                   fmt::format("{} is not {} of this thread's node", used, describe(type)));
 }
 
-QpId Decoder::own_qp() const { return id_at<QpId>(own_queue(directory_.layout.qps, Type::qp)); }
-CqId Decoder::own_cq() const { return id_at<CqId>(own_queue(directory_.layout.cqs, Type::cq)); }
-SrqId Decoder::own_srq() const { return id_at<SrqId>(own_queue(directory_.layout.srqs, Type::srq)); }
+QpId Decoder::own_qp() const { return id_at<QpId>(own_queue(directory().layout.qps, Type::qp)); }
+CqId Decoder::own_cq() const { return id_at<CqId>(own_queue(directory().layout.cqs, Type::cq)); }
+SrqId Decoder::own_srq() const { return id_at<SrqId>(own_queue(directory().layout.srqs, Type::srq)); }
 
 // ---- Posts
 
-void Decoder::decode_post(Operation& operation) const {
-  PostInputs inputs;
-  for (std::size_t i = 0, count = instruction_.input_count; i < count; ++i) inputs[i] = input(i);
-  const bool may_fail = instruction_.given.has(Given::may_fail);
-  if (instruction_.op == Op::send) {
-    auto& send = operation.emplace<op::PostSend>();
-    send.qp = own_qp();
-    send.may_fail = may_fail;
-    if (state_.values.size() > role_.routine->register_count) read_pushed({}, send.request.local, nullptr);
-    read_request(instruction_, inputs.data(), send.qp, send.request);
-  } else if (instruction_.op == Op::receive) {
-    auto& receive = operation.emplace<op::PostReceive>();
-    if (instruction_.mode != 0) {
-      receive.srq = own_srq();
-    } else {
-      receive.qp = own_qp();
-    }
-    receive.may_fail = may_fail;
-    receive.request.id = inputs[post::id];
-    read_pushed({}, receive.request.local, nullptr);
-    add_segment(instruction_, inputs.data(), receive.request.local);
+template <class Values>
+[[gnu::always_inline]] inline void Decoder::add_segment(const Instruction& post, const Values& inputs,
+                                                        Segments& segments) const {
+  if (!post.given.has(Given::local) || inputs[post::size] == 0) return;
+  segments.push_back({own_address(inputs[post::local], inputs[post::local_base], false),
+                      static_cast<ByteCount>(inputs[post::size]),
+                      post.given.has(Given::local_key) ? key_from(inputs[post::local_key]) : Key::current});
+}
+
+// An address that is not the peer's gets a key that no device accepts.
+template <class Values>
+[[gnu::always_inline]] inline void Decoder::read_remote(const Instruction& post, const Values& inputs,
+                                                        QpId qp, SendRequest& request) const {
+  request.remote_key = Key::invalid;
+  const auto buffer = buffer_of(inputs[post::remote], inputs[post::remote_base]);
+  if (!buffer) return;
+  request.remote = address_in(*buffer, inputs[post::remote]);
+  const std::optional<QpId>& peer = directory().qps[index_of(qp)].peer;
+  const bool is_peers =
+      peer && directory().qps[index_of(*peer)].node == directory().buffers[index_of(*buffer)].node;
+  if (!is_peers && !directory().rewired) return;
+  request.remote_key = post.given.has(Given::remote_key) ? key_from(inputs[post::remote_key]) : Key::current;
+}
+
+void Decoder::read_destination(const Instruction& post, std::int64_t handle, QpId qp,
+                               SendRequest& request) const {
+  const QpFacts& facts = directory().qps[index_of(qp)];
+  const bool is_given = post.given.has(Given::destination);
+  if (facts.spec.service != Service::ud) {
+    if (is_given) bad_input("only a UD queue pair takes 'to'");
+  } else if (is_given) {
+    request.destination = any_qp(handle);
+  } else if (facts.peer) {
+    request.destination = *facts.peer;
   } else {
-    op::PostChain chain{.qp = own_qp(), .may_fail = may_fail};
-    Segments segments;
-    read_pushed(chain.qp, segments, &chain.requests);
-    const auto left_out = std::min<std::int64_t>(input(1), std::ssize(chain.requests));
-    chain.requests.erase(chain.requests.begin(), chain.requests.begin() + left_out);
-    operation = chain.requests.empty() ? Operation{op::Idle{}} : Operation{std::move(chain)};
+    bad_input("a UD queue pair without another end needs 'to'");
   }
+}
+
+template <class Values>
+[[gnu::always_inline]] inline void Decoder::read_request(const Instruction& post, const Values& inputs,
+                                                         QpId qp, SendRequest& request) const {
+  request.opcode = static_cast<Opcode>(post.mode);
+  request.flags = EnumSet<SendFlag>::from_bits(inputs[post::flags]);
+  if (post.given.has(Given::immediate))
+    request.immediate = static_cast<std::uint32_t>(inputs[post::immediate]);
+  request.id = inputs[post::id];
+  if (is_atomic(request.opcode)) {
+    request.operand = inputs[post::operand];
+    request.expected = inputs[post::expected];
+  }
+  add_segment(post, inputs, request.local);
+  if (post.given.has(Given::value) && inputs[post::size] != 0) {
+    request.value = inputs[post::value];
+    request.value_size = inputs[post::size];
+  }
+  if (request.opcode == Opcode::send) {
+    read_destination(post, inputs[post::destination], qp, request);
+  } else {
+    read_remote(post, inputs, qp, request);
+  }
+}
+
+void Decoder::decode_send(op::PostSend& send) const {
+  send.qp = own_qp();
+  send.may_fail = instruction_.given.has(Given::may_fail);
+  if (instruction_.given.has(Given::gather)) read_pushed({}, send.request.local, nullptr);
+  read_request(instruction_, inputs(), send.qp, send.request);
+}
+
+void Decoder::decode_receive(op::PostReceive& receive) const {
+  if (instruction_.mode != 0) {
+    receive.srq = own_srq();
+  } else {
+    receive.qp = own_qp();
+  }
+  receive.may_fail = instruction_.given.has(Given::may_fail);
+  receive.request.id = input(post::id);
+  if (instruction_.given.has(Given::gather)) read_pushed({}, receive.request.local, nullptr);
+  add_segment(instruction_, inputs(), receive.request.local);
+}
+
+Operation Decoder::decode_chain() const {
+  op::PostChain chain{.qp = own_qp(), .may_fail = instruction_.given.has(Given::may_fail)};
+  Segments segments;
+  read_pushed(chain.qp, segments, &chain.requests);
+  const auto left_out = std::min<std::int64_t>(input(1), std::ssize(chain.requests));
+  chain.requests.erase(chain.requests.begin(), chain.requests.begin() + left_out);
+  if (chain.requests.empty()) return op::Idle{};
+  return chain;
 }
 
 // Segments go to the request that is pushed after them; those after the last stay in `segments`.
@@ -161,63 +234,6 @@ void Decoder::read_pushed(QpId qp, Segments& segments, std::vector<SendRequest>*
       read_request(push, at, qp, requests->back());
     }
     at += push.input_count;
-  }
-}
-
-inline void Decoder::add_segment(const Instruction& post, const std::int64_t* inputs,
-                                 Segments& segments) const {
-  if (!post.given.has(Given::local) || inputs[post::size] == 0) return;
-  segments.push_back({own_address(inputs[post::local], inputs[post::local_base], false),
-                      static_cast<ByteCount>(inputs[post::size]),
-                      post.given.has(Given::local_key) ? key_from(inputs[post::local_key]) : Key::current});
-}
-
-void Decoder::read_request(const Instruction& post, const std::int64_t* inputs, QpId qp,
-                           SendRequest& request) const {
-  request.opcode = static_cast<Opcode>(post.mode);
-  request.flags = EnumSet<SendFlag>::from_bits(inputs[post::flags]);
-  request.immediate = static_cast<std::uint32_t>(inputs[post::immediate]);
-  request.id = inputs[post::id];
-  request.operand = inputs[post::operand];
-  request.expected = inputs[post::expected];
-  add_segment(post, inputs, request.local);
-  if (post.given.has(Given::value) && inputs[post::size] != 0) {
-    request.value = inputs[post::value];
-    request.value_size = inputs[post::size];
-  }
-  if (request.opcode == Opcode::send) {
-    read_destination(post, inputs[post::destination], qp, request);
-  } else {
-    read_remote(post, inputs, qp, request);
-  }
-}
-
-// An address that is not the peer's gets a key that no device accepts.
-inline void Decoder::read_remote(const Instruction& post, const std::int64_t* inputs, QpId qp,
-                                 SendRequest& request) const {
-  request.remote_key = Key::invalid;
-  const auto buffer = buffer_of(inputs[post::remote], inputs[post::remote_base]);
-  if (!buffer) return;
-  request.remote = address_in(*buffer, inputs[post::remote]);
-  const std::optional<QpId>& peer = directory_.qps[index_of(qp)].peer;
-  const bool is_peers =
-      peer && directory_.qps[index_of(*peer)].node == directory_.buffers[index_of(*buffer)].node;
-  if (!is_peers && !directory_.rewired) return;
-  request.remote_key = post.given.has(Given::remote_key) ? key_from(inputs[post::remote_key]) : Key::current;
-}
-
-void Decoder::read_destination(const Instruction& post, std::int64_t handle, QpId qp,
-                               SendRequest& request) const {
-  const QpFacts& facts = directory_.qps[index_of(qp)];
-  const bool is_given = post.given.has(Given::destination);
-  if (facts.spec.service != Service::ud) {
-    if (is_given) bad_input("only a UD queue pair takes 'to'");
-  } else if (is_given) {
-    request.destination = any_qp(handle);
-  } else if (facts.peer) {
-    request.destination = *facts.peer;
-  } else {
-    bad_input("a UD queue pair without another end needs 'to'");
   }
 }
 
@@ -249,11 +265,11 @@ Operation Decoder::decode_access() const {
 
 op::Register Decoder::read_registration() const {
   const Address at = own_address(input(0), input(1), false);
-  RegionSpec spec = directory_.buffers[index_of(at.buffer)].region;
+  RegionSpec spec = directory().buffers[index_of(at.buffer)].region;
   if (!fits(at.offset, input(2), spec.size)) {
     throw Violation(ViolationKind::out_of_bounds,
                     "the range to register leaves " +
-                        directory_.full_name(directory_.layout.buffers[index_of(at.buffer)]));
+                        directory().full_name(directory().layout.buffers[index_of(at.buffer)]));
   }
   spec.at = at;
   spec.size = input(2);
@@ -275,16 +291,18 @@ Operation Decoder::decode_life_cycle() const {
     default: break;
   }
   const auto type = static_cast<Type>(instruction_.mode);
-  if (type == Type::cq) return op::CreateCq{own_cq(), directory_.cqs[index_of(own_cq())]};
-  if (type == Type::srq) return op::CreateSrq{own_srq(), directory_.srqs[index_of(own_srq())]};
-  return op::CreateQp{own_qp(), directory_.qps[index_of(own_qp())].spec};
+  if (type == Type::cq) return op::CreateCq{own_cq(), directory().cqs[index_of(own_cq())]};
+  if (type == Type::srq) return op::CreateSrq{own_srq(), directory().srqs[index_of(own_srq())]};
+  return op::CreateQp{own_qp(), directory().qps[index_of(own_qp())].spec};
 }
 
 Operation Decoder::decode_other() const {
   const bool waits = instruction_.mode != 0;
   const std::uint32_t extra = instruction_.extra;
   switch (instruction_.op) {
-    case Op::loop: return op::Idle{};
+    case Op::loop:
+    case Op::repeat: return op::Idle{};
+    case Op::chain: return decode_chain();
     case Op::arm: return op::Arm{own_cq(), input(1) != 0};
     case Op::take_event: return op::TakeCqEvent{own_cq(), waits};
     case Op::take_async: return op::TakeAsyncEvent{waits};
@@ -311,22 +329,23 @@ op::Fail Decoder::decode_failure() const {
   if (op == Op::binary) bad_input(why_undefined(static_cast<Operator>(instruction_.mode), input(1)));
   if (op == Op::push_segment || op == Op::push_request) bad_input("the list of this post is too long");
   if (op == Op::query) {
-    const Question question = frame_.question(instruction_);
-    const Miss miss = directory_.answer(question).miss;
-    if (miss != Miss::no_such_object) bad_input(directory_.explain(question, miss));
-    return {ViolationKind::invalid_request, directory_.explain(question, miss)};
+    const Question question = question_of(instruction_, inputs());
+    const Miss miss = directory().answer(question).miss;
+    if (miss != Miss::no_such_object) bad_input(directory().explain(question, miss));
+    return {ViolationKind::invalid_request, directory().explain(question, miss)};
   }
   const Note& note = role_.routine->notes[instruction_.extra];
   if (op == Op::require) bad_input(out_of_range(note.text, input(0), input(1), input(2)));
   if (op == Op::check_field) {
-    return {ViolationKind::undefined_field, fmt::format("{} is undefined, since the completion failed with {}",
-                                                        note.text, show(input(0), Type::status, {}))};
+    return {ViolationKind::undefined_field,
+            fmt::format("{} is undefined, since the completion failed with {}", note.text,
+                        show(input(0), Type::status, {}))};
   }
   std::string message = note.text;
   for (std::size_t i = 0; i < note.labels.size(); ++i) {
-    if (input(i) == not_evaluated) continue;
+    if (input(i + 1) == not_evaluated) continue;
     message += fmt::format("{} {} = {}", message.size() == note.text.size() ? ", where" : ",",
-                           note.labels[i].text, show(input(i), note.labels[i].type, directory_.layout));
+                           note.labels[i].text, show(input(i + 1), note.labels[i].type, directory().layout));
   }
   return {ViolationKind::assertion, message};
 }

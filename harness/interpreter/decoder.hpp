@@ -8,34 +8,36 @@ namespace verbcheck::harness {
 class Decoder {
  public:
   Decoder(const Image& image, const Role& role, const ThreadState& state)
-      : image_(image),
-        directory_(image.directory),
-        role_(role),
-        state_(state),
-        instruction_(role.routine->code[state.position]),
-        frame_(role, state) {}
+      : image_(image), role_(role), state_(state), instruction_(role.code[state.position]) {}
 
   // Throws an InputError if the thread has come to bad input.
   void decode(Operation& operation) const;
 
  private:
-  using PostInputs = std::array<std::int64_t, post::input_count>;
-
   // These and all below throw a Violation for a value that is not what the step needs.
-  void decode_post(Operation& operation) const;
+  void decode_any(Operation& operation) const;
+  void decode_send(op::PostSend& send) const;
+  void decode_receive(op::PostReceive& receive) const;
+  Operation decode_chain() const;
   Operation decode_access() const;
   Operation decode_life_cycle() const;
   Operation decode_other() const;
   op::Fail decode_failure() const;
 
-  void read_request(const Instruction& post, const std::int64_t* inputs, QpId qp, SendRequest& request) const;
-  void read_remote(const Instruction& post, const std::int64_t* inputs, QpId qp, SendRequest& request) const;
+  // `Values` are the inputs of a post, or those that a push has left in the state.
+  template <class Values>
+  void read_request(const Instruction& post, const Values& inputs, QpId qp, SendRequest& request) const;
+  template <class Values>
+  void read_remote(const Instruction& post, const Values& inputs, QpId qp, SendRequest& request) const;
+  template <class Values>
+  void add_segment(const Instruction& post, const Values& inputs, Segments& segments) const;
   void read_destination(const Instruction& post, std::int64_t handle, QpId qp, SendRequest& request) const;
-  void add_segment(const Instruction& post, const std::int64_t* inputs, Segments& segments) const;
   void read_pushed(QpId qp, Segments& segments, std::vector<SendRequest>* requests) const;
   op::Register read_registration() const;
 
-  std::int64_t input(std::size_t index) const { return frame_.input(instruction_, index); }
+  const Directory& directory() const { return image_.directory; }
+  Inputs inputs() const { return {role_, instruction_, state_}; }
+  std::int64_t input(std::size_t index) const { return inputs()[index]; }
   std::optional<BufferId> buffer_of(std::int64_t address, std::int64_t base) const;
   Address own_address(std::int64_t address, std::int64_t base, bool windows_too) const;
   Address cpu_address(std::size_t first_input, std::int64_t skipped) const;
@@ -45,15 +47,15 @@ class Decoder {
   CqId own_cq() const;
   SrqId own_srq() const;
   std::size_t own_queue(const std::vector<ObjectInfo>& queues, Type type) const;
+  [[noreturn]] void refuse_address(std::int64_t address, std::optional<BufferId> buffer) const;
   [[noreturn]] void refuse_queue(const std::vector<ObjectInfo>& queues, Type type) const;
   [[noreturn]] void bad_input(const std::string& cause) const;
 
   const Image& image_;
-  const Directory& directory_;
+
   const Role& role_;
   const ThreadState& state_;
   const Instruction& instruction_;
-  Frame frame_;
 };
 
 // "size is -8, but must be at least 0".

@@ -1,6 +1,7 @@
 // What a scenario declares, and the questions that expressions ask about it, while compiling or at run time.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <unordered_map>
 
@@ -11,6 +12,8 @@ namespace verbcheck::harness {
 
 struct Members {
   static constexpr std::int32_t left_out = -1;
+
+  std::size_t size() const { return ids.size() - std::count(ids.begin(), ids.end(), left_out); }
 
   std::array<std::int64_t, 2> counts{1, 1};
   std::vector<std::int32_t> ids;  // Row by row. For a connection, that of its first end.

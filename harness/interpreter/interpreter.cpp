@@ -56,7 +56,7 @@ class Interpreter final : public Program {
   explicit Interpreter(Image image) : image_(std::move(image)), outlooks_(layout().threads.size()) {
     for (const Routine& routine : image_.thread_groups) {
       for (std::size_t member = 0; member < routine.member_count; ++member) {
-        roles_.push_back({&routine, member, layout().threads[roles_.size()].node});
+        roles_.emplace_back(routine, member, layout().threads[roles_.size()].node);
       }
     }
   }
@@ -100,12 +100,12 @@ class Interpreter final : public Program {
     const EndedThreads ended{roles_, threads};
     for (const Routine& routine : image_.finals) {
       for (std::size_t member = 0; member < routine.member_count; ++member) {
-        run_at_end({&routine, member}, ended, memory);
+        run_at_end({routine, member}, ended, memory);
       }
     }
     Outcome outcome;
     for (const Routine& routine : image_.observations) {
-      outcome.push_back(run_at_end({&routine}, ended, memory).values[routine.exports[0]]);
+      outcome.push_back(run_at_end({routine, 0}, ended, memory).values[routine.exports[0]]);
     }
     return outcome;
   }
@@ -131,7 +131,7 @@ class Interpreter final : public Program {
   const Role& role(ThreadId thread) const { return roles_[index_of(thread)]; }
 
   const Instruction& poised(ThreadId thread, const ThreadState& state) const {
-    return role(thread).routine->code[state.position];
+    return role(thread).code[state.position];
   }
 
   ThreadState run_at_end(const Role& role, const EndedThreads& ended, FinalMemory& memory) const {
@@ -145,7 +145,7 @@ class Interpreter final : public Program {
         stepper.resume(perform_at_end(operation, memory));
       }
     } catch (Violation& violation) {
-      violation.site = role.routine->code[state.position].site;
+      violation.site = role.code[state.position].site;
       throw;
     }
     return state;

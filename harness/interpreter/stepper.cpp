@@ -11,30 +11,33 @@ constexpr int loops_before_idling = 1000;
 
 void Stepper::start() {
   state_.values.clear();
-  state_.values.resize(routine_.register_count);
-  frame_ = Frame(role_, state_);
+  state_.values.resize(role_.routine->register_count);
+
   run_from(0);
 }
 
 void Stepper::resume(const Reply& reply) {
   if (state_.ended() || reply.blocked) return;
-  run_from(take(routine_.code[state_.position], reply));
+  run_from(take(role_.code[state_.position], reply));
 }
 
-inline void Stepper::output(const Instruction& instruction, std::size_t index, std::int64_t value) {
+[[gnu::always_inline]] inline void Stepper::output(const Instruction& instruction, std::size_t index,
+                                                   std::int64_t value) {
   if (index >= instruction.output_count) return;
-  const Operand operand = routine_.outputs(instruction)[index];
+  const Operand operand = role_.operands[instruction.operands + instruction.input_count + index];
   if (operand.is_register()) state_.values[operand.index()] = value;
 }
 
 std::int64_t& Stepper::progress(const Instruction& instruction, access::Input input) {
-  return state_.values[routine_.inputs(instruction)[input].index()];
+  return state_.values[role_.operands[instruction.operands + input].index()];
 }
 
 // Returns the position to go on from.
-inline std::uint32_t Stepper::take(const Instruction& instruction, const Reply& reply) {
+[[gnu::always_inline]] inline std::uint32_t Stepper::take(const Instruction& instruction,
+                                                          const Reply& reply) {
   switch (instruction.op) {
-    case Op::loop: return instruction.extra;
+    case Op::loop:
+    case Op::repeat: return instruction.extra;
     case Op::poll: take_completion(instruction, reply); break;
     case Op::take_async: take_async_event(instruction, reply); break;
     case Op::read_clock:
@@ -43,7 +46,8 @@ inline std::uint32_t Stepper::take(const Instruction& instruction, const Reply& 
     case Op::send:
     case Op::receive:
     case Op::chain:
-      state_.values.resize(routine_.register_count);
+      if (state_.values.size() > role_.routine->register_count)
+        state_.values.resize(role_.routine->register_count);
       output(instruction, 0, reply.value);
       break;
     case Op::load:
@@ -57,7 +61,7 @@ inline std::uint32_t Stepper::take(const Instruction& instruction, const Reply& 
       output(instruction, 1, reply.value != 0);
       break;
     default:
-      if (instruction.op <= Op::fail) return state_.position;  // A failure is for good.
+      if (instruction.op <= Op::end) return state_.position;  // A failure is for good.
       output(instruction, 0, reply.value);
   }
   return state_.position + 1;
@@ -106,7 +110,7 @@ bool Stepper::take_progress(const Instruction& instruction, const Reply& reply) 
     return true;
   }
   std::int64_t& done = progress(instruction, access::done);
-  const auto left = static_cast<ByteCount>(frame_.input(instruction, access::size) - done);
+  const auto left = static_cast<ByteCount>(inputs(instruction)[access::size] - done);
   std::int64_t result = 1;
   if (instruction.op == Op::load) {
     result = progress(instruction, access::datum) |= apply(Operator::shift_left, reply.value, 8 * done);
@@ -120,54 +124,64 @@ bool Stepper::take_progress(const Instruction& instruction, const Reply& reply) 
 }
 
 // Returns false, having changed nothing, if the instruction fails.
-inline bool Stepper::compute(const Instruction& instruction, std::uint32_t position) {
-  const auto input = [&](std::size_t index) { return frame_.input(instruction, index); };
+[[gnu::always_inline]] inline bool Stepper::compute(const Instruction& instruction, std::uint32_t position) {
+  const Inputs in = inputs(instruction);
   switch (instruction.op) {
-    case Op::move: output(instruction, 0, input(0)); return true;
+    case Op::move: output(instruction, 0, in[0]); return true;
+    case Op::binary: {
+      const auto op = static_cast<Operator>(instruction.mode);
+      const std::int64_t right = in[1];
+      if (!is_defined(op, right)) return false;
+      output(instruction, 0, apply(op, in[0], right));
+      return true;
+    }
     case Op::unset:
       for (std::size_t i = 0; i < instruction.output_count; ++i) output(instruction, i, not_evaluated);
       return true;
     case Op::query: {
-      const Answer answer = directory_.answer(frame_.question(instruction));
+      const Answer answer = directory_.answer(question_of(instruction, in));
       if (answer.miss == Miss::none) output(instruction, 0, answer.value);
       return answer.miss == Miss::none;
     }
     case Op::peek: {
-      const std::uint32_t exported = ended_->roles[input(0)].routine->exports[instruction.extra];
-      output(instruction, 0, ended_->states[input(0)].values[exported]);
+      const std::uint32_t exported = ended_->roles[in[0]].routine->exports[instruction.extra];
+      output(instruction, 0, ended_->states[in[0]].values[exported]);
       return true;
     }
-    case Op::require: return input(0) >= input(1) && input(0) <= input(2);
-    case Op::check_field: return input(0) == static_cast<std::int64_t>(Status::success);
+    case Op::check: return in[0] != 0;
+    case Op::require: return in[0] >= in[1] && in[0] <= in[2];
+    case Op::check_field: return in[0] == static_cast<std::int64_t>(Status::success);
     case Op::push_segment:
     case Op::push_request: return push(instruction, position);
     default: return true;
   }
 }
 
+[[gnu::always_inline]] inline bool Stepper::takes_jump(const Instruction& instruction) {
+  const Inputs in = inputs(instruction);
+  if (instruction.op != Op::repeat) return in[0] == 0;
+  const std::int64_t passes = in[0] + 1;
+  const bool goes_on = passes < in[1];
+  output(instruction, 0, passes);
+  return goes_on;
+}
+
 void Stepper::run_from(std::uint32_t position) {
-  const Instruction* const code = routine_.code.data();
-  int loops = 0;
-  for (;;) {
+  const Instruction* const code = role_.code;
+  std::uint8_t* const covered = coverage_ == nullptr ? nullptr : coverage_->data();
+  for (int loops = 0;;) {
     const Instruction& instruction = code[position];
+    if (covered != nullptr && instruction.site != Site::none) covered[index_of(instruction.site)] = 1;
     if (instruction.op >= Op::end) break;
-    if (instruction.op == Op::reach) {
-      if (coverage_ != nullptr) (*coverage_)[index_of(instruction.site)] = 1;
-    } else if (instruction.op == Op::binary) {
-      const auto op = static_cast<Operator>(instruction.mode);
-      const std::int64_t right = frame_.input(instruction, 1);
-      if (!is_defined(op, right)) break;
-      output(instruction, 0, apply(op, frame_.input(instruction, 0), right));
-    } else if (instruction.op == Op::jump_unless || instruction.op == Op::loop) {
-      if (frame_.input(instruction, 0) == 0) {
-        if (instruction.op == Op::loop && ++loops > loops_before_idling) break;
-        position = instruction.extra;
-        continue;
-      }
-    } else if (!compute(instruction, position)) {
-      break;
+    if (!is_jump(instruction.op)) {
+      if (!compute(instruction, position)) break;
+      ++position;
+    } else if (!takes_jump(instruction)) {
+      ++position;
+    } else {
+      if (instruction.op != Op::jump_unless && ++loops > loops_before_idling) break;
+      position = instruction.extra;
     }
-    ++position;
   }
   stop_at(position);
 }
@@ -176,21 +190,21 @@ bool Stepper::push(const Instruction& instruction, std::uint32_t position) {
   const std::size_t at = state_.values.size();
   if (at > pushed_value_limit) return false;
   state_.values.resize(at + 1 + instruction.input_count);
-  frame_ = Frame(role_, state_);
+
   state_.values[at] = position;
   for (std::size_t i = 0; i < instruction.input_count; ++i) {
-    state_.values[at + 1 + i] = frame_.input(instruction, i);
+    state_.values[at + 1 + i] = inputs(instruction)[i];
   }
   return true;
 }
 
 inline void Stepper::stop_at(std::uint32_t position) {
-  const std::uint64_t* live = routine_.live.data() + position * routine_.live_words();
+  const std::uint64_t* live = role_.routine->live.data() + position * role_.routine->live_words();
   std::int64_t* values = state_.values.data();
-  for (std::size_t i = 0, count = routine_.register_count; i < count; ++i) {
+  for (std::size_t i = 0, count = role_.routine->register_count; i < count; ++i) {
     values[i] &= -static_cast<std::int64_t>(live[i / 64] >> (i % 64) & 1);
   }
-  state_.position = routine_.code[position].op == Op::end ? ThreadState::end_position : position;
+  state_.position = role_.code[position].op == Op::end ? ThreadState::end_position : position;
 }
 
 }  // namespace verbcheck::harness

@@ -15,13 +15,7 @@ class Stepper {
  public:
   Stepper(const Directory& directory, const Role& role, ThreadState& state, Coverage* coverage,
           const EndedThreads* ended = nullptr)
-      : directory_(directory),
-        role_(role),
-        routine_(*role.routine),
-        state_(state),
-        frame_(role, state),
-        coverage_(coverage),
-        ended_(ended) {}
+      : directory_(directory), role_(role), state_(state), coverage_(coverage), ended_(ended) {}
 
   void start();
   void resume(const Reply& reply);
@@ -35,17 +29,17 @@ class Stepper {
 
   void run_from(std::uint32_t position);
   bool compute(const Instruction& instruction, std::uint32_t position);
+  bool takes_jump(const Instruction& instruction);
   bool push(const Instruction& instruction, std::uint32_t position);
   void stop_at(std::uint32_t position);
 
+  Inputs inputs(const Instruction& instruction) const { return {role_, instruction, state_}; }
   void output(const Instruction& instruction, std::size_t index, std::int64_t value);
   std::int64_t& progress(const Instruction& instruction, access::Input input);
 
   const Directory& directory_;
   const Role& role_;
-  const Routine& routine_;
   ThreadState& state_;
-  Frame frame_;
   Coverage* coverage_;
   const EndedThreads* ended_;
 };

@@ -82,7 +82,6 @@ std::vector<YamlNode> end_nodes(const YamlNode& name, const YamlNode& declaratio
 }
 
 std::vector<EndText> read_ends(World& world, const YamlNode& name, const YamlNode& declaration) {
-  refuse_split_expression(declaration);
   const std::vector<YamlNode> nodes = end_nodes(name, declaration);
   std::vector<std::string> node_keys;
   for (const YamlNode& node : nodes) node_keys.push_back(node_key(world, node));

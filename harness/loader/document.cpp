@@ -84,7 +84,6 @@ void Document::merge(const YamlNode& root, bool is_included) {
     if (field.key == "final") {
       for (const YamlNode& condition : value->one_or_more()) finals_.push_back(condition);
     } else if (field.holds.starts_with("map of ")) {
-      refuse_split_expression(*value);
       Section& section = sections_[std::string(field.key)];
       for (const files::YamlEntry& entry : value->entries()) {
         const auto [known, is_new] = section.index.try_emplace(entry.key.text(), section.entries.size());

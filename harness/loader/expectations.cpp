@@ -48,7 +48,8 @@ const Form& measure_form() {
 }
 
 const Form& bound_form() {
-  static const Form form{"a bound", {{"min", "expression", "The least value"}, {"max", "expression", "The greatest"}}};
+  static const Form form{"a bound",
+                         {{"min", "expression", "The least value"}, {"max", "expression", "The greatest"}}};
   return form;
 }
 
@@ -59,7 +60,8 @@ double read_limit(const YamlNode& node, Metric metric, const Constants& constant
   return is_numeral ? node.number() : static_cast<double>(constants.integer(node, 0));
 }
 
-Bound read_bound(const YamlNode& node, std::optional<MeasureId> measure, Metric metric, const Constants& constants) {
+Bound read_bound(const YamlNode& node, std::optional<MeasureId> measure, Metric metric,
+                 const Constants& constants) {
   const YamlFields fields = bound_form().read(node);
   Bound bound{.measure = measure, .metric = metric, .place = node.place()};
   if (const auto min = fields.optional("min")) bound.min = read_limit(*min, metric, constants);
@@ -69,13 +71,15 @@ Bound read_bound(const YamlNode& node, std::optional<MeasureId> measure, Metric 
   return bound;
 }
 
-void read_timing(const World& world, const YamlFields& fields, const Constants& constants, Expectation& entry) {
+void read_timing(const World& world, const YamlFields& fields, const Constants& constants,
+                 Expectation& entry) {
   for (const std::string_view key : {"measures", "time", "bottleneck"}) {
     if (fields.has(key) && entry.command != Expectation::Command::run) {
       fields.required(key).fail(fmt::format("'{}' needs 'command: run'", key));
     }
   }
-  if (const auto time = fields.optional("time")) entry.bounds.push_back(read_bound(*time, {}, Metric::time, constants));
+  if (const auto time = fields.optional("time"))
+    entry.bounds.push_back(read_bound(*time, {}, Metric::time, constants));
   if (const auto bottleneck = fields.optional("bottleneck")) entry.bottleneck = bottleneck->text();
   const auto measures = fields.optional("measures");
   if (!measures) return;
@@ -88,10 +92,10 @@ void read_timing(const World& world, const YamlFields& fields, const Constants& 
   }
 }
 
-PartialOutcome read_part(const YamlNode& node, const std::vector<std::string>& observed, const Constants& constants) {
+PartialOutcome read_part(const YamlNode& node, const std::vector<std::string>& observed,
+                         const Constants& constants) {
   if (observed.empty()) node.fail("the scenario has no 'observe', so it has no outcomes");
   if (node.entries().empty()) node.fail("an outcome needs at least one value");
-  refuse_split_expression(node);
   PartialOutcome part(observed.size());
   for (const auto& [name, value] : node.entries()) {
     part[name.one_of("observed name", observed)] = constants.of_type(value, Type::unknown);
@@ -114,9 +118,11 @@ std::vector<Outcome> read_outcomes(const YamlNode& list, const std::vector<std::
   return outcomes;
 }
 
-void read_results(const World& world, const YamlFields& fields, const Constants& constants, Expectation& entry) {
+void read_results(const World& world, const YamlFields& fields, const Constants& constants,
+                  Expectation& entry) {
   const std::vector<std::string>& observed = world.image.directory.layout.observed;
-  if (const auto outcomes = fields.optional("outcomes")) entry.outcomes = read_outcomes(*outcomes, observed, constants);
+  if (const auto outcomes = fields.optional("outcomes"))
+    entry.outcomes = read_outcomes(*outcomes, observed, constants);
   for (const auto& [key, parts] : {std::pair{"allowed", &entry.allowed}, {"forbidden", &entry.forbidden}}) {
     const auto list = fields.optional(key);
     if (!list) continue;
@@ -130,13 +136,15 @@ Expectation read_conditions(const YamlFields& fields) {
   Expectation entry{fields.node().place()};
   const std::size_t verdict = fields.required("verdict").one_of("verdict", verdicts());
   if (verdict != 0) entry.violation = id_at<ViolationKind>(verdict - 1);
-  if (const auto command = fields.optional("command")) entry.command = command->member<Expectation::Command>("command");
+  if (const auto command = fields.optional("command"))
+    entry.command = command->member<Expectation::Command>("command");
   if (const auto profile = fields.optional("profile")) entry.profile = read_profile_name(*profile);
   if (const auto assume = fields.optional("assume")) entry.assume = assume->members<Guarantee>("guarantee");
-  if (const auto without = fields.optional("without")) entry.without = without->members<Guarantee>("guarantee");
+  if (const auto without = fields.optional("without"))
+    entry.without = without->members<Guarantee>("guarantee");
   if (const auto set = fields.optional("set")) {
-    refuse_split_expression(*set);
-    for (const auto& [name, value] : set->entries()) entry.set.push_back({name.text(), value.text(), name.place()});
+    for (const auto& [name, value] : set->entries())
+      entry.set.push_back({name.text(), value.text(), name.place()});
   }
   return entry;
 }
@@ -154,7 +162,8 @@ Spellings spellings(Expectation::Command) {
 }
 
 bool matches(const Outcome& outcome, const PartialOutcome& part) {
-  return std::ranges::equal(outcome, part, [](std::int64_t value, auto wanted) { return wanted.value_or(value) == value; });
+  return std::ranges::equal(outcome, part,
+                            [](std::int64_t value, auto wanted) { return wanted.value_or(value) == value; });
 }
 
 std::vector<const Form*> expectation_forms() { return {&expectation_form(), &measure_form(), &bound_form()}; }

@@ -42,20 +42,30 @@ Group::Group(World& world, const Scope& outer, std::string name, const YamlNode&
   if (indices_.size() != counts.size()) as.value_or(*count).fail("'as' needs one name for each count");
 }
 
+void Group::bind(std::int64_t row, std::int64_t column, Scope& scope) const {
+  for (std::size_t i = 0; i < dimensions(); ++i) {
+    scope.names[indices_[i]] = Value{i == 0 ? row : column, Type::number};
+  }
+}
+
 Members Group::declare(const std::function<std::size_t(const Member&)>& declare) const {
-  Members members{counts_};
-  world_.count_evaluations(counts_[0] * counts_[1]);
+  const auto [rows, columns] = counts_;
   Scope scope(&outer_);
-  for (std::int64_t flat = 0; flat < counts_[0] * counts_[1]; ++flat) {
-    Member member{{}, {flat / counts_[1], flat % counts_[1]}, scope, {world_, scope}};
-    for (std::size_t i = 0; i < dimensions(); ++i) scope.names[indices_[i]] = Value{member.numbers[i], Type::number};
-    if (condition_ && !member.constants.boolean(*condition_)) {
-      members.ids.push_back(Members::left_out);
-      continue;
-    }
-    world_.count_objects(1);
-    member.name = member_name(name_, dimensions(), member.numbers[0], member.numbers[1]);
-    members.ids.push_back(static_cast<std::int32_t>(declare(member)));
+  const Constants constants(world_, scope);
+  // All are counted before any is made, so that too large a group is refused at once.
+  condition_ ? world_.count_terms(rows * columns) : world_.count_objects(rows * columns);
+  Members members{counts_, std::vector<std::int32_t>(rows * columns)};
+  for (std::int64_t flat = 0; condition_ && flat < rows * columns; ++flat) {
+    bind(flat / columns, flat % columns, scope);
+    const bool exists = constants.boolean(*condition_);
+    world_.count_objects(exists ? 1 : 0);
+    if (!exists) members.ids[flat] = Members::left_out;
+  }
+  for (std::int64_t flat = 0; flat < rows * columns; ++flat) {
+    if (members.ids[flat] == Members::left_out) continue;
+    bind(flat / columns, flat % columns, scope);
+    const Member member{member_name(name_, dimensions(), flat / columns, flat % columns), scope, constants};
+    members.ids[flat] = static_cast<std::int32_t>(declare(member));
   }
   return members;
 }

@@ -14,7 +14,7 @@ Form group_form(std::string_view name, std::vector<Field> fields);
 
 struct Member {
   std::string name;
-  std::array<std::int64_t, 2> numbers{};
+
   const Scope& scope;  // With its numbers bound.
   Constants constants;
 };
@@ -34,6 +34,8 @@ class Group {
   void bind_lanes(const Members& members, Scope& scope) const;
 
  private:
+  void bind(std::int64_t row, std::int64_t column, Scope& scope) const;
+
   World& world_;
   const Scope& outer_;
   std::string name_;
@@ -41,6 +43,5 @@ class Group {
   std::array<std::int64_t, 2> counts_{1, 1};
   std::optional<files::YamlNode> condition_;
 };
-
 
 }  // namespace verbcheck::harness

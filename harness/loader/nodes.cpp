@@ -29,7 +29,8 @@ const Form& buffer_form() {
 }
 
 const Field depth_field{"depth", "expression", "How many entries it holds"};
-const Field state_field{"state", "text", "Whether it starts created or absent", spellings(QueueState{}).subspan(1)};
+const Field state_field{"state", "text", "Whether it starts created or absent",
+                        spellings(QueueState{}).subspan(1)};
 
 const Form& cq_form() {
   static const Form form = group_form(
@@ -58,7 +59,8 @@ const Form& node_form() {
 
 void read_placement(const YamlFields& fields, const Constants& constants, const NodeHardware& hardware,
                     BufferSpec& spec) {
-  if (const auto memory = fields.optional("memory")) spec.memory = constants.member<MemoryKind>(*memory, "memory");
+  if (const auto memory = fields.optional("memory"))
+    spec.memory = constants.member<MemoryKind>(*memory, "memory");
   if (const auto location = fields.optional("location")) {
     const bool on_gpu = spec.memory == MemoryKind::gpu;
     const std::uint32_t count = on_gpu ? hardware.gpu_count : hardware.socket_count;
@@ -68,7 +70,8 @@ void read_placement(const YamlFields& fields, const Constants& constants, const 
                                  on_gpu ? "gpus" : "sockets", count));
     }
   }
-  if (const auto page = fields.optional("page")) spec.page = constants.integer(*page, line_size, largest_buffer);
+  if (const auto page = fields.optional("page"))
+    spec.page = constants.integer(*page, line_size, largest_buffer);
   if (const auto cold = fields.optional("cold")) spec.cold = constants.boolean(*cold);
 }
 
@@ -76,8 +79,10 @@ void read_access(const YamlFields& fields, const Constants& constants, BufferFac
   if (const auto rights = fields.optional("rights")) facts.region.rights = constants.rights(*rights);
   if (const auto relaxed = fields.optional("relaxed")) facts.region.relaxed = constants.boolean(*relaxed);
   if (const auto pd = fields.optional("pd")) facts.region.protection_domain = constants.count(*pd);
-  if (const auto combines = fields.optional("write_combining")) facts.write_combining = constants.boolean(*combines);
-  if (const auto window = fields.optional("window")) facts.window = constants.member<Window>(*window, "window");
+  if (const auto combines = fields.optional("write_combining"))
+    facts.write_combining = constants.boolean(*combines);
+  if (const auto window = fields.optional("window"))
+    facts.window = constants.member<Window>(*window, "window");
 }
 
 // Declares what one node holds.
@@ -99,14 +104,15 @@ class NodeContents {
 
   void declare_all(const std::optional<YamlNode>& section, Type type, const Form& form, Declare declare_one) {
     if (!section) return;
-    refuse_split_expression(*section);
     for (const files::YamlEntry& entry : section->entries()) {
       world_.place = entry.key;
       if (type != Type::address || !entry.value.is_scalar()) form.read(entry.value);
       const Group group(world_, scope_, entry.key.text(), entry.value);
       const FamilyId family = declare_object(world_, entry.key, type, group.dimensions());
-      site_ = world_.site_of(entry.key, fmt::format("{} {}", kind_of(world_.family(family)), entry.key.text()));
-      Members members = group.declare([&](const Member& member) { return (this->*declare_one)(entry.value, member); });
+      site_ =
+          world_.site_of(entry.key, fmt::format("{} {}", kind_of(world_.family(family)), entry.key.text()));
+      Members members =
+          group.declare([&](const Member& member) { return (this->*declare_one)(entry.value, member); });
       world_.family(family).on_node[node_] = std::move(members);
     }
   }
@@ -124,9 +130,11 @@ class NodeContents {
     } else {
       const YamlFields fields = buffer_form().read(declaration);
       spec.size = constants.integer(fields.required("size"), 0, largest_buffer);
-      if (const auto fill = fields.optional("fill")) spec.fill = constants.integer(*fill, INT8_MIN, UINT8_MAX);
+      if (const auto fill = fields.optional("fill"))
+        spec.fill = constants.integer(*fill, INT8_MIN, UINT8_MAX);
       if (const auto value = fields.optional("value")) spec.value = constants.of_type(*value, Type::unknown);
-      if (const auto registered = fields.optional("registered")) is_registered = constants.boolean(*registered);
+      if (const auto registered = fields.optional("registered"))
+        is_registered = constants.boolean(*registered);
       read_placement(fields, constants, layout_.nodes[index_of(node_)].hardware, spec);
       read_access(fields, constants, facts);
     }
@@ -143,7 +151,8 @@ class NodeContents {
   void note_features(const BufferSpec& spec, const BufferFacts& facts) {
     if (spec.memory == MemoryKind::gpu) world_.use(Feature::gpu_memory, site_);
     if (facts.window != Window::none) world_.use(Feature::mapped_windows, site_);
-    if (facts.write_combining || facts.window == Window::write_combining) world_.use(Feature::write_combining, site_);
+    if (facts.write_combining || facts.window == Window::write_combining)
+      world_.use(Feature::write_combining, site_);
   }
 
   static bool starts_created(const YamlFields& fields, const Constants& constants) {
@@ -158,7 +167,8 @@ class NodeContents {
     CqSpec spec{member.constants.count(fields.required("depth"), 1)};
     if (const auto channel = fields.optional("channel")) {
       const auto other = from_handle<CqId>(member.constants.of_type(*channel, Type::cq), specs.size());
-      if (!other || layout_.cqs[index_of(*other)].node != node_) channel->fail("expected an earlier CQ of this node");
+      if (!other || layout_.cqs[index_of(*other)].node != node_)
+        channel->fail("expected an earlier CQ of this node");
       spec.channel_of = specs[index_of(*other)].channel_of.value_or(*other);
     }
     if (starts_created(fields, member.constants)) set_up(op::CreateCq{id, spec});
@@ -185,6 +195,18 @@ class NodeContents {
   Scope scope_;
   Site site_ = Site::none;
 };
+
+// Steps that are switched off along with a node may still name what it would hold.
+void declare_names_only(World& world, const YamlFields& node) {
+  for (const auto& [key, type] :
+       {std::pair{"buffers", Type::address}, {"cqs", Type::cq}, {"srqs", Type::srq}}) {
+    const auto section = node.optional(key);
+    if (!section) continue;
+    for (const auto& [name, declaration] : section->entries()) {
+      declare_object(world, name, type, declaration.is_map() && declaration.find("count") ? 1 : 0);
+    }
+  }
+}
 
 std::size_t declare_node(World& world, const YamlFields& fields, const Member& member, Site site) {
   NodeInfo info{.name = member.name, .hardware = read_node_hardware(fields, member.constants)};
@@ -213,7 +235,8 @@ FamilyId declare_object(World& world, const YamlNode& name, Type type, std::size
     return world.objects[name.text()] = world.add_family(name.text(), type, dimensions);
   }
   if (world.family(*known).dimensions != dimensions) {
-    name.fail(files::in_quotes(name.text()) + " is a group on one node but not on another; rename one of them");
+    name.fail(files::in_quotes(name.text()) +
+              " is a group on one node but not on another; rename one of them");
   }
   return *known;
 }
@@ -225,8 +248,11 @@ void declare_nodes(World& world, const Document& document) {
     const YamlFields fields = node_form().read(declaration);
     const Group group(world, scope, name.text(), declaration);
     const Site site = world.site_of(name, "node " + name.text());
-    Members members = group.declare([&](const Member& member) { return declare_node(world, fields, member, site); });
-    const FamilyId family = world.nodes[name.text()] = world.add_family(name.text(), Type::node, group.dimensions());
+    Members members =
+        group.declare([&](const Member& member) { return declare_node(world, fields, member, site); });
+    if (members.size() == 0) declare_names_only(world, fields);
+    const FamilyId family = world.nodes[name.text()] =
+        world.add_family(name.text(), Type::node, group.dimensions());
     world.family(family).members = std::move(members);
   }
   if (const auto network = document.find("network")) {

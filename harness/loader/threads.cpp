@@ -40,15 +40,12 @@ const Form& final_form() {
   return form;
 }
 
-std::size_t member_count(const Members& members) {
-  return members.ids.size() - std::ranges::count(members.ids, Members::left_out);
-}
-
 void declare_signals(World& world, const YamlNode& name, const YamlNode& declaration) {
   const Scope scope;
   signals_form().read(declaration);
   const Group group(world, scope, name.text(), declaration);
-  const FamilyId family = world.signals[name.text()] = world.add_family(name.text(), Type::signal, group.dimensions());
+  const FamilyId family = world.signals[name.text()] =
+      world.add_family(name.text(), Type::signal, group.dimensions());
   world.family(family).members = group.declare([&](const Member& member) {
     world.layout().signals.push_back(member.name);
     return world.layout().signals.size() - 1;
@@ -64,7 +61,8 @@ void declare_procedure(World& world, const YamlNode& name, const YamlNode& decla
   for (const auto* names : {&procedure.arguments, &procedure.shares}) {
     for (const YamlNode& entry : *names) {
       if (!is_identifier(entry.text())) world.require_free(entry, "variable");
-      if (!listed.insert(entry.text()).second) entry.fail(files::in_quotes(entry.text()) + " is listed twice");
+      if (!listed.insert(entry.text()).second)
+        entry.fail(files::in_quotes(entry.text()) + " is listed twice");
     }
   }
   find_effects(world, procedure.steps, procedure.effects);
@@ -85,7 +83,8 @@ Effects thread_effects(World& world, const YamlNode& steps) {
     const Effects& inner = procedure->effects;
     effects.called.insert(effects.called.end(), inner.called.begin(), inner.called.end());
     for (const YamlNode& shared : procedure->shares) {
-      if (const Assignment* set = find_in(inner.assigned, shared.text())) effects.assign(set->name, set->storage);
+      if (const Assignment* set = find_in(inner.assigned, shared.text()))
+        effects.assign(set->name, set->storage);
     }
   }
   return effects;
@@ -106,12 +105,13 @@ void compile_thread(World& world, const YamlNode& name, const YamlNode& declarat
         {member.name, id, read_thread_placement(fields, layout.nodes[index_of(id)], member.constants)});
     return layout.threads.size() - 1;
   });
-  const std::size_t count = member_count(members);
+  const std::size_t count = members.size();
   group.bind_lanes(members, members_scope);
   members_scope.node = Term(Lanes::of(count, [&](std::size_t member) {
     return count == 0 ? Answer{}.value : static_cast<std::int64_t>(layout.threads[first + member].node);
   }));
-  const FamilyId family = world.threads[name.text()] = world.add_family(name.text(), Type::thread, group.dimensions());
+  const FamilyId family = world.threads[name.text()] =
+      world.add_family(name.text(), Type::thread, group.dimensions());
   world.family(family).members = std::move(members);
 
   Builder builder(world, count);
@@ -119,7 +119,8 @@ void compile_thread(World& world, const YamlNode& name, const YamlNode& declarat
   for (const auto& [variable, assignment] : thread_effects(world, steps).assigned) {
     world.require_free(assignment.name, "variable");
     if (members_scope.names.contains(variable)) {
-      assignment.name.fail(files::in_quotes(variable) + " is the thread's number in its group, and cannot be set");
+      assignment.name.fail(files::in_quotes(variable) +
+                           " is the thread's number in its group, and cannot be set");
     }
     declare_variable(world, builder, scope, assignment);
   }
@@ -136,7 +137,7 @@ void compile_final(World& world, const YamlNode& entry) {
   const Members members = group.declare([](const Member&) { return 0; });
   group.bind_lanes(members, scope);
   scope.is_at_end = true;
-  Builder builder(world, member_count(members));
+  Builder builder(world, members.size());
   builder.site = world.site_of(condition, "final " + condition.text());
   Evaluator(world, builder, scope).assertion(expr);
   world.image.finals.push_back(builder.finish());
@@ -149,7 +150,7 @@ void compile_observation(World& world, const YamlNode& name, const YamlNode& val
   Builder builder(world, 1);
   builder.site = world.site_of(name, "observe " + name.text());
   const Register result = builder.take_register();
-  builder.move(result, Evaluator(world, builder, scope).condition(expr));
+  builder.move(result, Evaluator(world, builder, scope).observation(expr));
   world.image.observations.push_back(builder.finish());
   world.image.observations.back().exports = {result};
   world.layout().observed.push_back(name.text());

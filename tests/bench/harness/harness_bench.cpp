@@ -1,0 +1,125 @@
+// The interpreter's cost for a post and its poll, beside the same two operations made by C++, and how the
+// time and memory of loading grow with a scenario. All times are CPU time, the least of several runs.
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <ctime>
+#include <functional>
+
+#include "verbcheck/harness/scenario.hpp"
+#include "verbcheck/transport/transport.hpp"
+
+namespace verbcheck {
+namespace {
+
+constexpr int pairs = 2'000'000;
+
+class IdleTransport final : public Transport {
+ public:
+  [[gnu::noinline]] Reply perform(const Operation& operation, Site) override {
+    asm volatile("" : : "r"(&operation) : "memory");
+    return {.value = 1};
+  }
+};
+
+double least_seconds(const std::function<void()>& work) {
+  double least = 1e9;
+  for (int run = 0; run < 5; ++run) {
+    const std::clock_t start = std::clock();
+    work();
+    least = std::min(least, static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
+  }
+  return least;
+}
+
+harness::Scenario load(const std::string& text) { return harness::load_scenario({{"bench.yaml", text}}); }
+
+std::string with_steps(const std::string& steps) {
+  return "version: 1\n"
+         "nodes: {a: {buffers: {data: 4KiB}}, b: {buffers: {data: 4KiB}}}\n"
+         "connections: {ab: {between: [a, b]}, lanes: {count: 4, between: [a, b]}}\n"
+         "threads:\n  t:\n    node: a\n    steps:\n" +
+         steps;
+}
+
+void report_pair(std::string_view name, const std::function<void()>& work) {
+  fmt::print("  {:<44} {:6.1f} ns\n", name, least_seconds(work) * 1e9 / pairs);
+}
+
+void time_interpreted(std::string_view name, const std::string& body) {
+  const auto program =
+      load(with_steps(fmt::format("    - {{repeat: {}, as: i, do: [{}]}}", pairs, body))).program;
+  report_pair(name, [&] {
+    IdleTransport transport;
+    Operation operation;
+    for (ThreadState state = program->start({}, nullptr); !state.ended();) {
+      program->next({}, state, operation);
+      program->resume({}, state, transport.perform(operation, program->site({}, state)), nullptr);
+    }
+  });
+}
+
+void time_native() {
+  report_pair("C++, no interpreter", [] {
+    IdleTransport transport;
+    for (int i = 0; i < pairs; ++i) {
+      transport.perform(op::PostSend{.request = {.local = {{{}, 64}}, .remote = {BufferId{1}}}}, {});
+      transport.perform(op::Poll{}, {});
+    }
+  });
+}
+
+std::string long_thread(int steps) {
+  std::string text;
+  for (int i = 0; i < steps; i += 2) {
+    text += fmt::format(
+        "    - write: {{qp: ab, value: v + {}, remote: data + 8}}\n    - set: {{v: u64(data)}}\n", i);
+  }
+  return with_steps(text);
+}
+
+std::string ring(int nodes) {
+  return fmt::format("version: 1\nparams: {{n: {}}}\n", nodes) +
+         "nodes: {rank: {count: n, buffers: {data: 4KiB}}}\n"
+         "connections: {link: {count: n, between: [rank(index), rank((index + 1) % n)]}}\n"
+         "threads: {w: {count: n, node: rank(index), steps: [\n"
+         "  {write: {qp: link(index), local: data, remote: data}}, {poll: link(index).send}]}}\n";
+}
+
+// In a process of its own, for the peak of its memory.
+void time_loading(std::string_view name, std::string (*make)(int), int size) {
+  std::fflush(stdout);
+  if (const pid_t child = ::fork(); child != 0) {
+    ::waitpid(child, nullptr, 0);
+    return;
+  }
+  const std::string text = make(size);
+  const double seconds = least_seconds([&] { load(text); });
+  rusage usage{};
+  ::getrusage(RUSAGE_SELF, &usage);
+  fmt::print("  {:<36} {:>7} {:6.1f} ms {:6.1f} MiB\n", name, size, seconds * 1e3, usage.ru_maxrss / 1024.0);
+  std::fflush(stdout);
+  std::_Exit(0);
+}
+
+}  // namespace
+}  // namespace verbcheck
+
+int main() {
+  using namespace verbcheck;
+  fmt::print("A post and its poll, against a transport that does nothing\n");
+  time_native();
+  time_interpreted("constant arguments",
+                   "{write: {qp: ab, local: data, remote: data, size: 64}}, {poll: ab.send}");
+  time_interpreted("computed address, completion checked",
+                   "{write: {qp: ab, local: data, remote: data + i % 64 * 64, size: 64, id: i}},"
+                   "{poll: {cq: ab.send, as: wc}}, {assert: wc.ok}");
+  time_interpreted("queue pair picked at run time",
+                   "{write: {qp: lanes(i % 4), local: data, remote: data}}, {poll: lanes(i % 4).send}");
+  fmt::print("Loading\n");
+  for (const int steps : {4'000, 40'000}) time_loading("steps of one thread", long_thread, steps);
+  for (const int nodes : {1'024, 10'240}) time_loading("nodes and threads in a ring", ring, nodes);
+}

@@ -1,0 +1,2 @@
+verbcheck_suite(verbcheck_harness)
+set_target_properties(harness_test PROPERTIES UNITY_BUILD ON)

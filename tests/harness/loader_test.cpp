@@ -1,0 +1,300 @@
+// Declarations, and what loading refuses.
+#include "support.hpp"
+#include "support/scratch.hpp"
+
+namespace verbcheck::tests {
+namespace {
+
+const std::string one_thread = "threads: {t: {node: a, steps: []}}\n";
+const std::string two_nodes = "nodes: {a: {}, b: {}}\n" + one_thread;
+
+using Refusals = std::vector<std::pair<std::string, std::string>>;
+
+std::string refusal_of(const std::string& text) {
+  return error_in([&] { load(text); });
+}
+
+std::string repeated(const std::string& text, std::size_t count) {
+  std::string all;
+  for (std::size_t i = 0; i < count; ++i) all += text;
+  return all;
+}
+
+template <class Wanted>
+std::vector<Wanted> set_up(const harness::Scenario& scenario) {
+  std::vector<Wanted> found;
+  for (const SetupStep& step : scenario.program->layout().setup) {
+    if (const auto* operation = std::get_if<Wanted>(&step.operation)) found.push_back(*operation);
+  }
+  return found;
+}
+
+BOOST_AUTO_TEST_SUITE(refusals)
+
+BOOST_AUTO_TEST_CASE(a_mistake_in_a_step_has_its_place_and_the_nearest_spelling) {
+  const Refusals cases = {
+      {"{wirte: {qp: ab}}", "8:2: unknown step 'wirte'; did you mean 'write'?"},
+      {"{send: {qp: ab, locl: x}}", "8:17: unknown key 'locl' in send; did you mean 'local'?"},
+      {"{send: {qp: lane(0)}}", "8:13: unknown name 'lane'; did you mean 'lanes'?"},
+      {"{set: {count: 1}}, {assert: 1 + cuont}",
+       "8:33: unknown name 'cuont': nothing declares or sets it; did you mean 'count'?"},
+      {"{poll: ab.sned}", "8:11: unknown CQ 'sned'; did you mean 'send'?"},
+      {"{poll: {cq: main, as: wc}}, {assert: wc.okk}", "8:41: unknown field 'okk'; did you mean 'ok'?"},
+      {"{repeat: 2, od: []}", "8:13: unknown key 'od' beside 'repeat'; did you mean 'do'?"},
+      {"{if: off, then: [{set: {v: u8(far)}}]}", "8:31: node a has no buffer 'far'"},
+      {"{write: {qp: ab, value: 1, remote: y}}", "8:36: node b has no buffer 'y'"},
+      {"{set: {v: 1 / off}}", "8:11: division by zero"},
+  };
+  for (const auto& [steps, message] : cases)
+    BOOST_TEST(holds(refusal_of(with_steps(steps)), "s.yaml:" + message));
+}
+
+BOOST_AUTO_TEST_CASE(slips_that_would_pass_silently) {
+  const Refusals cases = {
+      {"{await: x}", "'x' is an address, used as a condition; did you mean 'u64(x)'?"},
+      {"{if: not x + 8, then: []}", "used as a condition"},
+      {"{await: y == 1}", "'y' is an address, used as a number"},
+      {"{if: success, then: []}", "nothing sets 'success'"},
+      {"{set: {n: 1}}", "the variable 'n' shares its name with a parameter"},
+      {"{repeat: 2, as: far, do: []}", "the variable 'far' shares its name with a buffer"},
+      {"{set: {v: u8(b.x)}}", "a thread on node a can reach b.x only as the 'remote'"},
+      {"{fill: {at: b.far + 1, size: 1, byte: 1}}", "can reach b.far only"},
+      {"{send: {qp: ab, local: b.far}}", "can reach b.far only"},
+      {"{assert: n & 1 == 1}", "mixing '&' with a comparison needs parentheses"},
+      {"{set: {v: min(1, 2)}}", "in quotes"},
+      {"{send: {qp: ab, value: max(1, 2), id: 1}}", "in quotes"},
+      {"{assert: filled(x, 8, 1)}", "in quotes"},
+      {"{compute: 100}", "give it a unit"},
+      {"{send: {qp: ab, local: x + 8}}", "needs a 'size'"},
+      {"{send: {qp: ab, size: 8}}", "'size' needs 'local' or 'value'"},
+      {"{send: {qp: ab, local: x, value: 1}}", "but not both"},
+      {"{recv: {qp: ab, signaled: false}}", "always signaled"},
+      {"{signal: s, poll: main}", "needs a '-' before it"},
+      {"{poll: main, as: wc}", "belongs inside 'poll: {...}'"},
+      {"{poll: {cq: main, as: v}}, {set: {v: 1}}", "another kind of thing"},
+  };
+  for (const auto& [steps, message] : cases) BOOST_TEST(holds(refusal_of(with_steps(steps)), message));
+}
+
+BOOST_AUTO_TEST_CASE(wrong_types_and_shapes) {
+  const Refusals cases = {
+      {"{poll: ab}", "expected a CQ, but 'ab' is a queue pair; add '.send' or '.recv'"},
+      {"{send: {qp: 1}}", "expected a queue pair"},
+      {"{send: {qp: lanes}}", "pick a member, as in 'lanes(0)'"},
+      {"{send: {qp: lanes(2)}}", "there is no lanes(2)"},
+      {"{read: {qp: ab, local: x}}", "'read' needs the key 'remote'"},
+      {"{store: {at: 64, value: 1}}", "expected an address"},
+      {"{store: {at: x, value: 1, size: 9}}", "size is 9, but must be at most 8"},
+      {"{choose: {v: 0}}", "must be at least 1"},
+      {"{await: [1]}", "expected an expression"},
+      {"{await: 'n && 1'}", "write 'and'"},
+      {"{await: n = 1}", "write '=='"},
+      {"{await: n +}", "expected a number or a name"},
+      {"{set: {v: 4KB}}", "4KiB"},
+      {"{set: {v: 010}}", "010"},
+      {"{set: {v: 99999999999999999999}}", "s.yaml:8:11"},
+      {"{else: []}", "no step of its own"},
+      {"break", "must be inside"},
+      {"{chain: ab, do: [{poll: main}]}", "a chain cannot hold 'poll'"},
+      {"{repeat: 2, do: [{chain: ab, do: [break]}]}", "must be inside"},
+      {"poll", "needs a value"},
+      {"[]", "expected a step"},
+  };
+  for (const auto& [steps, message] : cases) BOOST_TEST(holds(refusal_of(with_steps(steps)), message));
+}
+
+BOOST_AUTO_TEST_CASE(mistakes_in_declarations) {
+  const Refusals cases = {
+      {"node: {}", "did you mean 'nodes'?"},
+      {"nodes: {a: {}}", "no threads"},
+      {"params: {p: q, q: 1}", "unknown name 'q'"},
+      {"params: {p: 1}\nnodes: {a: {buffers: {p: 8}}}", "the buffer 'p' shares its name with a parameter"},
+      {"nodes: {a: {buffers: {p: -8}}}", "must be at least 0"},
+      {"nodes: {a: {buffers: {p: 1 << 62}}}", "must be at most"},
+      {"nodes: {a: {buffers: {p: 8, q: u64(p)}}}", "is not a constant"},
+      {"nodes: {a: {buffers: {my-data: 8}}}", "cannot name a buffer"},
+      {"nodes: {a: {cpu: amr}}", "did you mean 'arm'?"},
+      {two_nodes + "connections: {ab: {between: [a, c]}}", "unknown node 'c'"},
+      {two_nodes + "connections: {ab: {between: [a]}}", "expected two nodes"},
+      {two_nodes + "connections: {ab: {between: [a, b], c: {}}}", "unknown key 'c'"},
+      {two_nodes + "connections: {ab: {between: [a, b], a: {send_dept: 1}}}", "did you mean 'send_depth'?"},
+      {two_nodes + "connections: {ab: {between: [a, b], rnr_retry: 8}}", "must be at most 7"},
+      {two_nodes + "connections: {ab: {between: [a, b], nic: 1}}", "'nics' of node a is 1"},
+      {two_nodes + "connections: {ab: {between: [a, b], b: {service: uc}}}", "the same service"},
+      {two_nodes + "connections: {ab: {between: [a, b], b: {state: absent}}}", "cannot start connected"},
+      {two_nodes + "allow: [deadlock]", "buffer-in-use or completion-error"},
+      {two_nodes + "expect: [{verdict: dedlock}]", "did you mean 'deadlock'?"},
+      {two_nodes + "expect: [{verdict: pass, time: {max: 1us}}]", "needs 'command: run'"},
+      {with_steps("", "expect: [{verdict: pass, set: {cots: 1}}]"), "did you mean 'cost'?"},
+      {with_steps("", "final: [u64(far) == 0]"), "as in 'b.far'"},
+      {with_steps("{set: {seen: 1}}", "final: [seen]"), "did you mean 't.seen'?"},
+      {with_steps("{set: {seen: 1}}", "final: [t.sen]"), "did you mean 'seen'?"},
+      {with_steps("", "observe: {v: a.x}"), "is an address"},
+      {with_steps("", "observe: {v: 1, w: 2}\nexpect: [{verdict: pass, outcomes: [{v: 1}]}]"), "lacks 'w'"},
+      {with_steps("{call: f}", "procedures: {f: {steps: [{call: g}]}, g: {steps: [{call: f}]}}"),
+       "f calls itself"},
+      {with_steps("{call: f(1)}", "procedures: {f: {steps: []}}"), "f takes 0 arguments"},
+      {with_steps("{set: {v: 1}}, {call: f}", "procedures: {f: {steps: [{assert: v}]}}"), "unknown name 'v'"},
+  };
+  for (const auto& [text, message] : cases) BOOST_TEST(holds(refusal_of(text), message));
+}
+
+BOOST_AUTO_TEST_CASE(limits) {
+  std::string doubling = "procedures:\n  p0: {steps: [{set: {a1: 0, a2: 0, a3: 0}}]}\n";
+  std::string deep = doubling;
+  std::string variables;
+  for (int i = 1; i < 2100; ++i) {
+    const std::string call = "{call: p" + std::to_string(i - 1) + "}";
+    if (i <= 40) doubling += "  p" + std::to_string(i) + ": {steps: [" + call + ", " + call + "]}\n";
+    if (i <= 300) deep += "  p" + std::to_string(i) + ": {steps: [" + call + "]}\n";
+    variables += "v" + std::to_string(i) + ": 0, ";
+  }
+  const Refusals cases = {
+      {"params: {p: " + repeated("(", 5000) + "1}", "nest at most"},
+      {"params: {p: " + repeated("1 + ", 5000) + "1}", "at most 1000 terms"},
+      {"nodes: {a: {count: 2000000000}}", "too large"},
+      {two_nodes + "connections: {c: {count: [2000000, 2000000], as: [i, j], where: i < j, between: [a, b]}}",
+       "too large"},
+      {with_steps("{call: p40}", doubling), "too large"},
+      {with_steps("{call: p300}", deep), "nest at most"},
+      {with_steps("{set: {" + variables + "}}"), "at most 2048 variables"},
+  };
+  for (const auto& [text, message] : cases) BOOST_TEST(holds(refusal_of(text), message));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+BOOST_AUTO_TEST_SUITE(declarations)
+
+BOOST_AUTO_TEST_CASE(settings_replace_parameters_and_what_follows_from_them) {
+  const std::string text = "params: {n: 2, size: n * 1KiB, cost: 720ns}\n" + two_nodes;
+  const std::vector<harness::Parameter> expected{
+      {"n", 4, "4"}, {"size", 4096, "4096"}, {"cost", 1100000, "1100ns"}};
+  BOOST_CHECK(load(text, {{"n", "3"}, {"n", "2 + 2"}, harness::parse_setting("cost = 1.1us")}).params ==
+              expected);
+  BOOST_TEST(error_in([&] {
+               load(text, {{"sise", "1"}});
+             }) == "--set: unknown parameter 'sise'; did you mean 'size'?");
+  BOOST_TEST(holds(error_in([] { harness::parse_setting("n"); }), "expected PARAM=VALUE"));
+}
+
+BOOST_AUTO_TEST_CASE(an_end_can_differ_from_the_other) {
+  const harness::Scenario scenario =
+      load("nodes: {a: {cqs: {main: {depth: 5}}}, b: {srqs: {pool: {depth: 9}}}}\n" + one_thread +
+           "connections: {ab: {between: [a, b], send_depth: 3, a: {send_depth: 4, recv_cq: main}, b: {srq: "
+           "pool}}}");
+  const auto qps = set_up<op::CreateQp>(scenario);
+  const auto cqs = set_up<op::CreateCq>(scenario);
+  BOOST_CHECK(qps.at(0).spec == (QpSpec{.send_cq = CqId{1}, .recv_cq = CqId{0}, .send_depth = 4}));
+  BOOST_CHECK(qps.at(1).spec ==
+              (QpSpec{.send_cq = CqId{2}, .recv_cq = CqId{3}, .srq = SrqId{0}, .send_depth = 3}));
+  BOOST_TEST((cqs.at(1).spec.depth == 4 && cqs.at(2).spec.depth == 3 && cqs.at(3).spec.depth == 9));
+  BOOST_CHECK(set_up<op::Connect>(scenario) ==
+              (std::vector<op::Connect>{{QpId{0}, QpId{1}}, {QpId{1}, QpId{0}}}));
+}
+
+BOOST_AUTO_TEST_CASE(things_can_start_absent_unconnected_or_unregistered) {
+  const harness::Scenario scenario = load(
+      "nodes: {a: {buffers: {p: {size: 8, registered: false}, q: {size: 8, rights: [remote-read, "
+      "none]}}}}\n" +
+      one_thread + "connections: {loop: {between: [a, a], state: created, second: {state: absent}}}");
+  BOOST_TEST(set_up<op::CreateQp>(scenario).size() == 1);
+  BOOST_TEST(set_up<op::Connect>(scenario).empty());
+  BOOST_CHECK(set_up<op::Register>(scenario) ==
+              (std::vector<op::Register>{{{{BufferId{1}}, 8, {Right::remote_read}}}}));
+}
+
+BOOST_AUTO_TEST_CASE(a_window_is_mapped_as_it_says) {
+  Driver driver(
+      "nodes: {a: {}, b: {buffers: {w: {size: 8, window: write-combining}}}}\n"
+      "threads: {t: {node: a, steps: [{store: {at: b.w, value: 1}}]}}");
+  BOOST_TEST(std::get<op::Store>(driver.next()).write_combining);
+  BOOST_TEST(driver.outlook().anything);
+  BOOST_CHECK(driver.program.layout().features.at(0).feature == Feature::mapped_windows);
+}
+
+BOOST_AUTO_TEST_CASE(datagrams_may_be_lost_unless_the_scenario_says_otherwise) {
+  const std::string text = two_nodes + "connections: {ab: {between: [a, b], service: ud}}\n";
+  const auto plan = [](const std::string& scenario) { return load(scenario).program->layout().faults; };
+  BOOST_TEST((plan(text).budget == 1 && plan(text).kinds == EnumSet{Fault::lost_datagram}));
+  BOOST_TEST(plan(text + "faults: {budget: 0}").budget == 0);
+  BOOST_TEST(plan(two_nodes).budget == 0);
+  BOOST_CHECK(plan(text + "faults: {kinds: dead-peer, nodes: b}").mortal == std::vector{NodeId{1}});
+}
+
+BOOST_AUTO_TEST_CASE(each_thread_of_a_group_gets_its_own_names) {
+  const std::string text =
+      "nodes: {rank: {count: 3, buffers: {inbox: 8 * (index + 1)}}}\n"
+      "connections: {mesh: {count: [3, 3], as: [i, j], where: i < j, between: [rank(i), rank(j)]}}\n"
+      "threads: {w: {count: 3, as: me, node: rank(me), steps: [{if: me > 0, then: [\n"
+      "  {write: {qp: 'mesh(me, me - 1)', local: inbox, remote: inbox}}]}, {barrier: all}]}}";
+  const Driver first(text);
+  const Driver last(text, ThreadId{2});
+  const Layout& layout = last.program.layout();
+  const auto post = std::get<op::PostSend>(last.next());
+  BOOST_TEST(layout.qps.at(index_of(post.qp)).name == "mesh(1, 2)");
+  BOOST_CHECK(layout.qps.at(index_of(post.qp)).node == NodeId{2});
+  BOOST_CHECK(post.request == (SendRequest{.local = {{{BufferId{2}}, 24}}, .remote = {BufferId{1}}}));
+  BOOST_TEST(first.outlook().posts.empty());
+  BOOST_TEST(layout.barriers.at(0).parties.size() == 3);
+}
+
+BOOST_AUTO_TEST_CASE(what_is_left_out_can_be_named_where_it_is_switched_off) {
+  const harness::Scenario scenario = load(
+      "params: {more: 0}\n"
+      "nodes: {a: {}, c: {count: more, buffers: {word: 8}}}\n"
+      "connections: {ac: {count: more, between: [a, c(index)]}}\n"
+      "threads:\n"
+      "  t: {node: a, steps: [{if: more, then: [{write: {qp: ac(0), value: 1, remote: word}}]}]}\n"
+      "  u: {count: more, node: c(index), steps: [{set: {seen: u64(word)}}, {poll: ac(index).recv}]}\n"
+      "final: [not more or u(0).seen]");
+  BOOST_TEST(scenario.program->layout().threads.size() == 1);
+}
+
+BOOST_AUTO_TEST_CASE(expectations_are_read_with_their_own_parameters) {
+  const harness::Scenario scenario =
+      load(with_steps("{measure: m, do: []}",
+                      "observe: {v: 1, w: 2}\n"
+                      "expect:\n"
+                      "- {verdict: deadlock, set: {n: 5}, without: write-order, outcomes: [{v: n, w: 0}, {w: "
+                      "9, v: 1}], forbidden: {w: 4}}\n"
+                      "- {verdict: pass, command: run, seed: n, measures: {m: {latency: {max: cost}, "
+                      "bandwidth: {min: 95Gb/s}}}}"));
+  const harness::Expectation& check = scenario.expect.at(0);
+  BOOST_CHECK(check.violation == ViolationKind::deadlock &&
+              check.without == Guarantees{Guarantee::write_order});
+  BOOST_CHECK(check.outcomes == (std::vector<Outcome>{{1, 9}, {5, 0}}));
+  BOOST_TEST(
+      (harness::matches({7, 4}, check.forbidden.at(0)) && !harness::matches({4, 7}, check.forbidden.at(0))));
+  const harness::Expectation& run = scenario.expect.at(1);
+  BOOST_CHECK(!run.violation && run.seed == 3U && run.bounds.at(0).max == 720.0 &&
+              run.bounds.at(1).min == 95e9);
+}
+
+BOOST_AUTO_TEST_CASE(includes_are_relative_and_load_again_without_the_disk) {
+  harness::Scenario scenario;
+  {
+    const Scratch scratch;
+    scratch.write("parts/nodes.yaml",
+                  "version: 1\nparams: {n: 1, size: 8 * n}\nnodes: {a: {buffers: {p: size}}}");
+    scratch.write("parts/base.yaml", "version: 1\ndescription: base\ninclude: nodes.yaml\n" + one_thread);
+    scenario = harness::load_scenario(scratch.write(
+        "main.yaml", "version: 1\ninclude: [parts/base.yaml, parts/nodes.yaml]\nparams: {n: 2}"));
+  }
+  BOOST_TEST((scenario.sources.size() == 3 && scenario.description.empty()));
+  BOOST_TEST(set_up<op::CreateBuffer>(scenario).at(0).spec.size == 16);
+  BOOST_TEST(
+      set_up<op::CreateBuffer>(harness::load_scenario(scenario.sources, {{"n", "3"}})).at(0).spec.size == 24);
+}
+
+BOOST_AUTO_TEST_CASE(a_bad_include_is_refused_at_its_place) {
+  const std::vector<files::TextFile> cycle{{"a.yaml", "version: 1\ninclude: b.yaml"},
+                                           {"b.yaml", "version: 1\ninclude: a.yaml"}};
+  BOOST_TEST(error_in([&] { harness::load_scenario(cycle); }) ==
+             "b.yaml:2:10: the includes form a cycle: a.yaml includes b.yaml includes a.yaml");
+  BOOST_TEST(holds(refusal_of("include: gone.yaml"), "s.yaml:2:10: cannot include gone.yaml"));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace
+}  // namespace verbcheck::tests
