@@ -9,11 +9,6 @@
 namespace verbcheck::analysis {
 namespace {
 
-using enum Setting;
-
-constexpr auto rc = static_cast<std::int64_t>(Service::rc);
-constexpr auto write = static_cast<std::int64_t>(Opcode::write);
-
 Settings with(Settings settings, const Settings& changes) {
   for (const auto& [setting, value] : changes) settings[setting] = value;
   return settings;
@@ -31,6 +26,11 @@ class Catalog {
   std::span<const Benchmark> all() const { return all_; }
 
  private:
+  using enum Setting;
+
+  static constexpr auto rc = static_cast<std::int64_t>(Service::rc);
+  static constexpr auto write = static_cast<std::int64_t>(Opcode::write);
+
   void add(Tool tool, std::initializer_list<std::string_view> names, std::string_view scenario,
            const Settings& defaults, const Settings& fixed = {}) {
     const Metric metric = scenario.ends_with("-bw") ? Metric::bandwidth : Metric::latency;

@@ -7,6 +7,8 @@ Command check_command();
 Command run_command();
 Command test_command();
 Command replay_command();
+Command compare_command();
+Command calibrate_command();
 
 Command probe_command();
 Command profiles_command();
@@ -23,6 +25,8 @@ const std::vector<Command>& commands() {
       test_command(),
       replay_command(),
       probe_command(),
+      compare_command(),
+      calibrate_command(),
       profiles_command(),
       init_command(),
       schema_command(),

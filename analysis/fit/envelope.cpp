@@ -8,7 +8,7 @@ namespace verbcheck::analysis {
 namespace {
 
 constexpr double close_enough = 5e-4;
-constexpr double nudge = 2e-3;
+constexpr double slope_step = 2e-3;
 
 }  // namespace
 
@@ -30,7 +30,7 @@ bool Envelope::learn(const Vector& settings, std::span<const Knob> knobs) {
   Plane plane{.slopes = Vector(settings.size())};
   for (std::size_t k = 0; k < settings.size(); ++k) {
     Vector nudged = settings;
-    nudged[k] += nudge * std::max(settings[k], knobs[k].scale);
+    nudged[k] += slope_step * std::max(settings[k], knobs[k].scale);
     plane.slopes[k] = std::max((simulate_(nudged) - time) / (nudged[k] - settings[k]), 0.0);
   }
   plane.offset = time - plane.at(settings);

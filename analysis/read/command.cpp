@@ -7,14 +7,14 @@
 namespace verbcheck::analysis {
 namespace {
 
-struct Option {
+struct ToolOption {
   Tool tool;
   std::string_view letter;
   std::string_view name;
   Setting setting;
 };
 
-constexpr Option options[] = {
+constexpr ToolOption tool_options[] = {
     {Tool::perftest, "-q", "--qp", Setting::qps},
     {Tool::perftest, "-t", "--tx-depth", Setting::depth},
     {Tool::perftest, "-r", "--rx-depth", Setting::rx_depth},
@@ -43,8 +43,8 @@ constexpr std::pair<std::string_view, std::string_view> unfollowed[] = {
 };
 
 // Of "-q 8", "-q8", "--qp 8" or "--qp=8". The last one counts.
-std::optional<std::string_view> value_of(const Words& arguments, std::string_view letter,
-                                         std::string_view name) {
+std::optional<std::string_view> option_value(const Words& arguments, std::string_view letter,
+                                             std::string_view name) {
   std::optional<std::string_view> value;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::string_view word = arguments[i];
@@ -57,13 +57,14 @@ std::optional<std::string_view> value_of(const Words& arguments, std::string_vie
   return value;
 }
 
-bool has(const Words& arguments, std::string_view word) {
+bool has_argument(const Words& arguments, std::string_view word) {
   return std::ranges::find(arguments, word) != arguments.end();
 }
 
 void read_arguments(Tool tool, const Words& arguments, const files::Place& place, Heading& heading) {
-  for (const Option& option : options) {
-    const auto value = option.tool == tool ? value_of(arguments, option.letter, option.name) : std::nullopt;
+  for (const ToolOption& option : tool_options) {
+    const auto value =
+        option.tool == tool ? option_value(arguments, option.letter, option.name) : std::nullopt;
     if (!value) continue;
     try {
       state(option.setting, *value, place, heading);
@@ -73,10 +74,12 @@ void read_arguments(Tool tool, const Words& arguments, const files::Place& place
     }
   }
   if (tool != Tool::perftest) return;
-  if (has(arguments, "-b") || has(arguments, "--bidirectional")) heading.settings[Setting::bidirectional] = 1;
-  if (has(arguments, "--report_gbits")) state(Setting::unit, name_of(Unit::gigabits), place, heading);
+  if (has_argument(arguments, "-b") || has_argument(arguments, "--bidirectional"))
+    heading.settings[Setting::bidirectional] = 1;
+  if (has_argument(arguments, "--report_gbits"))
+    state(Setting::unit, name_of(Unit::gigabits), place, heading);
   for (const auto& [option, caveat] : unfollowed) {
-    if (has(arguments, option)) heading.warn(std::string(caveat));
+    if (has_argument(arguments, option)) heading.warn(std::string(caveat));
   }
 }
 
@@ -145,7 +148,7 @@ std::optional<Heading> command_in(std::string_view line, const files::Place& pla
     const auto ends_command = [](std::string_view text) { return text.starts_with('|') || text == "&&"; };
     const Words arguments(word + 1, std::find_if(word + 1, words.end(), ends_command));
     const Tool tool = benchmark ? benchmark->tool : Tool::ucx;
-    Heading heading{tool, std::string(benchmark ? program : value_of(arguments, "-t", "").value_or(""))};
+    Heading heading{tool, std::string(benchmark ? program : option_value(arguments, "-t", "").value_or(""))};
     read_arguments(tool, arguments, place, heading);
     return heading;
   }

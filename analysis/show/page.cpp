@@ -10,7 +10,7 @@ namespace {
 
 using files::escape_markup;
 
-constexpr std::string_view head = R"(<!DOCTYPE html>
+constexpr std::string_view page_head = R"(<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -49,13 +49,13 @@ std::string element(std::string_view tag, std::string_view kind, std::string_vie
   return fmt::format("<{0} class=\"{1}\">{2}</{0}>\n", tag, kind, escape_markup(text));
 }
 
-std::string paragraphs(const std::vector<std::string>& lines, std::string_view kind) {
+std::string html_paragraphs(const std::vector<std::string>& lines, std::string_view kind) {
   std::string html;
   for (const std::string& line : lines) html += element("p", kind, line);
   return html;
 }
 
-std::string table_of(const std::vector<files::Row>& rows) {
+std::string html_table(const std::vector<files::Row>& rows) {
   if (rows.size() < 2) return "";
   std::string html = "<div class=\"scrolls\"><table>\n";
   for (const files::Row& row : rows) {
@@ -68,7 +68,7 @@ std::string table_of(const std::vector<files::Row>& rows) {
   return html + "</table></div>\n";
 }
 
-std::string key_of(const Comparison& comparison, const Judgement& judgement) {
+std::string legend_of(const Comparison& comparison, const Judgement& judgement) {
   if (comparison.sweeps.empty()) return "";
   const auto entry = [](std::string_view shape, std::string_view meaning) {
     return fmt::format(R"(<span><svg aria-hidden="true">{}</svg> {}</span> )", shape, meaning);
@@ -88,22 +88,22 @@ std::string key_of(const Comparison& comparison, const Judgement& judgement) {
 
 std::string section_of(const ComparedSweep& sweep, const Judgement& judgement) {
   return "<section>\n" + element("h2", "", sweep.title) + element("p", "faint", sweep.source) +
-         plot_of(sweep, judgement.gate) + paragraphs(error_lines(sweep.rows), "") +
-         paragraphs(remark_lines(sweep), "faint") + "<details><summary>Rows</summary>" +
-         table_of(row_table(sweep)) + "</details>\n</section>\n";
+         plot_of(sweep, judgement.gate) + html_paragraphs(error_lines(sweep.rows), "") +
+         html_paragraphs(remark_lines(sweep), "faint") + "<details><summary>Rows</summary>" +
+         html_table(row_table(sweep)) + "</details>\n</section>\n";
 }
 
 }  // namespace
 
 std::string comparison_page(const Comparison& comparison, const Judgement& judgement) {
   const std::string title = fmt::format("{} against {}", comparison.simulated_name, comparison.measured_name);
-  std::string html = fmt::format("{}<title>verbcheck: {}</title>\n<body>\n", head, escape_markup(title));
+  std::string html = fmt::format("{}<title>verbcheck: {}</title>\n<body>\n", page_head, escape_markup(title));
   html += element("h1", "", title);
-  html += paragraphs(verdict_lines(comparison, judgement), judgement.failures.empty() ? "" : "bad");
-  html += paragraphs(error_lines(comparison.rows()), "") + key_of(comparison, judgement);
-  html += paragraphs(notice_lines(comparison), "faint") + "<main>\n";
+  html += html_paragraphs(verdict_lines(comparison, judgement), judgement.failures.empty() ? "" : "bad");
+  html += html_paragraphs(error_lines(comparison.rows()), "") + legend_of(comparison, judgement);
+  html += html_paragraphs(notice_lines(comparison), "faint") + "<main>\n";
   for (const ComparedSweep& sweep : comparison.sweeps) html += section_of(sweep, judgement);
-  return html + "</main>\n" + table_of(outcome_table(comparison)) + table_of(limit_table(comparison)) +
+  return html + "</main>\n" + html_table(outcome_table(comparison)) + html_table(limit_table(comparison)) +
          "</body>\n</html>\n";
 }
 

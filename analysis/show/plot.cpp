@@ -14,9 +14,9 @@ namespace {
 
 using files::escape_markup;
 
-constexpr double width = 720;
-constexpr double left = 64;
-constexpr double right = width - 12;
+constexpr double plot_width = 720;
+constexpr double plot_left = 64;
+constexpr double plot_right = plot_width - 12;
 constexpr double values_top = 22;
 constexpr double values_bottom = 250;
 constexpr double errors_top = 282;
@@ -42,8 +42,8 @@ std::string text_at(double x, double y, std::string_view kind, std::string_view 
 }
 
 std::string level_at(double y, std::string_view kind, std::string_view label) {
-  return fmt::format(R"(<path class="{}" d="M{} {:.1f}H{}"/>)", kind, left, y, right) +
-         text_at(left - 6, y + 4, "end", label);
+  return fmt::format(R"(<path class="{}" d="M{} {:.1f}H{}"/>)", kind, plot_left, y, plot_right) +
+         text_at(plot_left - 6, y + 4, "end", label);
 }
 
 std::string tooltip(const ComparedSweep& sweep, const ComparedRow& row) {
@@ -68,14 +68,14 @@ class Plot {
  public:
   Plot(const ComparedSweep& sweep, std::optional<Gate> gate) : sweep_(sweep), gate_(gate), rows_(sweep.rows) {
     std::ranges::stable_sort(rows_, {}, &ComparedRow::size);
-    sizes_ = {octave_of(rows_.front().size) - 0.5, octave_of(rows_.back().size) + 0.5, left, right};
+    sizes_ = {octave_of(rows_.front().size) - 0.5, octave_of(rows_.back().size) + 0.5, plot_left, plot_right};
   }
 
   std::string draw() const {
     const bool has_strip = !rows_.front().bottleneck.empty();
     const double axis = has_strip ? strip_top + strip_height : errors_bottom;
     return fmt::format(
-        R"(<svg viewBox="0 0 {} {}" role="img" aria-label="{}">{}{}{}{}</svg>)", width, axis + 26,
+        R"(<svg viewBox="0 0 {} {}" role="img" aria-label="{}">{}{}{}{}</svg>)", plot_width, axis + 26,
         escape_markup(fmt::format("{} of {} by message size", name_of(sweep_.metric), sweep_.title)),
         size_axis(axis), values(), errors(), has_strip ? bottlenecks() : "");
   }
@@ -110,7 +110,7 @@ class Plot {
 
   std::string values() const {
     const Scale scale = value_scale();
-    std::string svg = text_at(left, values_top - 8, "name",
+    std::string svg = text_at(plot_left, values_top - 8, "name",
                               fmt::format("{}, {}", name_of(sweep_.metric), name_of(unit_of(sweep_.metric))));
     for (int power = static_cast<int>(std::floor(scale.low)); power <= scale.high; ++power) {
       for (const double step : {1, 2, 5}) {
@@ -137,10 +137,11 @@ class Plot {
     const double tolerance = gate_ ? gate_->tolerance : 0;
     const double reach = round_above(std::max({errors_of(rows_).max, tolerance, 0.02}));
     const Scale scale{-reach, reach, errors_bottom, errors_top};
-    std::string svg = text_at(left, errors_top - 8, "name", "error: simulated / measured - 1");
+    std::string svg = text_at(plot_left, errors_top - 8, "name", "error: simulated / measured - 1");
     if (gate_) {
-      svg += fmt::format(R"(<rect class="band" x="{}" y="{:.1f}" width="{}" height="{:.1f}"/>)", left,
-                         scale.at(tolerance), right - left, scale.at(-tolerance) - scale.at(tolerance));
+      svg += fmt::format(R"(<rect class="band" x="{}" y="{:.1f}" width="{}" height="{:.1f}"/>)", plot_left,
+                         scale.at(tolerance), plot_right - plot_left,
+                         scale.at(-tolerance) - scale.at(tolerance));
     }
     for (const double level : {-reach, reach})
       svg += level_at(scale.at(level), "grid", fmt::format("{:+g}%", 100 * level));
@@ -157,14 +158,14 @@ class Plot {
 
   // One block for each run of sizes with the same bottleneck.
   std::string bottlenecks() const {
-    std::string svg = text_at(left - 6, strip_top + 14, "end", "bound by");
-    double start = left;
+    std::string svg = text_at(plot_left - 6, strip_top + 14, "end", "bound by");
+    double start = plot_left;
     bool shaded = false;
     for (std::size_t i = 0; i < rows_.size(); ++i) {
       const std::string& name = rows_[i].bottleneck;
       const bool is_last = i + 1 == rows_.size();
       if (!is_last && rows_[i + 1].bottleneck == name) continue;
-      const double end = is_last ? right : (x_of(rows_[i]) + x_of(rows_[i + 1])) / 2;
+      const double end = is_last ? plot_right : (x_of(rows_[i]) + x_of(rows_[i + 1])) / 2;
       svg += fmt::format(
           R"(<rect class="bound {}" x="{:.1f}" y="{}" width="{:.1f}" height="{}"><title>{}</title></rect>)",
           shaded ? "shaded" : "", start, strip_top, end - start, strip_height, escape_markup(name));

@@ -10,7 +10,7 @@
 namespace verbcheck::analysis {
 namespace {
 
-std::string joined(const std::vector<std::string>& lines, std::string_view indent = "") {
+std::string as_lines(const std::vector<std::string>& lines, std::string_view indent = "") {
   std::string text;
   for (const std::string& line : lines) text += fmt::format("{}{}\n", indent, line);
   return text;
@@ -26,13 +26,13 @@ std::string paragraphs(const std::vector<std::string>& parts) {
 }
 
 std::string sweep_text(const ComparedSweep& sweep, bool with_rows) {
-  return fmt::format("{}: {}\n", sweep.source, sweep.title) + joined(remark_lines(sweep), "  ") +
+  return fmt::format("{}: {}\n", sweep.source, sweep.title) + as_lines(remark_lines(sweep), "  ") +
          (with_rows ? files::format_table(row_table(sweep), "  ") : "") +
-         joined(error_lines(sweep.rows), "  ");
+         as_lines(error_lines(sweep.rows), "  ");
 }
 
 std::string total_text(const Comparison& comparison) {
-  return comparison.sweeps.size() > 1 ? "In all:\n" + joined(error_lines(comparison.rows()), "  ") : "";
+  return comparison.sweeps.size() > 1 ? "In all:\n" + as_lines(error_lines(comparison.rows()), "  ") : "";
 }
 
 std::string estimates_text(std::string_view heading, const std::vector<Estimate>& estimates,
@@ -54,8 +54,8 @@ std::string comparison_text(const Comparison& comparison, const Judgement& judge
   for (const ComparedSweep& sweep : comparison.sweeps) parts.push_back(sweep_text(sweep, true));
   if (!comparison.outcomes.empty()) parts.push_back(files::format_table(outcome_table(comparison), "  "));
   if (!comparison.limits.empty()) parts.push_back(files::format_table(limit_table(comparison), "  "));
-  parts.insert(parts.end(), {joined(notice_lines(comparison)), total_text(comparison),
-                             joined(verdict_lines(comparison, judgement))});
+  parts.insert(parts.end(), {as_lines(notice_lines(comparison)), total_text(comparison),
+                             as_lines(verdict_lines(comparison, judgement))});
   return paragraphs(parts);
 }
 
@@ -66,7 +66,7 @@ std::string calibration_text(const Calibration& calibration) {
   for (const ComparedSweep& sweep : comparison.sweeps) parts.push_back(sweep_text(sweep, false));
   std::vector<Estimate> estimates = calibration.figures;
   estimates.insert(estimates.end(), calibration.costs.begin(), calibration.costs.end());
-  parts.insert(parts.end(), {joined(notice_lines(comparison)), total_text(comparison),
+  parts.insert(parts.end(), {as_lines(notice_lines(comparison)), total_text(comparison),
                              estimates_text("Determined:", estimates, true),
                              estimates_text("Not determined:", estimates, false)});
   if (const auto sizes = calibration.eager_limit) {

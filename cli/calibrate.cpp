@@ -1,0 +1,79 @@
+#include <algorithm>
+
+#include "verbcheck/analysis/show/show.hpp"
+#include "verbcheck/cli/console.hpp"
+#include "verbcheck/cli/measured.hpp"
+#include "verbcheck/cli/options.hpp"
+#include "verbcheck/files/output.hpp"
+#include "verbcheck/files/paths.hpp"
+#include "verbcheck/files/quantity.hpp"
+#include "verbcheck/model/profiles/catalog.hpp"
+#include "verbcheck/model/profiles/writer.hpp"
+#include "verbcheck/report/results.hpp"
+
+namespace verbcheck::cli {
+namespace {
+
+constexpr Option base_option{"--profile", "NAME_OR_FILE", "The profile to start from (default: rc)"};
+constexpr Option link_option{"--link", "RATE",
+                             "The link's rate of data, such as 400Gb/s; a lower ceiling is then PCIe's"};
+constexpr Option listed_device_option{"--device", "NAME",
+                                      "Which device of ibv_devinfo's output gives the limits"};
+constexpr Option hold_out_option{
+    "--hold-out", "ROWS", "Keep the odd or the even rows out of the fit, and report them as predictions"};
+
+analysis::CalibrationOptions options_in(const Arguments& arguments, const std::string& output) {
+  analysis::CalibrationOptions options{
+      .name = files::is_standard_output(output) ? "calibrated" : files::stem_of(output),
+      .device = arguments.text(listed_device_option)};
+  if (const auto rows = arguments.one_of(hold_out_option, spellings(analysis::HoldOut{}))) {
+    options.hold_out = named<analysis::HoldOut>(*rows).value_or(analysis::HoldOut::none);
+  }
+  if (const auto rate = arguments.text(link_option)) {
+    options.link_gigabits = files::parse_bandwidth(*rate, {std::string(link_option.name)}) / 1e9;
+  }
+  return options;
+}
+
+int calibrate(const Arguments& arguments) {
+  const std::string output = arguments.required(output_option);
+  const analysis::CalibrationOptions options = options_in(arguments, output);
+  const model::Profile base = chosen_profile(arguments);
+  const analysis::Measurements measured = read_measured(arguments);
+  check_outputs(arguments);
+
+  const analysis::Calibration calibration = analysis::calibrate(measured, base, options, simulator());
+  const bool is_shipped =
+      std::ranges::count(model::shipped_profile_names(), arguments.text(base_option).value_or("rc")) != 0;
+  files::write_output(
+      output, is_shipped ? model::to_yaml(calibration.profile, base) : model::to_yaml(calibration.profile));
+  say(arguments, analysis::calibration_text(calibration));
+  if (const auto path = arguments.text(html_option)) {
+    files::write_output(*path, analysis::comparison_page(calibration.comparison, {}));
+  }
+  write_json(arguments, report::result_json("calibrate", report::Verdict::pass)
+                            .set_all(analysis::calibration_json(calibration)));
+  return exit_status::pass;
+}
+
+}  // namespace
+
+Command calibrate_command() {
+  return {
+      "calibrate",
+      "Fit a profile's costs to measurements of a cluster",
+      "It reads what `compare` reads, and chooses the costs with which the simulator comes nearest. One "
+      "sweep "
+      "of latency and one of bandwidth settle most; ibv_devinfo -v adds the limits and the link's rate. The "
+      "profile records its inputs and errors, and which values the rows could not determine.",
+      {"FILE", 1, Operands::any_number},
+      {output_option, base_option, link_option, hold_out_option, benchmark_option, run_setting_option,
+       listed_device_option, html_option, json_option},
+      {{"verbcheck calibrate ib_write_lat.txt ib_write_bw.txt devinfo.txt -o ours.yaml",
+        "Make a profile of your cluster"},
+       {"verbcheck calibrate osu_*.txt --hold-out even -o ours.yaml",
+        "Test the fit on rows that it has not seen"}},
+      calibrate};
+}
+
+}  // namespace verbcheck::cli

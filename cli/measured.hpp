@@ -1,0 +1,25 @@
+// What `compare` and `calibrate` share: reading measured files, and simulating what they ran.
+#pragma once
+
+#include "verbcheck/analysis/prediction.hpp"
+#include "verbcheck/analysis/reader.hpp"
+#include "verbcheck/cli/command.hpp"
+
+namespace verbcheck::cli {
+
+inline constexpr Option benchmark_option{"--benchmark", "NAME",
+                                         "What printed the files that do not say, such as ib_write_bw"};
+inline constexpr Option run_setting_option{
+    "--set", "SETTING=VALUE", "How the files that do not say were run, such as qps=8 or unit=Gb/s", true};
+
+analysis::Hints hints_in(const Arguments& arguments);
+
+files::TextFile read_measured_file(const std::string& path);
+
+// All operands, with each of our own results tied to its scenario.
+analysis::Measurements read_measured(const Arguments& arguments);
+
+// Runs scenarios on the fabric, and compiles each only once for the same parameters.
+analysis::Simulate simulator();
+
+}  // namespace verbcheck::cli
