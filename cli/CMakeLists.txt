@@ -1,5 +1,5 @@
 verbcheck_folder(USES verbcheck_report PRIVATE CLI11::CLI11 fmt::fmt)
-foreach(folder model_fabric model_ibverbs real analysis)
+foreach(folder model_fabric model_ibverbs_server real analysis)
   target_link_libraries(verbcheck_cli PRIVATE $<TARGET_NAME_IF_EXISTS:verbcheck_${folder}>)
 endforeach()
 # CLI11 takes three times as long to build with optimisation, and reads only a few words.

@@ -9,6 +9,7 @@ Command test_command();
 Command replay_command();
 Command compare_command();
 Command calibrate_command();
+Command exec_command();
 
 Command probe_command();
 Command profiles_command();
@@ -27,6 +28,7 @@ const std::vector<Command>& commands() {
       probe_command(),
       compare_command(),
       calibrate_command(),
+      exec_command(),
       profiles_command(),
       init_command(),
       schema_command(),

@@ -1,0 +1,5 @@
+add_library(verbcheck_device_files MODULE device_files.c)
+target_compile_options(verbcheck_device_files PRIVATE -fno-sanitize=all)
+target_link_options(verbcheck_device_files PRIVATE -fno-sanitize=all)
+set_target_properties(verbcheck_device_files PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/verbcheck)
+install(TARGETS verbcheck_device_files LIBRARY DESTINATION lib/verbcheck)

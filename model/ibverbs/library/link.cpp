@@ -1,0 +1,112 @@
+#include "link.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "boundary.hpp"
+#include "stacks.hpp"
+#include "verbcheck/model/ibverbs/wire/socket.hpp"
+
+namespace verbcheck::ibverbs {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A thread that is cancelled between a call and its answer would leave the answer to the next caller.
+class Uncancellable {
+ public:
+  Uncancellable() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_); }
+  Uncancellable(const Uncancellable&) = delete;
+  Uncancellable& operator=(const Uncancellable&) = delete;
+  ~Uncancellable() { pthread_setcancelstate(before_, nullptr); }
+
+ private:
+  int before_ = 0;
+};
+
+Descriptor connect_to_server() {
+  const char* name = std::getenv(socket_variable);
+  if (name == nullptr) fail(ENODEV);
+  return connect_to(name);
+}
+
+bool has_hung_up(const Descriptor& socket) {
+  pollfd watched{.fd = socket.get()};
+  return poll(&watched, 1, 0) > 0;
+}
+
+}  // namespace
+
+Descriptor Link::Reply::take(std::size_t index) {
+  if (index >= attached.size()) fail(EMFILE);
+  return std::move(attached[index]);
+}
+
+// The server reaches this process's memory through a file that the process opens itself. That needs no right
+// to trace it, and cannot lead into another program after an exit or an exec.
+Link::Link() : socket_(connect_to_server()), opener_(getpid()) {
+  const Descriptor memory(checked(open("/proc/self/mem", O_RDWR | O_CLOEXEC), "/proc/self/mem"));
+  Reply reply = exchange({call::Open{}}, std::array{memory.get()});
+  board_ = Mapping(reply.take(0));
+  doorbell_ = reply.take(1);
+  async_events_ = reply.take(2);
+  context_ = reply.value;
+  if (board_.size() != sizeof(Board)) fail(EPROTO);
+}
+
+// The program may reuse its buffers once this returns. A forked child closes only its own copy.
+Link::~Link() {
+  if (getpid() == opener_) error_of([this] { ask(call::Close{}); });
+}
+
+Link::Reply Link::exchange(const Call& call, std::span<const int> attached) {
+  const Uncancellable uncancellable;
+  const std::lock_guard lock(exchanging_);
+  Reply reply;
+  if (!send_message(socket_, bytes_of(call), attached) ||
+      !receive_message(socket_, writable_bytes_of<Answer>(reply), reply.attached)) {
+    fail(EIO);
+  }
+  if (reply.error != 0) fail(reply.error);
+  return reply;
+}
+
+void Link::tell(const Record& record, Payload payload) {
+  while (!board().journal.append(record, payload)) exchange({call::CatchUp{}}, {});
+}
+
+void Link::ring_doorbell() {
+  std::atomic<bool>& asleep = board().server_asleep;
+  if (asleep.load() && asleep.exchange(false)) eventfd_write(doorbell_.get(), 1);
+}
+
+void Link::refuse(int error, std::string_view verb, std::string_view reason) {
+  const std::string text =
+      std::string(verb) + " failed with " + strerrorname_np(error) + ": " + std::string(reason);
+  tell(record::Refused{context_, site()}, std::as_bytes(std::span(text)));
+  fail(error);
+}
+
+Site Link::site() {
+  return current_site([this](Site site, const std::string& frames) {
+    tell(record::Stack{site}, std::as_bytes(std::span(frames)));
+  });
+}
+
+// A NIC needs no core, but the server does, and so do the peers of a program that spins.
+void Link::idle(std::uint32_t count) {
+  constexpr std::uint32_t free_polls = 4;
+  constexpr std::uint32_t polls_between_checks = 1024;
+  if (count <= free_polls) return;
+  if (count % polls_between_checks == 0 && has_hung_up(socket_)) fail(EIO);
+  if (board().server_busy.load() || !board().server_asleep.load()) {
+    board().await_progress(50us);
+  } else {
+    sched_yield();
+  }
+}
+
+}  // namespace verbcheck::ibverbs

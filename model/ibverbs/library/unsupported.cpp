@@ -1,0 +1,52 @@
+// Exported verbs that the device lacks. Those that go through a function table fail alike in verbs.h itself.
+#include <infiniband/verbs.h>
+
+#include <cstddef>
+
+namespace {
+
+int not_supported() { return errno = EOPNOTSUPP; }
+
+std::nullptr_t none() {
+  not_supported();
+  return nullptr;
+}
+
+int minus_one() {
+  not_supported();
+  return -1;
+}
+
+}  // namespace
+
+extern "C" {
+
+int ibv_attach_mcast(ibv_qp*, const ibv_gid*, uint16_t) { return not_supported(); }
+int ibv_detach_mcast(ibv_qp*, const ibv_gid*, uint16_t) { return not_supported(); }
+int ibv_set_ece(ibv_qp*, ibv_ece*) { return not_supported(); }
+int ibv_query_ece(ibv_qp*, ibv_ece*) { return not_supported(); }
+int ibv_resolve_eth_l2_from_gid(ibv_context*, ibv_ah_attr*, uint8_t[ETHERNET_LL_SIZE], uint16_t*) {
+  return -not_supported();
+}
+ibv_mr* ibv_reg_dmabuf_mr(ibv_pd*, uint64_t, size_t, uint64_t, int, int) { return none(); }
+
+ibv_context* ibv_import_device(int) { return none(); }
+ibv_pd* ibv_import_pd(ibv_context*, uint32_t) { return none(); }
+ibv_mr* ibv_import_mr(ibv_pd*, uint32_t) { return none(); }
+ibv_dm* ibv_import_dm(ibv_context*, uint32_t) { return none(); }
+void ibv_unimport_pd(ibv_pd*) {}
+void ibv_unimport_mr(ibv_mr*) {}
+void ibv_unimport_dm(ibv_dm*) {}
+
+// The device has no entry in sysfs.
+const char* ibv_get_sysfs_path() { return "/sys"; }
+int ibv_read_sysfs_file() { return minus_one(); }
+int ibv_read_ibdev_sysfs_file() { return minus_one(); }
+
+// librdmacm binds these, and calls them only for a device that the kernel knows.
+void ibv_copy_ah_attr_from_kern() {}
+void ibv_copy_qp_attr_from_kern() {}
+void ibv_copy_path_rec_from_kern() {}
+void ibv_copy_path_rec_to_kern() {}
+
+}  // extern "C"

@@ -1,0 +1,33 @@
+# Programs on plain verbs, linked with the system's libibverbs. They stand for users' own, so they are built
+# without sanitizers.
+add_library(exec_peers STATIC programs/peers.c)
+target_compile_options(exec_peers PUBLIC -g -fno-sanitize=all)
+target_link_options(exec_peers PUBLIC -fno-sanitize=all)
+target_link_libraries(exec_peers PUBLIC PkgConfig::Verbs)
+add_custom_target(exec_programs)
+foreach(program early_deregistration killed_peer last_word_poll relaxed_signal small_cq staging_buffer
+                unsignaled_stall)
+  add_executable(exec_${program} programs/${program}.c)
+  target_link_libraries(exec_${program} PRIVATE exec_peers)
+  set_target_properties(exec_${program} PROPERTIES OUTPUT_NAME ${program})
+  add_dependencies(exec_programs exec_${program})
+endforeach()
+# Source lines must be found through inlined calls too.
+target_compile_options(exec_staging_buffer PRIVATE -O2)
+
+verbcheck_suite(verbcheck_files)
+add_dependencies(model_ibverbs_test verbcheck exec_programs)
+target_compile_definitions(model_ibverbs_test PRIVATE VERBCHECK_PROGRAM="$<TARGET_FILE:verbcheck>"
+                                                      PROGRAMS_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
+
+file(GLOB inside CONFIGURE_DEPENDS inside/*.cpp)
+add_executable(exec_verbs ${inside})
+target_link_libraries(exec_verbs PRIVATE test_main PkgConfig::Verbs Threads::Threads)
+add_dependencies(exec_verbs verbcheck)
+add_test(NAME exec_verbs COMMAND verbcheck exec --repeat 3 --time-limit 60s --allow completion-error
+                                 -- $<TARGET_FILE:exec_verbs>)
+
+add_test(NAME exec_tools COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools $<TARGET_FILE:verbcheck>)
+add_test(NAME exec_pyverbs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/pyverbs $<TARGET_FILE:verbcheck>)
+set_tests_properties(model_ibverbs_test exec_verbs exec_tools exec_pyverbs PROPERTIES LABELS exec TIMEOUT 600
+                                                                                      PROCESSORS 2)

@@ -1,0 +1,156 @@
+// Runs the program itself, as users do.
+#include <boost/test/unit_test.hpp>
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "support/scratch.hpp"
+#include "verbcheck/files/escape.hpp"
+#include "verbcheck/files/json.hpp"
+
+namespace verbcheck::tests {
+namespace {
+
+struct Shell : Scratch {
+  int run(const std::string& command) {
+    const int status = std::system(fmt::format("cd {} && PATH={}:$PATH && ({}) >out 2>err", folder(),
+                                               files::shell_word(PROGRAMS_FOLDER), command)
+                                       .c_str());
+    out = read("out");
+    err = read("err");
+    return WEXITSTATUS(status);
+  }
+  int exec(const std::string& arguments) { return run(program + " exec " + arguments); }
+  bool says(const std::string& text) const { return err.find(text) != std::string::npos; }
+  files::Json json() const { return files::Json::parse({"out", out}); }
+
+  // The process whose id the command wrote into the file `pid`.
+  bool is_gone() const { return kill(std::stoi(read("pid")), 0) != 0; }
+
+  std::string program = files::shell_word(VERBCHECK_PROGRAM);
+  std::string out;
+  std::string err;
+};
+
+std::int64_t blamed_line(const std::string& program) {
+  const std::string source = content_of("tests/model/ibverbs/programs/" + program + ".c");
+  return 1 + std::count(source.begin(),
+                        source.begin() + static_cast<std::ptrdiff_t>(source.find("// blamed")), '\n');
+}
+
+struct Bug {
+  std::string program;
+  std::string kind;
+  std::string words;
+};
+
+const std::array bugs{
+    Bug{"relaxed_signal", "assertion", "expected the data to have arrived before the signal"},
+    Bug{"last_word_poll", "assertion", "expected the payload to have arrived before its flag"},
+    Bug{"staging_buffer", "buffer-in-use", "was changed after the post"},
+    Bug{"unsignaled_stall", "send-queue-full", "none of its requests is signaled"},
+    Bug{"early_deregistration", "completion-error", "the region was deregistered by early_deregistration"},
+    Bug{"small_cq", "cq-overrun", "the CQ was created by small_cq"},
+};
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_CASE(each_bug_is_caught_within_20_seeds, Shell) {
+  for (const auto& [name, kind, words] : bugs) {
+    const int status = exec("--repeat 20 --time-limit 60s --json - -- " + name + " buggy");
+    BOOST_TEST_INFO_SCOPE(name << ": " << err);
+    BOOST_TEST_REQUIRE(status == (kind == "assertion" ? 9 : 1));
+    BOOST_TEST(says(words));
+    const files::Json violation = json().at("violations").items().at(0);
+    BOOST_TEST(violation.at("kind").text() == kind);
+    if (kind == "assertion") continue;
+    BOOST_TEST(violation.at("file").text().ends_with(name + ".c"));
+    BOOST_TEST(violation.at("line").integer() == blamed_line(name));
+  }
+}
+
+BOOST_FIXTURE_TEST_CASE(each_fix_passes_200_seeds, Shell) {
+  for (const Bug& bug : bugs) {
+    const int status = exec("--repeat 200 --time-limit 60s --json - -- " + bug.program + " fixed");
+    BOOST_TEST(status == 0, bug.program << ": " << err);
+    BOOST_TEST(json().at("runs").integer() == 200);
+    BOOST_TEST(json().at("requests").integer() >= 200);
+  }
+}
+
+BOOST_FIXTURE_TEST_CASE(a_guarantee_takes_a_bug_away, Shell) {
+  BOOST_TEST(exec("--profile rc-inorder --repeat 40 --time-limit 60s -- last_word_poll buggy") == 0, err);
+  BOOST_TEST(exec("--profile soft-roce --repeat 5 --time-limit 60s -- unsignaled_stall buggy") == 0, err);
+}
+
+BOOST_FIXTURE_TEST_CASE(an_allowed_violation_has_its_effect, Shell) {
+  BOOST_TEST(exec("--allow buffer-in-use --repeat 20 --time-limit 60s -- staging_buffer buggy") == 9);
+  BOOST_TEST(says("expected each message to be what was posted"), err);
+}
+
+BOOST_FIXTURE_TEST_CASE(the_printed_command_fails_again, Shell) {
+  BOOST_TEST(exec("--profile rc-relaxed --seed 5 -- unsignaled_stall buggy") == 1);
+  const std::string lead = "Try again: ";
+  const std::string again = err.substr(err.find(lead) + lead.size());
+  BOOST_TEST(run(again) == 1);
+  BOOST_TEST(says("send-queue-full on profile rc-relaxed with seed 5"), err);
+}
+
+BOOST_FIXTURE_TEST_CASE(the_peer_of_a_killed_process_runs_out_of_retries, Shell) {
+  BOOST_TEST(exec("--repeat 5 --time-limit 60s -- killed_peer") == 0, err);
+  BOOST_TEST(out.starts_with("transport retry counter exceeded\n"));
+  BOOST_TEST(out.find("success") == std::string::npos);
+}
+
+BOOST_FIXTURE_TEST_CASE(the_status_is_the_commands, Shell) {
+  BOOST_TEST(exec("-- sh -c 'exit 7'") == 7);
+  BOOST_TEST(exec("-- sh -c 'kill -TERM $$'") == 128 + SIGTERM);
+  BOOST_TEST(exec("-- true") == 0);
+  BOOST_TEST(says("no process opened the device"));
+  BOOST_TEST(exec("--seed 3 --repeat 9 -- sh -c 'echo $VERBCHECK_SEED; test $VERBCHECK_SEED != 5'") == 1);
+  BOOST_TEST(out == "3\n4\n5\n");
+}
+
+BOOST_FIXTURE_TEST_CASE(bad_input_is_named, Shell) {
+  BOOST_TEST(exec("-- no-such-program") == 2);
+  BOOST_TEST(says("cannot run no-such-program: No such file or directory"), err);
+  BOOST_TEST(exec("--allow buffer-in-us -- true") == 2);
+  BOOST_TEST(says("buffer-in-use"), err);
+  BOOST_TEST(exec("--allow cq-overrun -- true") == 2);
+  BOOST_TEST(exec("--repeat 0 -- true") == 2);
+}
+
+BOOST_FIXTURE_TEST_CASE(the_time_limit_says_what_was_stuck, Shell) {
+  BOOST_TEST(exec("--allow send-queue-full --time-limit 1s --json - -- unsignaled_stall buggy") == 3);
+  BOOST_TEST(json().at("verdict").text() == "incomplete");
+  BOOST_TEST(says("ibv_post_send failed with ENOMEM"), err);
+}
+
+BOOST_FIXTURE_TEST_CASE(nothing_is_left_behind, Shell) {
+  const std::string orphan = "-- sh -c '(setsid sleep 100 & echo $! >pid); ";
+  BOOST_TEST(exec(orphan + "small_cq fixed'") == 0);
+  BOOST_TEST(is_gone());
+  BOOST_TEST(exec(orphan + "unsignaled_stall buggy'") == 1);
+  BOOST_TEST(is_gone());
+  BOOST_TEST(exec(orphan + "kill -TERM $PPID; exec sleep 100'") == 128 + SIGTERM);
+  BOOST_TEST(is_gone());
+}
+
+BOOST_FIXTURE_TEST_CASE(the_device_has_the_limits_of_its_profile, Shell) {
+  write("small.yaml", "version: 1\nextends: srd\nlimits: {max_gather: 3, max_cq_depth: 77}\n");
+  BOOST_TEST(exec("--profile small.yaml -- ibv_devinfo -v | tr -d '\\t'") == 0);
+  for (const char* line : {"\nmax_sge:3\n", "\nmax_cqe:77\n", "\natomic_cap:ATOMIC_NONE"}) {
+    BOOST_TEST(out.find(line) != std::string::npos, line << " in " << out << err);
+  }
+}
+
+BOOST_FIXTURE_TEST_CASE(an_installed_program_finds_its_library, Shell) {
+  BOOST_TEST(run("mkdir bin lib && cp " + program + " bin && bin/verbcheck exec -- true") == 4);
+  BOOST_TEST(says("libibverbs.so.1 is missing"), err);
+  BOOST_TEST(run("cp -a \"$(dirname " + program +
+                 ")/lib/verbcheck\" lib && bin/verbcheck exec -- ibv_devices") == 0);
+  BOOST_TEST(out.find("verbcheck0") != std::string::npos);
+}
+
+}  // namespace verbcheck::tests
