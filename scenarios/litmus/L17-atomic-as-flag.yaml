@@ -1,10 +1,11 @@
 version: 1
 description: An atomic vouches for an earlier WRITE with write-order. Sources differ on relaxed memory; the model lets it pass.
+params: {unordered: 0}
 nodes:
   a: {buffers: {old: 8}}
   b: {buffers: {data: 8, flag: 8}}
 connections:
-  ab: {between: [a, b]}
+  ab: {between: [a, b], out_of_order: unordered}
 threads:
   writer:
     node: a
@@ -20,3 +21,4 @@ observe: {flag: reader.saw_flag, data: reader.saw_data}
 expect:
   - {profile: rc, verdict: pass, forbidden: {flag: 1, data: 0}}
   - {profile: rc-relaxed, verdict: pass, allowed: {flag: 1, data: 0}}
+  - {profile: rc, set: {unordered: 1}, verdict: pass, forbidden: {flag: 1, data: 0}}

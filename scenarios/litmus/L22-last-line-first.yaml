@@ -20,6 +20,7 @@ observe: {last: reader.last, first: reader.first}
 expect:
   - {profile: rc, verdict: pass, allowed: {last: 1, first: 0}}
   - {profile: srd, verdict: pass, allowed: {last: 1, first: 0}}
+  - {profile: scif, verdict: pass, allowed: {last: 1, first: 0}}
   - {profile: rc-inorder, verdict: pass, forbidden: {last: 1, first: 0}}
   - {profile: rc-inorder, set: {relaxed_region: 1}, verdict: pass, allowed: {last: 1, first: 0}}
   - {assume: [block-order], set: {size: 128}, verdict: pass, forbidden: {last: 1, first: 0}}
