@@ -9,7 +9,7 @@ set title "Host to card (fitted)"
 set xlabel "Size (KiB)"
 set logscale x 2
 set xtics (1, 16, 256, 4096)
-plot [] [0:8] for [path in "stores dma message"] "< awk -F, 'NR == 1 || $2 == \"".path."\"' paths.csv" \
+plot [] [0:8] for [path in "stores dma message"] "< grep -e ^size -e ,".path.", paths.csv" \
   using (column("size") / 1024):(column("bandwidth_gbps") / 8) with linespoints title path
 
 set title "Stores by thread (fitted)"
