@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "verbcheck/cli/console.hpp"
 #include "verbcheck/cli/interrupt.hpp"
 #include "verbcheck/cli/options.hpp"
@@ -19,19 +21,26 @@ namespace {
 constexpr std::uint64_t trial_states = 20'000;
 constexpr std::chrono::milliseconds trial_time(400);
 
-bool passes_with(const Subject& subject, Guarantees added) {
+model::SearchResult search_with(const Subject& subject, Guarantees added) {
   DeviceTraits device = subject.profile.device;
   device.guarantees |= added;
   try {
-    const model::SearchResult result = model::search(subject.program(), device,
-                                                     {.shrink = false,
-                                                      .time_limit = trial_time,
-                                                      .state_limit = trial_states,
-                                                      .interrupted = &interrupt_flag()});
-    return report::verdict_of(result) == report::Verdict::pass;
+    return model::search(subject.program(), device,
+                         {.shrink = false,
+                          .time_limit = trial_time,
+                          .state_limit = trial_states,
+                          .interrupted = &interrupt_flag()});
   } catch (const files::InputError&) {
-    return false;  // Some other execution divides by zero, or the like.
+    return {};  // Some other execution divides by zero, or the like.
   }
+}
+
+bool passes(const model::SearchResult& result) { return report::verdict_of(result) == report::Verdict::pass; }
+
+bool recurs(const Violation& violation, const model::SearchResult& result) {
+  return std::ranges::any_of(result.findings.counterexamples, [&](const model::Counterexample& other) {
+    return other.violation.kind == violation.kind && other.violation.site == violation.site;
+  });
 }
 
 // The first of the generic profiles that has them.
@@ -45,10 +54,10 @@ std::string holder_of(Guarantees guarantees) {
 // A protocol that was written for rc may need several of its guarantees together.
 std::optional<Guarantees> sufficient_part_of_rc(const Subject& subject) {
   Guarantees lacking = DeviceTraits{}.guarantees - subject.profile.device.guarantees;
-  if (lacking.empty() || !passes_with(subject, lacking)) return std::nullopt;
+  if (lacking.empty() || !passes(search_with(subject, lacking))) return std::nullopt;
   for (const Guarantee guarantee : all_of<Guarantee>()) {
     const Guarantees fewer = lacking - Guarantees{guarantee};
-    if (fewer != lacking && !fewer.empty() && passes_with(subject, fewer)) lacking = fewer;
+    if (fewer != lacking && !fewer.empty() && passes(search_with(subject, fewer))) lacking = fewer;
   }
   return lacking;
 }
@@ -63,11 +72,17 @@ std::string cached_trace(const Subject& subject, const Violation& violation, con
   return path.value_or("");
 }
 
+bool check_replayable(const model::Schedule& schedule, const std::string& trace) {
+  const bool fits = schedule.size() <= report::trace_move_limit && trace.size() <= report::trace_size_limit;
+  if (!fits) warn("the execution is too long for `replay`; try smaller parameters");
+  return fits;
+}
+
 void save_trace(const Arguments& arguments, const Subject& subject, const model::Schedule& schedule,
                 const std::optional<std::string>& path, report::Finding& finding) {
   const std::string text = report::trace_text(subject, schedule, finding.violation);
   if (path) files::write_output(*path, text);
-  if (text.size() > report::trace_size_limit) return warn("the execution is too long to be replayed");
+  if (!check_replayable(schedule, text)) return;
   finding.trace = path && !files::is_stream(*path) ? *path : cached_trace(subject, finding.violation, text);
   if (finding.trace.empty()) return;
   finding.replay_command =
@@ -81,15 +96,17 @@ report::TextStyle text_style(const Arguments& arguments) {
   return {report::Palette(shows_colour(arguments))};
 }
 
-std::vector<report::Remedy> remedies_for(const Subject& subject, const model::Schedule& schedule) {
+std::vector<report::Remedy> remedies_for(const Subject& subject, const model::Counterexample& found) {
+  const std::vector<Guarantee> preventing =
+      model::preventing_guarantees(subject.program(), subject.profile.device, found.schedule);
   std::vector<report::Remedy> proven;
   std::vector<report::Remedy> partial;
-  for (const Guarantee guarantee :
-       model::preventing_guarantees(subject.program(), subject.profile.device, schedule)) {
-    const bool passes = passes_with(subject, {guarantee});
-    (passes ? proven : partial).push_back({{guarantee}, passes, holder_of({guarantee})});
+  for (const Guarantee guarantee : preventing) {
+    const model::SearchResult result = search_with(subject, {guarantee});
+    if (recurs(found.violation, result)) continue;
+    (passes(result) ? proven : partial).push_back({{guarantee}, passes(result), holder_of({guarantee})});
   }
-  if (!proven.empty() || partial.empty()) return proven;
+  if (!proven.empty() || preventing.empty()) return proven;
   const std::optional<Guarantees> several = sufficient_part_of_rc(subject);
   if (several) return {{*several, true, holder_of(*several)}};
   return partial;
@@ -101,7 +118,8 @@ report::Findings explain(const Arguments& arguments, const Subject& subject,
   for (const auto& [violation, schedule] : counterexamples) {
     const bool is_first = findings.empty();
     const model::Story story = model::replay(subject.program(), subject.profile.device, schedule);
-    report::Finding finding{story.violation.value_or(violation), story, remedies_for(subject, schedule)};
+    report::Finding finding{story.violation.value_or(violation), story,
+                            remedies_for(subject, {violation, schedule})};
     save_trace(arguments, subject, schedule, is_first ? arguments.text(trace_option) : std::nullopt, finding);
     if (const auto path = arguments.text(html_option); path && is_first) {
       files::write_output(*path, report::chart_page(subject, finding.story, finding.remedies));
@@ -119,7 +137,8 @@ void save_execution(const Arguments& arguments, const Subject& subject,
     if (!schedule) {
       warn(fmt::format("{} is not written: {}", *path, why_not));
     } else if (option.name == trace_option.name) {
-      files::write_output(*path, report::trace_text(subject, *schedule, std::nullopt));
+      const std::string text = report::trace_text(subject, *schedule, std::nullopt);
+      if (check_replayable(*schedule, text)) files::write_output(*path, text);
     } else {
       const model::Story story = model::replay(subject.program(), subject.profile.device, *schedule);
       files::write_output(*path, report::chart_page(subject, story, {}));

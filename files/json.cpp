@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "verbcheck/files/quantity.hpp"
 #include "verbcheck/files/spelling.hpp"
 
 namespace verbcheck::files {
@@ -10,6 +11,7 @@ namespace {
 using Native = nlohmann::ordered_json;
 
 constexpr int depth_limit = 100;
+constexpr std::size_t value_limit = 1'000'000;
 constexpr std::size_t member_limit = 10'000;  // An ordered object takes time for each key that it holds.
 
 void require(bool holds, const Native& value, std::string_view expected) {
@@ -22,13 +24,13 @@ class Inspector : public Native::json_sax_t {
  public:
   explicit Inspector(const TextFile& file) : file_(file) {}
 
-  bool null() override { return true; }
-  bool boolean(bool) override { return true; }
-  bool number_integer(number_integer_t) override { return true; }
-  bool number_unsigned(number_unsigned_t) override { return true; }
-  bool number_float(number_float_t, const string_t&) override { return true; }
-  bool string(string_t&) override { return true; }
-  bool binary(binary_t&) override { return true; }
+  bool null() override { return count(); }
+  bool boolean(bool) override { return count(); }
+  bool number_integer(number_integer_t) override { return count(); }
+  bool number_unsigned(number_unsigned_t) override { return count(); }
+  bool number_float(number_float_t, const string_t&) override { return count(); }
+  bool string(string_t&) override { return count(); }
+  bool binary(binary_t&) override { return count(); }
   bool start_object(std::size_t) override { return open(); }
   bool start_array(std::size_t) override { return open(); }
   bool end_object() override { return close(); }
@@ -53,10 +55,15 @@ class Inspector : public Native::json_sax_t {
   }
 
  private:
+  bool count() {
+    if (++values_ > value_limit) throw InputError({file_.name}, "more than " + counted(value_limit, "value"));
+    return true;
+  }
+
   bool open() {
     if (open_.size() == depth_limit) throw InputError({file_.name}, "nested more than 100 levels deep");
     open_.emplace_back();
-    return true;
+    return count();
   }
 
   bool close() {
@@ -65,6 +72,7 @@ class Inspector : public Native::json_sax_t {
   }
 
   const TextFile& file_;
+  std::size_t values_ = 0;
   std::vector<std::vector<std::string>> open_;
 };
 

@@ -36,6 +36,9 @@ class Feeder : public std::streambuf {
   }
 
  private:
+  // Far above the limit on depth, because brackets in comments and quotes are counted too.
+  static constexpr std::ptrdiff_t most_open_ahead = 4000;
+
   int_type underflow() override {
     const std::string_view chunk = std::string_view(source_.text()).substr(fed_, 4096);
     if (chunk.empty()) return traits_type::eof();
@@ -43,10 +46,8 @@ class Feeder : public std::streambuf {
       marks_ahead_ += std::string_view("[]{},:?-&*!\"'").find(c) != std::string_view::npos ? 1 : 0;
       open_ahead_ += c == '[' || c == '{' ? 1 : c == ']' || c == '}' ? -1 : 0;
     }
-    if (marks_ahead_ > yaml_node_limit) {
-      source_.fail(fed_,
-                   open_ahead_ > static_cast<std::ptrdiff_t>(yaml_depth_limit) ? too_deep() : too_many());
-    }
+    if (open_ahead_ > most_open_ahead) source_.fail(fed_, too_deep());
+    if (marks_ahead_ > yaml_node_limit) source_.fail(fed_, too_many());
     fed_ += chunk.size();
     char* begin = const_cast<char*>(chunk.data());
     setg(begin, begin, begin + chunk.size());

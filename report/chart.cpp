@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 
-#include "verbcheck/files/quantity.hpp"
 #include "verbcheck/report/story_text.hpp"
 
 namespace verbcheck::report {
@@ -59,13 +58,13 @@ class Chart {
   Chart(const Subject& subject, const model::Story& story)
       : subject_(subject), story_(story), shown_(scenes_to_show(story, most_scenes)) {
     std::map<std::size_t, std::size_t> characters;
-    for (const auto& [index, skipped] : shown_) {
-      const model::Scene& scene = story.scenes[index];
+    for (const Shown& shown : shown_) {
+      const model::Scene& scene = story.scenes[shown.scene];
       const std::string label = line_label(subject, story, scene) + " " + scene.text + "  " + scene.note;
       characters[scene.actor] = std::max({characters[scene.actor], files::text_width(label),
                                           files::text_width(story.actors[scene.actor].name)});
-      height_ += skipped > 0 ? row_height : 0;
-      y_[index] = height_;
+      height_ += shown.skipped > 0 ? row_height : 0;
+      y_[shown.scene] = height_;
       height_ += row_height;
     }
     for (const auto& [actor, count] : characters) {
@@ -125,8 +124,8 @@ class Chart {
       svg = fmt::format("<a href=\"#{}\">{}</a>", anchor_of(subject_, subject_.place(scene.site)), svg);
     }
     if (shown.skipped > 0) {
-      svg += fmt::format(R"(<text x="{}" y="{}" class="gap">... {} not shown</text>)", margin + 12,
-                         y - row_height + 4, files::counted(shown.skipped, "step"));
+      svg += fmt::format(R"(<text x="{}" y="{}" class="gap">{}</text>)", margin + 12, y - row_height + 4,
+                         shown.gap_text());
     }
     return svg + "\n";
   }

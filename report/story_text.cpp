@@ -51,7 +51,29 @@ std::string lay_out(const model::Story& story, const std::vector<Line>& lines,
   return "";
 }
 
+bool are_alike(const model::Scene& a, const model::Scene& b) {
+  return a.actor == b.actor && a.site == b.site && a.text == b.text && b.note.empty();
+}
+
+// Marks the scenes that only go on repeating the few before them.
+std::vector<bool> repeats_in(const std::vector<model::Scene>& scenes) {
+  constexpr std::size_t longest_pass = 8;
+  std::vector<bool> repeats(scenes.size());
+  for (std::size_t pass = 1; pass <= longest_pass; ++pass) {
+    for (std::size_t begin = pass, end = pass; begin < scenes.size(); begin = ++end) {
+      while (end + 1 < scenes.size() && are_alike(scenes[end - pass], scenes[end])) ++end;
+      const std::size_t passes = (end - begin) / pass;
+      if (passes >= 3) std::fill_n(repeats.begin() + static_cast<std::ptrdiff_t>(begin), passes * pass, true);
+    }
+  }
+  return repeats;
+}
+
 }  // namespace
+
+std::string Shown::gap_text() const {
+  return "... " + files::counted(skipped, "step") + (skips_repeats ? " more of the same" : " not shown");
+}
 
 std::vector<Shown> scenes_to_show(const model::Story& story, std::size_t most) {
   const std::vector<model::Scene>& scenes = story.scenes;
@@ -62,13 +84,23 @@ std::vector<Shown> scenes_to_show(const model::Story& story, std::size_t most) {
   for (std::size_t i = scenes.size(); i-- > 0;) {
     if (i + 1 == scenes.size() || !scenes[i].note.empty()) keep(i, most / 3);
   }
-  for (std::size_t i = 0; i < std::min(scenes.size(), most / 8); ++i) kept.insert(i);
-  for (std::size_t i = scenes.size(); i-- > 0 && kept.size() < most;) kept.insert(i);
+  const std::vector<bool> repeats =
+      scenes.size() > most ? repeats_in(scenes) : std::vector<bool>(scenes.size());
+  for (std::size_t i = 0; i < std::min(scenes.size(), most / 8); ++i) {
+    if (!repeats[i]) kept.insert(i);
+  }
+  for (std::size_t i = scenes.size(); i-- > 0 && kept.size() < most;) {
+    if (!repeats[i]) kept.insert(i);
+  }
 
   std::vector<Shown> shown;
   shown.reserve(kept.size());
-  for (const std::size_t scene : kept)
-    shown.push_back({scene, shown.empty() ? scene : scene - shown.back().scene - 1});
+  for (const std::size_t scene : kept) {
+    const std::size_t first = shown.empty() ? 0 : shown.back().scene + 1;
+    std::size_t repeated = first;
+    while (repeated < scene && repeats[repeated]) ++repeated;
+    shown.push_back({scene, scene - first, repeated == scene});
+  }
   return shown;
 }
 
@@ -92,9 +124,7 @@ std::string story_text(const Subject& subject, const model::Story& story, std::s
   const std::string heading = lay_out(story, lines, margins);
   std::string text = heading.empty() ? "" : "  " + palette.strong(heading) + "\n";
   for (const Line& line : lines) {
-    if (line.shown.skipped > 0) {
-      text += "  " + palette.faint("... " + files::counted(line.shown.skipped, "step") + " not shown") + "\n";
-    }
+    if (line.shown.skipped > 0) text += "  " + palette.faint(line.shown.gap_text()) + "\n";
     const std::string& note = story.scenes[line.shown.scene].note;
     const bool fails = story.violation && line.shown.scene + 1 == story.scenes.size();
     text += "  " + files::printable(margins[line.actor] + line.text);

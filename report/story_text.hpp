@@ -11,10 +11,14 @@ namespace verbcheck::report {
 struct Shown {
   std::size_t scene = 0;
   std::size_t skipped = 0;
+  bool skips_repeats = false;  // The gap holds nothing but more passes of a spin.
+
+  // "... 12 steps not shown"
+  std::string gap_text() const;
 };
 
-// All scenes if there are at most `most`. Otherwise that many: the first and the last ones, those that have a
-// note, and what the last and the noted ones follow from.
+// All scenes if there are at most `most`. Otherwise at most that many, with one pass of each spin: the first
+// and the last ones, those that have a note, and what the last and the noted ones follow from.
 std::vector<Shown> scenes_to_show(const model::Story& story, std::size_t most);
 
 // The line of a thread's step: "21", or "part.yaml:21" in an included file. Nothing for a NIC's event.

@@ -6,7 +6,8 @@
 
 namespace verbcheck::report {
 
-inline constexpr ByteCount trace_size_limit = ByteCount{32} << 20;
+inline constexpr ByteCount trace_size_limit = ByteCount{16} << 20;
+inline constexpr std::size_t trace_move_limit = 500'000;
 
 std::string trace_text(const Subject& subject, const model::Schedule& schedule,
                        const std::optional<Violation>& violation);

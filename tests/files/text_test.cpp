@@ -8,9 +8,11 @@
 #include "error_of.hpp"
 #include "support/scratch.hpp"
 #include "verbcheck/files/escape.hpp"
+#include "verbcheck/files/json.hpp"
 #include "verbcheck/files/output.hpp"
 #include "verbcheck/files/paths.hpp"
 #include "verbcheck/files/quantity.hpp"
+#include "verbcheck/files/table.hpp"
 #include "verbcheck/files/yaml.hpp"
 #include "verbcheck/transport/violation.hpp"
 
@@ -57,6 +59,22 @@ BOOST_AUTO_TEST_CASE(escaped_text_is_inert) {
   for (const std::string text : {"plain", "", "null", "a: b", "- x", "a, b", "\"\\\n\t#", " \u00e9 "}) {
     BOOST_TEST(parse_yaml({"f", "[" + yaml_scalar(text) + "]"}).items()[0].text() == text);
   }
+}
+
+BOOST_AUTO_TEST_CASE(tables_align_numbers_right_and_text_wraps_at_spaces) {
+  BOOST_TEST(format_table({{"name", "size"}, {"\u00e9", "1"}, {"long one"}}) ==
+             "name      size\n\u00e9            1\nlong one\n");
+  BOOST_TEST(wrapped("one two three unbreakable", 7) == "one two\nthree\nunbreakable\n");
+}
+
+BOOST_AUTO_TEST_CASE(json_comes_back_and_its_faults_are_named) {
+  const std::string text = Json::object({{"b", "\u00e9\n"}, {"a", Json::list().add(-1).add(0.5)}}).dump();
+  BOOST_TEST(Json::parse({"f", text}).dump() == text);
+  BOOST_TEST(Json::parse({"f", text}).members().front().second.text() == "\u00e9\n");
+  BOOST_TEST(error_of([&] { Json::parse({"f", text}).at("a").text(); }) == "expected text, but found array");
+  BOOST_TEST(error_of([] { Json::parse({"f", "[1,\n x]"}); }).starts_with("f:2:2: not valid JSON"));
+  BOOST_TEST(error_of([] { Json::parse({"f", "[1e999]"}); }).starts_with("f:1:6: not valid JSON"));
+  BOOST_TEST(error_of([] { Json::parse({"f", R"({"a": 1, "a": 2})"}); }) == "f: duplicate key 'a'");
 }
 
 BOOST_AUTO_TEST_CASE(a_folder_lists_its_visible_files_in_order) {

@@ -1,0 +1,5 @@
+verbcheck_suite(verbcheck_harness)
+add_dependencies(cli_test verbcheck)
+target_compile_definitions(cli_test PRIVATE PROGRAM_FOLDER="$<TARGET_FILE_DIR:verbcheck>")
+set_tests_properties(cli_test PROPERTIES LABELS program)
+target_sources(cli_test PRIVATE shell.cpp)
