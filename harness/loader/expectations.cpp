@@ -49,15 +49,22 @@ const Form& measure_form() {
 
 const Form& bound_form() {
   static const Form form{"a bound",
-                         {{"min", "expression", "The least value"}, {"max", "expression", "The greatest"}}};
+                         {{"min", "expression", "The least value"},
+                          {"max", "expression", "The greatest"},
+                          {"about", "expression", "In place of those, the value to be near"},
+                          {"percent", "expression", "How near"}}};
   return form;
+}
+
+// Unlike an expression, a numeral may have a fraction.
+double read_number(const YamlNode& node, const Constants& constants) {
+  const bool is_numeral = node.text().find_first_not_of("0123456789.e") == std::string::npos;
+  return is_numeral ? node.number() : static_cast<double>(constants.integer(node, 0));
 }
 
 double read_limit(const YamlNode& node, Metric metric, const Constants& constants) {
   if (metric == Metric::bandwidth) return static_cast<double>(constants.of_type(node, Type::rate));
-  if (metric != Metric::message_rate) return constants.time(node).count();
-  const bool is_numeral = node.text().find_first_not_of("0123456789.e") == std::string::npos;
-  return is_numeral ? node.number() : static_cast<double>(constants.integer(node, 0));
+  return metric == Metric::message_rate ? read_number(node, constants) : constants.time(node).count();
 }
 
 Bound read_bound(const YamlNode& node, std::optional<MeasureId> measure, Metric metric,
@@ -66,7 +73,14 @@ Bound read_bound(const YamlNode& node, std::optional<MeasureId> measure, Metric 
   Bound bound{.measure = measure, .metric = metric, .place = node.place()};
   if (const auto min = fields.optional("min")) bound.min = read_limit(*min, metric, constants);
   if (const auto max = fields.optional("max")) bound.max = read_limit(*max, metric, constants);
-  if (!bound.min && !bound.max) node.fail("a bound needs 'min', 'max' or both");
+  if (fields.has("about") || fields.has("percent")) {
+    if (bound.min || bound.max) node.fail("a bound takes 'about' or else 'min' and 'max', but not both");
+    const double middle = read_limit(fields.required("about"), metric, constants);
+    const double margin = middle * read_number(fields.required("percent"), constants) / 100;
+    bound.min = middle - margin;
+    bound.max = middle + margin;
+  }
+  if (!bound.min && !bound.max) node.fail("a bound needs 'min', 'max' or 'about'");
   if (bound.min && bound.max && *bound.min > *bound.max) node.fail("'min' is above 'max'");
   return bound;
 }

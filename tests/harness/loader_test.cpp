@@ -258,7 +258,7 @@ BOOST_AUTO_TEST_CASE(expectations_are_read_with_their_own_parameters) {
                       "- {verdict: deadlock, set: {n: 5}, without: write-order, outcomes: [{v: n, w: 0}, {w: "
                       "9, v: 1}], forbidden: {w: 4}}\n"
                       "- {verdict: pass, command: run, seed: n, measures: {m: {latency: {max: cost}, "
-                      "bandwidth: {min: 95Gb/s}}}}"));
+                      "bandwidth: {about: 100Gb/s, percent: 2.5}}}}"));
   const harness::Expectation& check = scenario.expect.at(0);
   BOOST_CHECK(check.violation == ViolationKind::deadlock &&
               check.without == Guarantees{Guarantee::write_order});
@@ -267,7 +267,7 @@ BOOST_AUTO_TEST_CASE(expectations_are_read_with_their_own_parameters) {
       (harness::matches({7, 4}, check.forbidden.at(0)) && !harness::matches({4, 7}, check.forbidden.at(0))));
   const harness::Expectation& run = scenario.expect.at(1);
   BOOST_CHECK(!run.violation && run.seed == 3U && run.bounds.at(0).max == 720.0 &&
-              run.bounds.at(1).min == 95e9);
+              run.bounds.at(1).min == 97.5e9 && run.bounds.at(1).max == 102.5e9);
 }
 
 BOOST_AUTO_TEST_CASE(includes_are_relative_and_load_again_without_the_disk) {

@@ -1,0 +1,16 @@
+version: 1
+description: One thread that polls after each post, once every NIC is connected.
+include: _writer.yaml
+params: {cost: 550ns, warm_up: true, interleaved: true}
+expect:
+  - {verdict: pass, set: {gpus: 1, nics: 1, size: 64, writes: 3, depth: 2}}
+
+  # Reported figures. The first fits `cost`; the others are predicted.
+  - {<<: &run {command: run, verdict: pass}, set: {gpus: 2, nics: 8}, bottleneck: thread worker, measures: {stream: {bandwidth: {about: 723.7Gb/s, percent: 20}}}}
+  - {<<: *run, set: {gpus: 1, nics: 1}, bottleneck: link, measures: {stream: {bandwidth: {about: 97.9Gb/s, percent: 20}}}}
+  - {<<: *run, set: {gpus: 4, nics: 4}, bottleneck: link, measures: {stream: {bandwidth: {about: 389.4Gb/s, percent: 20}}}}
+  - {<<: *run, set: {gpus: 8, nics: 8}, bottleneck: thread worker, measures: {stream: {bandwidth: {about: 679.1Gb/s, percent: 20}}}}
+  - {<<: *run, set: {gpus: 1, nics: 4}, bottleneck: link, measures: {stream: {bandwidth: {about: 383.5Gb/s, percent: 20}}}}
+  - {<<: *run, set: {gpus: 4, nics: 16}, bottleneck: thread worker, measures: {stream: {bandwidth: {about: 720.2Gb/s, percent: 20}}}}
+  # The reported 546.8 Gb/s has no known cause, so only the bottleneck is held.
+  - {<<: *run, bottleneck: thread worker}
