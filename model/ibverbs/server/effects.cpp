@@ -63,7 +63,7 @@ void Fabric::perform_for_request(const Event& event, Flight& flight) {
   }
   const bool carries_bytes = !is_atomic(request.work.opcode);
   if (carries_bytes && reads_memory(event.kind)) flight.payload.resize(request.size);
-  memory_.carry_in(carries_bytes ? &flight.payload : nullptr);
+  memory_.carry_in(carries_bytes ? &flight.payload : nullptr, event.kind == EventKind::fetch);
 
   perform_or_blame(event, flight);
 
@@ -73,6 +73,7 @@ void Fabric::perform_for_request(const Event& event, Flight& flight) {
     case EventKind::deliver:
       if (!request.has_failed() && request.receive_status == Status::success) write_route_header(room);
       break;
+    case EventKind::result: memory_.forget_page(); break;
     case EventKind::notify: publish_entries(device_.qp(request.responder).spec.recv_cq, &flight); break;
     case EventKind::complete: publish_entries(pair.spec.send_cq); break;
     case EventKind::give_up:
@@ -87,6 +88,9 @@ void Fabric::perform_for_request(const Event& event, Flight& flight) {
       return perform_for_request({EventKind::atomic_store, event.owner, event.item}, flight);
     default: break;
   }
+  // Nothing else raises an asynchronous event, or puts a queue pair into the error state.
+  if (event.kind != EventKind::deliver && !request.has_failed() && pair.state != model::QpState::error)
+    return;
   publish_async_events(flight.context);
   if (const Qp* responder = qps_.in_slot(request.responder)) {
     publish_async_events(responder->context);

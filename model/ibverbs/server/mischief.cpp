@@ -15,7 +15,6 @@ constexpr Clock::duration shortest_delay = 50us;
 constexpr unsigned delay_doublings = 5;
 
 constexpr std::uint64_t unrationed_requests = 16;
-constexpr int time_per_delay = 4;
 
 }  // namespace
 
@@ -83,11 +82,15 @@ Event Mischief::next_piece(const model::Device& device, const Event& event) {
   return event;
 }
 
-bool DelayBudget::grant(std::uint64_t earlier_requests, Clock::duration delay, Clock::time_point now) {
-  if (earlier_requests < unrationed_requests) return true;
-  if (now < paid_until_) return false;
-  paid_until_ = now + time_per_delay * delay;
-  return true;
+bool DelayBudget::has_room(std::uint64_t earlier_requests, Clock::time_point now) const {
+  return earlier_requests < unrationed_requests || now >= paid_until_;
+}
+
+// Up to half of the time goes into delays. A deep queue gets fewer, since each holds up all that is behind
+// it.
+void DelayBudget::spend(Clock::duration delay, std::size_t in_flight, Clock::time_point now) {
+  const auto time_per_delay = static_cast<int>(2 + std::min<std::size_t>(in_flight, 64) / 4);
+  paid_until_ = std::max(paid_until_, now + time_per_delay * delay);
 }
 
 }  // namespace verbcheck::ibverbs

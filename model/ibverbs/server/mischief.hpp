@@ -44,7 +44,8 @@ class Mischief {
 // Delays slow a program down, so beyond a queue pair's first requests they are rationed.
 class DelayBudget {
  public:
-  bool grant(std::uint64_t earlier_requests, Clock::duration delay, Clock::time_point now);
+  bool has_room(std::uint64_t earlier_requests, Clock::time_point now) const;
+  void spend(Clock::duration delay, std::size_t in_flight, Clock::time_point now);
 
  private:
   Clock::time_point paid_until_;

@@ -21,6 +21,7 @@ unsigned access_for(Opcode opcode) {
 void Fabric::read_journal() {
   Journal& journal = board().journal;
   now_ = Clock::now();
+  memory_.forget_page();
   for (const std::uint64_t end = journal.end(); journal.has_before(end);) {
     std::visit([this](const auto& record) { take(record, record_payload_); }, journal.take(record_payload_));
   }
@@ -49,8 +50,10 @@ void Fabric::take(const record::Send& send, Payload payload) {
   if (!accepted) return;
 
   if (request.is_inline()) flight.payload.assign(payload.begin(), payload.end());
-  const Mischief mischief(seed_, id, qp->sends, device_.qp(id).requests.back());
-  if (hostile_ && budget_.grant(qp->sends - 1, mischief.total_delay(), now_)) flight.mischief = mischief;
+  if (hostile_ && budget_.has_room(qp->sends - 1, now_)) {
+    flight.mischief = Mischief(seed_, id, qp->sends, device_.qp(id).requests.back());
+    budget_.spend(flight.mischief.total_delay(), device_.qp(id).requests.size(), now_);
+  }
   lane.flights.push_back() = std::move(flight);
   ++requests_;
   activate(id);

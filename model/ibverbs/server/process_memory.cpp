@@ -28,6 +28,19 @@ void ProcessMemory::load(const Extent& from, std::span<std::byte> bytes) const {
   }
 }
 
+void ProcessMemory::fetch(const Extent& from, std::span<std::byte> bytes) const {
+  const ByteCount start = from.span.begin / page_size * page_size;
+  const Extent page{from.pages, {start, start + page_size}};
+  if (!page.span.contains(from.span)) return load(from, bytes);
+  if (page != page_) {
+    page_ = {};
+    load(page, page_bytes_);
+    if (met_unmapped_) return;
+    page_ = page;
+  }
+  std::copy_n(&page_bytes_[from.span.begin - start], bytes.size(), bytes.begin());
+}
+
 // The kernel copies in no set order. Programs poll the end of a message, so the last word goes by itself.
 void ProcessMemory::store(const Extent& to, std::span<const std::byte> bytes) {
   const Space& space = spaces_[index_of(to.pages)];
@@ -58,7 +71,10 @@ bool ProcessMemory::may_have_stored(NodeId context, model::Span span, std::uint6
 
 void ProcessMemory::read(const Extent& from, model::Bytes& into, ByteCount into_offset) const {
   if (index_of(from.pages) == index_of(inline_buffer)) return;  // It came with the post.
-  if (payload_ != nullptr) return load(from, std::span(*payload_).subspan(into_offset, from.span.size()));
+  if (payload_ != nullptr) {
+    const std::span bytes = std::span(*payload_).subspan(into_offset, from.span.size());
+    return is_fetch_ ? fetch(from, bytes) : load(from, bytes);
+  }
   std::uint64_t word = 0;
   load(from, writable_bytes_of(word));
   into.paint({into_offset, into_offset + word_size}, word);

@@ -26,12 +26,17 @@ class ProcessMemory : public model::Memory {
 
   // model::Bytes is made for patterns, and would be slow for real data. So the bytes of the request that the
   // device is about to work on stay in `payload`. Atomics, whose words the device must see, pass null.
-  void carry_in(std::vector<std::byte>* payload) {
+  void carry_in(std::vector<std::byte>* payload, bool is_fetch) {
     payload_ = payload;
+    is_fetch_ = is_fetch;
     met_unmapped_ = false;
   }
   // Whether, since then, registered memory has turned out to be no longer mapped.
   bool met_unmapped() const { return met_unmapped_; }
+
+  // Small sources tend to be neighbours, so one read of a page serves all the fetches up to this call. It
+  // must come after each post, each wait, and each result, which a fenced request may take as its source.
+  void forget_page() { page_ = {}; }
 
   void store(const model::Extent& to, std::span<const std::byte> bytes);
 
@@ -54,13 +59,17 @@ class ProcessMemory : public model::Memory {
   };
 
   void load(const model::Extent& from, std::span<std::byte> bytes) const;
+  void fetch(const model::Extent& from, std::span<std::byte> bytes) const;
   bool advance(ssize_t result, ByteCount& done) const;
 
   Board& board_;
   std::vector<Space> spaces_;  // By context.
   std::vector<Store> recent_stores_ = std::vector<Store>(1 << 16);
   std::vector<std::byte>* payload_ = nullptr;
+  bool is_fetch_ = false;
   mutable bool met_unmapped_ = false;
+  mutable model::Extent page_;
+  mutable std::array<std::byte, page_size> page_bytes_{};
 };
 
 }  // namespace verbcheck::ibverbs

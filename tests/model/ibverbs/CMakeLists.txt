@@ -29,5 +29,10 @@ add_test(NAME exec_verbs COMMAND verbcheck exec --repeat 3 --time-limit 60s --al
 
 add_test(NAME exec_tools COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools $<TARGET_FILE:verbcheck>)
 add_test(NAME exec_pyverbs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/pyverbs $<TARGET_FILE:verbcheck>)
-set_tests_properties(model_ibverbs_test exec_verbs exec_tools exec_pyverbs PROPERTIES LABELS exec TIMEOUT 600
-                                                                                      PROCESSORS 2)
+# The verbs backend on the replacement library, whose regions follow addresses and so cannot keep old pages.
+add_test(NAME exec_conformance
+         COMMAND verbcheck exec --time-limit 300s --allow completion-error -- $<TARGET_FILE:conformance_test>
+                 --run_test=!life_cycle/a_registration_keeps_the_old_pages_after_a_remap
+                 -- verbs rc verbcheck0 verbcheck0)
+set_tests_properties(model_ibverbs_test exec_verbs exec_tools exec_pyverbs exec_conformance
+                     PROPERTIES LABELS exec TIMEOUT 600 PROCESSORS 2)
