@@ -60,15 +60,11 @@ struct Shared {
   WorkPool pool;
   std::atomic<std::uint64_t> expanded = 0;
   std::atomic<std::uint64_t> steps = 0;
-  std::uint64_t random_runs = 0;
 
   Progress progress() const {
     const std::uint64_t done = expanded;
     const std::uint64_t found = graph.size();
-    return {.states = found,
-            .open_states = found - std::min(found, done),
-            .steps = steps,
-            .random_runs = random_runs};
+    return {.states = found, .open_states = found - std::min(found, done), .steps = steps};
   }
 
   StatePointer retrace(StateId goal, Schedule& schedule) {
@@ -207,6 +203,7 @@ Progress search_fully(const Execution& start, const SearchOptions& options, Refe
   shared->pool.tasks().push_back({StateId::first, std::make_unique<Execution>(start)});
 
   RandomWalker walker(start, options, referee, nullptr);
+  std::uint64_t walks = 0;
   for (std::size_t until = first_round_states; !shared->pool.tasks().empty() && !referee.is_over();) {
     const auto count = until == first_round_states ? 1U : static_cast<unsigned>(jobs.size());
     shared->pool.start_round(count);
@@ -218,7 +215,7 @@ Progress search_fully(const Execution& start, const SearchOptions& options, Refe
     // Depth first, the search can sink into an endless or vast part of the states beside a shallow bug.
     run_jobs(1, referee, [&](unsigned) {
       while (options.reduce && options.scout && walker.steps() < shared->steps / 32 && !referee.is_over()) {
-        walker.walk(shared->random_runs++, shared->steps / 8);
+        walker.walk(walks++, shared->steps / 8);
       }
     });
   }

@@ -1,5 +1,7 @@
 #include "verbcheck/model/check/shrink.hpp"
 
+#include <unordered_map>
+
 #include "verbcheck/model/check/expander.hpp"
 
 namespace verbcheck::model {
@@ -13,9 +15,10 @@ constexpr std::size_t most_moves = 600;
 class Shrinker {
  public:
   Shrinker(const Execution& start, Counterexample found)
-      : base_(start), trial_(start), best_(std::move(found)) {
+      : base_(start), trial_(start), end_(start), best_(std::move(found)) {
     Schedule& moves = best_.schedule;
     if (best_.violation.kind == ViolationKind::deadlock) note_dead_end();
+    drop_loops();
     const auto fixed = static_cast<std::ptrdiff_t>(moves.size() - std::min(moves.size(), most_moves));
     head_.assign(moves.begin(), moves.begin() + fixed);
     moves.erase(moves.begin(), moves.begin() + fixed);
@@ -23,6 +26,7 @@ class Shrinker {
   }
 
   Counterexample run() {
+    try_instead(best_.schedule);
     // First without the events that every execution has anyway, since taking those out would look like
     // reordering.
     drop_moves(true);
@@ -45,6 +49,53 @@ class Shrinker {
     dead_end_ = hash(trial_);
   }
 
+  // Turns a request's number into its distance from the end of its queue, and back. A loop does not change
+  // that.
+  static Move mirrored(Move move, const Execution& state) {
+    auto* event = std::get_if<Event>(&move);
+    if (event != nullptr && concerns_request(event->kind)) {
+      event->item = state.device().qps()[event->owner].requests.next_number() - event->item;
+    }
+    return move;
+  }
+
+  void drop_loops() {
+    const Schedule& moves = best_.schedule;
+    if (moves.size() > most_effort / 8) return;
+    Schedule kept;
+    std::vector<StateHash> before;
+    std::unordered_map<StateHash, std::size_t, HashOfHash> places;
+    trial_ = base_;
+    for (std::size_t i = 0;; ++i) {
+      const StateHash here = hash(trial_);
+      const std::size_t place = places.try_emplace(here, kept.size()).first->second;
+      for (; before.size() > place + 1; before.pop_back()) places.erase(before.back());
+      before.resize(place + 1, here);
+      kept.resize(place);
+      if (i == moves.size()) break;
+      kept.push_back(mirrored(moves[i], trial_));
+      if (!makes(moves[i])) break;
+    }
+    if (kept.size() == moves.size()) return;
+
+    trial_ = base_;
+    for (Move& move : kept) {
+      move = mirrored(move, trial_);
+      if (!trial_.allows(move)) return;
+      if (!makes(move)) break;
+    }
+    try_instead(kept);
+  }
+
+  bool makes(const Move& move) {
+    try {
+      trial_.apply(move);
+      return true;
+    } catch (const Violation&) {
+      return false;
+    }
+  }
+
   // Moves that are no longer allowed are passed over.
   bool try_instead(const Schedule& moves) {
     effort_ += moves.size() + 16;
@@ -65,6 +116,7 @@ class Shrinker {
     } catch (const Violation& violation) {
       if (violation.kind != best_.violation.kind || violation.site != best_.violation.site) return false;
       best_ = {violation, made_};
+      end_ = trial_;
       return true;
     } catch (const std::runtime_error&) {
       return false;  // This other execution runs into bad input.
@@ -78,22 +130,24 @@ class Shrinker {
          end = std::min(end - 1, moves.size())) {
       const Move move = moves[end - 1];
       const auto* event = std::get_if<Event>(&move);
-      if (event != nullptr && (only_of_threads || !is_aside(end - 1)) && event->kind <= EventKind::refetch)
-        continue;
+      if (event != nullptr && is_stage(event->kind) && (only_of_threads || !is_aside(end - 1))) continue;
       Schedule shorter = moves;
       shorter.erase(shorter.begin() + static_cast<std::ptrdiff_t>(end - 1));
       try_instead(shorter);
     }
   }
 
-  // Leaving it out makes no later request of its queue seem to pass this one.
+  // Leaving it out adds no reordering: no higher line follows it, and no later request unless that passes it
+  // anyway.
   bool is_aside(std::size_t index) const {
     const Event& event = std::get<Event>(best_.schedule[index]);
+    const Request* at_end = end_.device().find(id_at<QpId>(event.owner), event.item);
+    const bool is_passed = at_end != nullptr && at_end->pending.has(stage_of(event.kind));
     return std::none_of(best_.schedule.begin(), best_.schedule.end(), [&](const Move& move) {
       const auto* other = std::get_if<Event>(&move);
-      return other != nullptr && other->kind == event.kind && other->owner == event.owner &&
-             (other->item > event.item ||
-              (other->item == event.item && other->bytes.begin > event.bytes.begin));
+      if (other == nullptr || other->kind != event.kind || other->owner != event.owner) return false;
+      return other->item == event.item ? other->bytes.begin > event.bytes.begin
+                                       : other->item > event.item && !is_passed;
     });
   }
 
@@ -132,6 +186,7 @@ class Shrinker {
 
   Execution base_;
   Execution trial_;
+  Execution end_;  // Of the best so far.
   Counterexample best_;
   Schedule head_;
   Schedule made_;

@@ -20,8 +20,8 @@ Rules rules_for(Opcode opcode, const QpSpec& spec, const DeviceTraits& device) {
   if (spec.service == Service::uc) rules.add(Rule::one_at_a_time);
   if (spec.service == Service::ud) rules -= {Rule::delivery_order, Rule::responder_order, Rule::write_order};
   if (spec.out_of_order) {
-    rules -= placement_rules | Rules{Rule::result_order};
-    if (is_message(opcode)) rules.remove(Rule::delivery_order);
+    rules -= {Rule::line_order, Rule::block_order, Rule::result_order};
+    if (is_message(opcode)) rules -= {Rule::delivery_order, Rule::write_order};
   }
   return rules;
 }

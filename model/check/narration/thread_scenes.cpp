@@ -86,7 +86,7 @@ bool Narrator::tell_posts(QpId qp, std::span<const SendRequest> requests, std::s
       break;
     }
     const std::uint64_t number = pair.requests.next_number() + i;
-    posted_[{qp, number}] = {posted_.size() + 1, story_.scenes.size()};
+    posted_.insert({{qp, number}, {posted_.size() + 1, story_.scenes.size()}});
     add(actor, site, say_.post(requests[i], label(qp, number)) + (has_others ? " on " + say_.qp(qp) : ""));
   }
   return true;

@@ -158,7 +158,8 @@ class EventFears : Collector {
         if (!exists(device_, request.responder)) return false;
         if (request.work.takes_receive())
           fear({Use::take_receive}, receive_queue(device_, request.responder));
-        if (!is_message(request.work.opcode)) fear({Use::start_read}, resource(id));
+        if (!is_message(request.work.opcode) && device_.read_limit(pair) != unlimited)
+          fear({Use::start_read}, resource(id));
         break;
       case EventKind::place: on_targets({Use::read, Use::write}, request, event.bytes); break;
       case EventKind::sample: on_targets({Use::write}, request, event.bytes); break;

@@ -90,6 +90,7 @@ class Footprint {
   // Adds what the move fears. False if that is everything, so that it can be in no reduced set.
   bool add(const Execution& state, const Menu& menu, const Move& move);
 
+  bool empty() const { return fears_.empty(); }
   bool fears(const Access& access) const {
     if (!feared_.has(access.use)) return false;
     return std::any_of(fears_.begin(), fears_.end(), [&](const Fear& fear) {

@@ -131,6 +131,8 @@ NicFuture::Reach NicFuture::reach_of(const Sketch& sketch, Stages held, Stages s
   const bool is_reliable = device_->qps()[index_of(sketch.id)].spec.service == Service::rc;
   const bool has_responder = index_of(sketch.responder) < device_->qps().size();
   Reach reach{{}, held};
+  if (held.empty() && stuck_earlier.empty() && !sketch.needs_receive && locked_nodes_.empty())
+    return {sketch.pending, {}};
   for (const Stage stage : stage_order) {
     if (!sketch.pending.has(stage)) continue;
     const Needs needed = needs(stage, sketch.rules, sketch.flags);

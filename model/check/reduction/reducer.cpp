@@ -211,7 +211,16 @@ bool Reducer::is_persistent(const Held& held, Effort effort) {
   for (const Move& move : held.moves) {
     if (!footprint_.add(*state_, *menu_, move)) return false;
   }
-  return is_undisturbed(held, effort);
+  return (footprint_.empty() && !may_anyone_reconfigure()) || is_undisturbed(held, effort);
+}
+
+bool Reducer::may_anyone_reconfigure() const {
+  for (std::size_t i = 0; i < menu_->threads().size(); ++i) {
+    const auto thread = id_at<ThreadId>(i);
+    if (state_->is_running(thread) && state_->program().outlook(thread, state_->state(thread)).anything)
+      return true;
+  }
+  return false;
 }
 
 bool Reducer::is_undisturbed(const Held& held, Effort effort) {

@@ -30,6 +30,7 @@ class Reducer {
   bool is_alone(const Move& move, Effort effort);
   bool is_indifferent_load(const ThreadStep& step);
   bool is_persistent(const Held& held, Effort effort);
+  bool may_anyone_reconfigure() const;
   bool is_undisturbed(const Held& held, Effort effort);
   bool shrink_set(std::vector<Move>& set);
 

@@ -84,7 +84,7 @@ class ThreadFuture::Stepper {
   bool operator()(const op::Poll& poll) {
     if (!exists(device_, poll.cq)) return true;
     const Ring<CqEntry>& entries = device_.cq(poll.cq).entries;
-    const std::uint32_t taken = Waypoint(from_).count_of(false, resource(poll.cq));
+    const std::uint32_t taken = from_.taken_from(false, resource(poll.cq));
     const bool is_entry_known = taken < entries.size() && !future_.has_rival_for(from_.thread, poll.cq);
     if (!poll.wait && !is_entry_known && go_on({})) ledger_.note({Use::probe, channel(device_, poll.cq)});
     if (taken >= entries.size() + ledger_.entries(poll.cq)) return false;
@@ -93,7 +93,7 @@ class ThreadFuture::Stepper {
         !poll.wait || future_.state_->program().reads_completion(from_.thread, from_.state);
     if (is_entry_read && !is_entry_known) return give_up();
     ledger_.note({Use::take_entry, channel(device_, poll.cq)});
-    ++from_.count_of(false, resource(poll.cq));
+    from_.take(false, resource(poll.cq));
     return pass(
         {.value = 1,
          .completion = is_entry_known ? entries[entries.first_number() + taken].completion : Completion{}});
@@ -128,10 +128,10 @@ class ThreadFuture::Stepper {
   }
 
   bool operator()(const op::WaitSignal& wait) {
-    std::uint32_t& taken = from_.count_of(true, resource(wait.signal));
+    const std::uint32_t taken = from_.taken_from(true, resource(wait.signal));
     if (taken >= machine_.signals(wait.signal) + ledger_.signals(wait.signal)) return false;
     ledger_.note({Use::take_signal, resource(wait.signal)});
-    ++taken;
+    from_.take(true, resource(wait.signal));
     return pass({});
   }
 
@@ -208,12 +208,17 @@ class ThreadFuture::Stepper {
   Waypoint from_;
 };
 
-std::uint32_t& ThreadFuture::Waypoint::count_of(bool is_signal, std::uint32_t source) {
-  for (Taken& entry : taken) {
+std::uint32_t ThreadFuture::Waypoint::taken_from(bool is_signal, std::uint32_t source) const {
+  for (const Taken& entry : taken) {
     if (entry.is_signal == is_signal && entry.source == source) return entry.count;
   }
-  taken.push_back({is_signal, source, 0});
-  return taken.back().count;
+  return 0;
+}
+
+void ThreadFuture::Waypoint::take(bool is_signal, std::uint32_t source) {
+  const Taken before{is_signal, source, taken_from(is_signal, source)};
+  if (before.count == 0) taken.push_back(before);
+  ++std::find(taken.begin(), taken.end(), before)->count;
 }
 
 void ThreadFuture::work_out(const Execution& state, const Menu& menu, const Held& held, std::size_t budget,

@@ -32,7 +32,8 @@ class ThreadFuture {
     std::uint32_t seen_version = 0;
     bool is_done = false;  // No addition to the ledger could take it anywhere new.
 
-    std::uint32_t& count_of(bool is_signal, std::uint32_t source);
+    std::uint32_t taken_from(bool is_signal, std::uint32_t source) const;
+    void take(bool is_signal, std::uint32_t source);
   };
 
   class Stepper;
