@@ -16,6 +16,15 @@ constexpr std::string_view gigabits = " Gb/s";
 
 std::string truth_text(bool truth) { return truth ? "true" : "false"; }
 
+bool says_no_limit(const YamlNode& node, std::string_view otherwise) {
+  const std::string& text = node.text();
+  if (text == no_limit) return true;
+  if (text.find_first_of("0123456789") == std::string::npos) {
+    node.fail_expecting(fmt::format("{} or '{}'", otherwise, no_limit));
+  }
+  return false;
+}
+
 template <class Enum>
 std::vector<Setting> members_of(EnumSet<Enum> DeviceTraits::*set) {
   std::vector<Setting> settings;
@@ -43,7 +52,7 @@ Setting limit(std::string_view key, std::uint32_t Limits::*member, std::int64_t 
           },
           [=](const YamlNode& node, Profile& profile) {
             profile.device.limits.*member =
-                node.text() == no_limit ? unlimited : node.integer(least, unlimited);
+                says_no_limit(node, "a whole number") ? unlimited : node.integer(least, unlimited);
           }};
 }
 
@@ -88,8 +97,8 @@ std::string cost_text(CostUnit unit, double value) {
 }
 
 double read_gigabits(const YamlNode& node) {
+  if (says_no_limit(node, "a bandwidth")) return 0;
   const std::string_view text = node.text();
-  if (text == no_limit) return 0;
   const double bits_per_second = node.bandwidth();
   // Scaling up and down again can change the last digit.
   if (!text.ends_with(gigabits)) return bits_per_second / 1e9;

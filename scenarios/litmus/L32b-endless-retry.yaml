@@ -1,7 +1,6 @@
 version: 1
 description: An rnr_retry of 7 means for ever, so a SEND that finds no receive hangs, and reports nothing.
 params: {retries: 7}
-allow: [completion-error]
 nodes:
   a: {}
   b: {}
@@ -16,4 +15,4 @@ threads:
 observe: {returned: sender.wc.found}
 expect:
   - {verdict: deadlock, forbidden: {returned: 1}}
-  - {set: {retries: 6}, verdict: pass, outcomes: [{returned: 1}]}
+  - {set: {retries: 6}, verdict: completion-error}

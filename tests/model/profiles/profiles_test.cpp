@@ -110,6 +110,15 @@ BOOST_AUTO_TEST_CASE(the_stored_sample_keeps_its_meaning) {
   BOOST_CHECK(read_profile(to_yaml(profile), "other.yaml") == profile);
 }
 
+BOOST_AUTO_TEST_CASE(the_example_in_the_manual_loads) {
+  const std::string page = files::read_text("docs/profiles.md").text;
+  const std::size_t begin = page.find("version: 1\n");
+  const Profile profile = read_profile(page.substr(begin, page.find("```", begin) - begin), "ours.yaml");
+  BOOST_TEST(!profile.device.guarantees.has(write_order));
+  BOOST_TEST(profile.device.limits.max_gather == 30U);
+  BOOST_TEST(profile.costs.link_bandwidth == 200);
+}
+
 BOOST_AUTO_TEST_CASE(a_changed_value_does_not_inherit_its_source) {
   const Profile child = find_profile(std::string(samples) + "/child.yaml");
   BOOST_TEST(child.device.name == "child");
@@ -177,6 +186,8 @@ BOOST_AUTO_TEST_CASE(bad_values_are_refused_at_their_place) {
   expect_refusal("guarantees: [write-order]", "2:13", "map");
   expect_refusal("features: {faults: false}", "2:12", "unknown feature");
   expect_refusal("limits: {max_gather: 0}", "2:22", "1");
+  expect_refusal("limits: {max_gather: none}", "2:22", "'unlimited'");
+  expect_refusal("costs: {pcie_bandwidth: Unlimited}", "2:25", "'unlimited'");
   expect_refusal("limits: {max_message: 0}", "2:23", "above 0");
   expect_refusal("limits: {max_gather: {source: manual}}", "2:22", "value");
   expect_refusal("limits: {max_gather: {value: 2, basis: documented}}", "2:40", "source");
