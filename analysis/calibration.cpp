@@ -137,8 +137,8 @@ std::vector<Estimate> figures_of(const Certainty& certainty) {
   const auto figure = [&](const char* name, std::string_view program, std::int64_t size) {
     const Benchmark& benchmark = benchmark_named(program, {});
     const Sweep sweep{.title = name, .scenario = std::string(benchmark.scenario), .metric = benchmark.metric};
-    Row row{.size = static_cast<ByteCount>(size), .parameters = {{"size", size}}};
-    for (const auto& [setting, value] : benchmark.defaults) row.parameters.emplace(name_of(setting), value);
+    Row row{.size = static_cast<ByteCount>(size), .parameters = parameters_for(benchmark.defaults)};
+    row.parameters["size"] = size;
     return certainty.of_figure(name, {&sweep, &row});
   };
   Estimate rate = figure("message_rate", "ib_write_bw", small);

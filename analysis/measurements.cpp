@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
+#include "verbcheck/transport/resources.hpp"
+
 namespace verbcheck::analysis {
 namespace {
 
@@ -12,6 +14,15 @@ void append(std::vector<T>& all, std::vector<T>& more) {
 }
 
 }  // namespace
+
+Parameters parameters_for(const Settings& settings) {
+  Parameters parameters;
+  for (const auto& [setting, value] : settings) {
+    if (setting <= Setting::max_reads) parameters.emplace(name_of(setting), value);
+    if (setting == Setting::service) parameters["unreliable"] = static_cast<Service>(value) != Service::rc;
+  }
+  return parameters;
+}
 
 Spellings spellings(Reason) {
   static constexpr std::string_view names[] = {"an option", "the file's name", "the other columns",

@@ -12,6 +12,9 @@ namespace verbcheck::analysis {
 
 using Parameters = std::map<std::string, std::int64_t>;
 
+// What a benchmark's scenario takes in order to run with these settings.
+Parameters parameters_for(const Settings& settings);
+
 struct Row {
   int line = 0;
   ByteCount size = 0;

@@ -12,6 +12,7 @@ namespace verbcheck::analysis {
 namespace {
 
 constexpr std::int64_t ping_pong_passes = 3;
+constexpr std::int64_t settling_requests = 48;
 constexpr std::int64_t most_warm_ups = 6;
 constexpr std::int64_t enough_in_flight = 512;
 constexpr std::int64_t enough_qps = 4;
@@ -49,14 +50,18 @@ std::int64_t read_window(const Trial& trial) {
 Rhythm rhythm_of(const Trial& trial, Metric metric) {
   const Parameters& parameters = trial.job.parameters;
   if (metric == Metric::latency) return {ping_pong_passes, ping_pong_passes};
-  if (const std::int64_t window = value_or(parameters, Setting::window, 0)) return {window, 2 * window};
+  if (const std::int64_t window = value_or(parameters, Setting::window, 0)) {
+    // Where each window ends before the next begins, all take alike.
+    if (trial.job.scenario != "ucx-bw") return {0, window};
+    return {round_up(settling_requests, window), round_up(2 * settling_requests, window)};
+  }
   const std::int64_t batch =
       std::lcm(value_or(parameters, Setting::cq_mod, 1), value_or(parameters, Setting::post_list, 1));
   const std::int64_t window = std::max(batch, value_or(parameters, Setting::depth, 1) / batch * batch);
   // READs leave in rounds of their own. Where those seldom end with a batch, many rounds even that out.
   const std::int64_t reads = std::max<std::int64_t>(read_window(trial), 1);
   const std::int64_t round = std::min(std::lcm(batch, reads), round_up(64 * reads, batch));
-  return {window, round_up(window, round)};
+  return {round_up(settling_requests, window), round_up(round_up(2 * settling_requests, window), round)};
 }
 
 // Beyond the requests in flight that fill the path, deeper queues and more of them change nothing but the
@@ -115,7 +120,7 @@ class Predictor {
     Timing timing = run(trial, start + period);
     if (wanted <= start + period || (sweep_.metric == Metric::latency && sweep_.is_median)) return timing;
 
-    const Measure first = run(trial, start).measure;
+    const Measure first = start > 0 ? run(trial, start).measure : Measure{};
     Measure& second = timing.measure;
     const double periods = static_cast<double>(wanted - start) / static_cast<double>(period);
     const double share = static_cast<double>(start + period) / static_cast<double>(wanted);

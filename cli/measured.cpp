@@ -25,13 +25,31 @@ std::vector<files::TextFile> built_in(const std::string& name) {
   return sources;
 }
 
-harness::Scenario load(const std::string& scenario, const Parameters& parameters) {
-  harness::Settings settings;
-  for (const auto& [name, value] : parameters) settings.push_back({name, std::to_string(value)});
-  const std::vector<files::TextFile> sources = built_in(scenario);
-  return sources.empty() ? harness::load_scenario(scenario, settings)
-                         : harness::load_scenario(sources, settings);
-}
+// One scenario, with whatever parameters.
+class ScenarioFiles {
+ public:
+  explicit ScenarioFiles(const std::string& name_or_path) {
+    const std::vector<files::TextFile> sources = built_in(name_or_path);
+    usual_ = sources.empty() ? harness::load_scenario(name_or_path) : harness::load_scenario(sources);
+  }
+
+  harness::Scenario load(const Parameters& parameters) const {
+    harness::Settings settings;
+    for (const auto& [name, value] : parameters)
+      settings.push_back({name, std::to_string(value) + unit_of(name)});
+    return harness::load_scenario(usual_.sources, settings);
+  }
+
+ private:
+  // Parameters count picoseconds and bits a second, and a setting must say so.
+  std::string unit_of(const std::string& name) const {
+    const auto param = std::ranges::find(usual_.params, name, &harness::Parameter::name);
+    if (param == usual_.params.end() || !param->text.ends_with('s')) return "";
+    return param->text.ends_with("b/s") ? "b/s" : "ps";
+  }
+
+  harness::Scenario usual_;
+};
 
 bool is_built_in(const files::TextFile& source) {
   return std::ranges::count(benchmark_sources(), source.text, &files::TextFile::text) != 0;
@@ -54,13 +72,13 @@ std::string scenario_of(const analysis::Sweep& sweep) {
 }
 
 // A result lists every parameter. Those that follow from others must stay free to follow a shortened run.
-Parameters independent(const std::string& scenario, const Parameters& recorded) {
+Parameters independent(const ScenarioFiles& scenario, const Parameters& recorded) {
   Parameters kept;
   for (const auto& [name, value] : recorded) {
     if (named<analysis::Setting>(name)) kept.emplace(name, value);
   }
   for (bool changed = true; changed;) {
-    const std::vector<harness::Parameter> params = load(scenario, kept).params;
+    const std::vector<harness::Parameter> params = scenario.load(kept).params;
     const auto differing = std::ranges::find_if(params, [&](const harness::Parameter& param) {
       return recorded.contains(param.name) && recorded.at(param.name) != param.value;
     });
@@ -72,7 +90,8 @@ Parameters independent(const std::string& scenario, const Parameters& recorded) 
 void tie_to_scenario(analysis::Sweep& sweep) {
   sweep.scenario = scenario_of(sweep);
   if (!analysis::is_benchmark_scenario(sweep.scenario)) return;
-  for (analysis::Row& row : sweep.rows) row.parameters = independent(sweep.scenario, row.parameters);
+  const ScenarioFiles scenario(sweep.scenario);
+  for (analysis::Row& row : sweep.rows) row.parameters = independent(scenario, row.parameters);
 }
 
 void warn_of_idle_hints(const analysis::Hints& hints, const analysis::Measurements& measured) {
@@ -118,10 +137,12 @@ class Simulator {
     constexpr std::size_t most_kept = 2000;
     if (programs_.size() >= most_kept) programs_.clear();
     std::shared_ptr<const Program>& program = programs_[{job.scenario, job.parameters}];
-    if (!program) program = load(job.scenario, job.parameters).program;
+    if (!program)
+      program = scenarios_.try_emplace(job.scenario, job.scenario).first->second.load(job.parameters).program;
     return *program;
   }
 
+  std::map<std::string, ScenarioFiles> scenarios_;
   std::map<std::pair<std::string, Parameters>, std::shared_ptr<const Program>> programs_;
 };
 

@@ -62,7 +62,9 @@ Certainty::Certainty(std::span<const Sample> samples, const model::Profile& prof
   for (const Sample& sample : samples) {
     const auto [entry, is_new] = felt.try_emplace(sample.sweep);
     for (const Sample& probe : is_new ? probes_among(samples, sample.sweep) : std::vector<Sample>{}) {
-      const Vector response = response_of(probe, every_cost_);
+      std::vector<std::size_t> unfelt;
+      std::ranges::set_difference(every_cost_, entry->second, std::back_inserter(unfelt));
+      const Vector response = response_of(probe, unfelt);
       std::ranges::copy_if(every_cost_, std::inserter(entry->second, entry->second.end()),
                            [&](std::size_t i) { return response[i] != 0; });
     }

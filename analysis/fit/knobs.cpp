@@ -108,8 +108,10 @@ double highest_bandwidth(std::span<const Sample> samples) {
 std::vector<Knob> knobs_for(std::span<const Sample> samples, const model::Profile& base) {
   const Traffic traffic = traffic_of(samples);
   KnobList list(base);
-  list.add(true, {"post", "doorbell"});
-  list.add(true, {"poll", "empty_poll", "post_receive"});
+  // Only a receiver shows what polling costs. Without one, all of a thread's work goes with its speed.
+  list.add(traffic.receives, {"post", "doorbell"});
+  list.add(traffic.receives, {"poll", "empty_poll", "post_receive"});
+  list.add(!traffic.receives, {"post", "doorbell", "poll", "empty_poll", "post_receive"});
   list.add(true, {"inline_bandwidth"});
   list.add(true, {"doorbell_latency", "dma_write", "completion_write"});
   list.add(true, {"dma_read"});

@@ -9,11 +9,12 @@
 #include <set>
 
 #include "verbcheck/analysis/fit/envelope.hpp"
+#include "verbcheck/analysis/judgement.hpp"
 
 namespace verbcheck::analysis {
 namespace {
 
-constexpr int most_rounds = 10;
+constexpr int most_rounds = 12;
 constexpr int most_idle_rounds = 3;
 constexpr double least_gain = 0.02;
 
@@ -22,8 +23,11 @@ constexpr double least_gain = 0.02;
 constexpr double final_width = 0.02;
 constexpr double widths[] = {1, 0.1, final_width};
 
-// A knob that moves by a factor of e costs as much as this error in one row: enough to settle ties.
-constexpr double pull_to_usual = 0.002;
+// A knob that moves by a factor of e costs as much as an error of `pull` in one row. The pull follows the
+// rows' scatter, so that noise is not explained by absurd costs, and exact rows are met exactly.
+constexpr double most_pull = 0.02;
+constexpr double least_pull = 0.001;
+constexpr double pull_per_median_error = 3;
 
 constexpr double widest_turn = 20;  // In logarithms.
 
@@ -65,7 +69,11 @@ class Search {
       const bool was_wrong = verify(next, /*only_new=*/false);
       idle = next.loss < best.loss * (1 - least_gain) ? 0 : idle + 1;
       if (next.loss < best.loss) best = next;
-      if (!was_wrong) break;
+      if (relax(best)) {
+        idle = 0;
+      } else if (!was_wrong) {
+        break;
+      }
     }
     return costs_at(settings_of(best.turns), best.eager_limit);
   }
@@ -135,6 +143,19 @@ class Search {
     return best;
   }
 
+  // Lowers the pull, if the best fit so far shows that the rows scatter less.
+  bool relax(Candidate& best) {
+    const std::vector<Envelope*> envelopes = envelopes_for(best.eager_limit);
+    Vector errors(count());
+    residuals_of(envelopes, widths[0])(best.turns, errors, nullptr);
+    errors.resize(samples_.size());
+    const double pull = std::max(pull_per_median_error * errors_among(errors).median, least_pull);
+    if (pull > 0.7 * pull_) return false;
+    pull_ = pull;
+    best.loss = loss_of(envelopes, best.turns);
+    return true;
+  }
+
   std::size_t count() const { return samples_.size() + knobs_.size(); }
 
   double loss_of(const std::vector<Envelope*>& envelopes, const Vector& turns) const {
@@ -158,9 +179,8 @@ class Search {
       for (std::size_t k = 0; k < knobs_.size(); ++k) {
         // A knob that is usually 0 is pulled to 0, and no harder when it is near.
         const double floor = knobs_[k].scale - knobs_[k].usual;
-        residuals[samples_.size() + k] = pull_to_usual * std::log((settings[k] + floor) / knobs_[k].scale);
-        if (jacobian)
-          (*jacobian)[samples_.size() + k][k] = pull_to_usual * settings[k] / (settings[k] + floor);
+        residuals[samples_.size() + k] = pull_ * std::log((settings[k] + floor) / knobs_[k].scale);
+        if (jacobian) (*jacobian)[samples_.size() + k][k] = pull_ * settings[k] / (settings[k] + floor);
       }
     };
   }
@@ -170,6 +190,7 @@ class Search {
   const model::Costs& start_;
   const Rig& rig_;
   std::map<Key, Envelope> envelopes_;
+  double pull_ = most_pull;
 };
 
 // One for each way to split the sizes. The usual limit comes first, and so wins ties.

@@ -6,7 +6,6 @@
 #include "verbcheck/analysis/read/cells.hpp"
 #include "verbcheck/analysis/read/heading.hpp"
 #include "verbcheck/files/spelling.hpp"
-#include "verbcheck/transport/resources.hpp"
 
 namespace verbcheck::analysis {
 namespace {
@@ -184,12 +183,7 @@ class Interpreter {
       const std::int64_t qps = settings.contains(Setting::qps) ? settings[Setting::qps] : 1;
       settings[Setting::iterations] = std::max<std::int64_t>(static_cast<std::int64_t>(*iterations) / qps, 1);
     }
-    Parameters parameters;
-    for (const auto& [setting, value] : settings) {
-      if (setting <= Setting::max_reads) parameters.emplace(name_of(setting), value);
-      if (setting == Setting::service) parameters["unreliable"] = static_cast<Service>(value) != Service::rc;
-    }
-    return parameters;
+    return parameters_for(settings);
   }
 
   const Table& table_;

@@ -44,7 +44,7 @@ procedures:
   start:
     args: [me]
     steps:
-      - repeat: queue
+      - repeat: window + 2
         do:
           - recv: {qp: pair(me), local: inbox(me), size: slot}
       - barrier: ready
