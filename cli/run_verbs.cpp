@@ -146,7 +146,7 @@ Options verbs_options() {
 }
 
 DeviceTraits verbs_device(const Arguments& arguments, const DeviceTraits& wanted) {
-  const real::Probe probe = real::probe(chosen_devices(arguments));
+  const real::Probe probe = real::probe(chosen_devices(arguments), real::Effort::guarantees);
   DeviceTraits device = probe.traits;
   const std::optional<model::Profile> shipped = shipped_profile_of(probe);
   device.habits = shipped ? shipped->device.habits : wanted.habits;

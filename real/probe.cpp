@@ -119,7 +119,7 @@ bool places_in_order(ibv_qp* qp) {
 
 Facts identify(const DeviceChoice& choice) { return identity_of(find_ports(choice).front()); }
 
-Probe probe(const DeviceChoice& choice) {
+Probe probe(const DeviceChoice& choice, Effort effort) {
   const Port port = find_ports(choice).front();
   Probe found{queried_traits(port), identity_of(port), attributes_of(port)};
   DeviceTraits& traits = found.traits;
@@ -136,6 +136,7 @@ Probe probe(const DeviceChoice& choice) {
   const bool in_order = places_in_order(qp.get());
   found.queried["data_in_order"] = in_order ? "1" : "0";
   traits.guarantees.set(Guarantee::line_order, in_order);
+  if (effort == Effort::guarantees) return found;
   traits.features.set(Feature::uc, trial.create(IBV_QPT_UC) != nullptr);
   traits.features.set(Feature::ud, trial.create(IBV_QPT_UD) != nullptr);
   traits.limits.max_inline = trial.most_inline();

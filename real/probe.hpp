@@ -19,8 +19,12 @@ struct Probe {
   Facts granted;  // From creating queues.
 };
 
+// UC, UD and the limit on inline data take some twenty trial queue pairs. A run needs none of them
+// beforehand: it is refused when it creates its own.
+enum class Effort : std::uint8_t { guarantees, everything };
+
 // Both are about the first device of the choice, and throw EnvironmentError if it cannot be used.
-Probe probe(const DeviceChoice& choice);
+Probe probe(const DeviceChoice& choice, Effort effort = Effort::everything);
 Facts identify(const DeviceChoice& choice);
 
 }  // namespace verbcheck::real

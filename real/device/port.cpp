@@ -50,6 +50,8 @@ void choose_port(ibv_context* context, const DeviceChoice& choice, Port& port) {
                          : "Check the cable and the switch"));
 }
 
+constexpr int best_merit = 4;
+
 // RoCEv2 crosses routers, and IPv4 is what most clusters have set up.
 int merit(const ibv_gid_entry& entry) {
   static constexpr std::uint8_t ipv4_prefix[] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
@@ -57,12 +59,12 @@ int merit(const ibv_gid_entry& entry) {
   if (entry.gid_type != IBV_GID_TYPE_ROCE_V2) return 1;
   const bool ipv4 = std::equal(std::begin(ipv4_prefix), std::end(ipv4_prefix), raw);
   const bool link_local = ipv4 ? raw[12] == 169 && raw[13] == 254 : raw[0] == 0xfe && raw[1] == 0x80;
-  return link_local ? 2 : ipv4 ? 4 : 3;
+  return link_local ? 2 : ipv4 ? best_merit : 3;
 }
 
 void choose_roce_gid(ibv_context* context, const DeviceChoice& choice, Port& port) {
   int best = 0;
-  for (int index = 0; index < std::min(port.state.gid_tbl_len, most_gids); ++index) {
+  for (int index = 0; index < std::min(port.state.gid_tbl_len, most_gids) && best < best_merit; ++index) {
     if (choice.gid_index && *choice.gid_index != static_cast<std::uint32_t>(index)) continue;
     ibv_gid_entry entry{};
     if (ibv_query_gid_ex(context, port.number, index, &entry, 0) != 0 || merit(entry) <= best) continue;
