@@ -38,6 +38,15 @@ bool is_limiting(const Window& window, double span) {
          (window.requests >= 2 * window.most_in_flight || window.read_limit != 0);
 }
 
+bool is_link(Limiter kind) { return kind >= Limiter::pcie && kind <= Limiter::network_link; }
+
+// As in a ping-pong of large messages, where no link can be busy for more than half of the time.
+bool is_mostly_sending(const std::vector<Window>& windows) {
+  double balance = 0;
+  for (const Window& window : windows) balance += window.sending_time - dominant * window.request_time;
+  return balance > 0;
+}
+
 Bottleneck blame(const Window& window, const World& world) {
   const std::string name = "window of " + world.name_of(world.layout.qps[index_of(window.qp)]);
   if (window.read_limit != 0) {
@@ -54,7 +63,7 @@ Bottleneck find_bottleneck(const Usage& usage, const std::vector<Window>& window
   const ResourceUse* resource = busiest(usage.resources);
   const double use = resource != nullptr ? resource->use : 0;
   const bool is_set_up = resource != nullptr && resource->kind == Limiter::set_up;
-  if (use >= (is_set_up ? dominant : saturated)) return blame(*resource);
+  if (resource != nullptr && use >= (is_set_up ? dominant : saturated)) return blame(*resource);
 
   const Window* fullest = nullptr;
   for (const Window& window : windows) {
@@ -63,6 +72,9 @@ Bottleneck find_bottleneck(const Usage& usage, const std::vector<Window>& window
   }
   if (fullest != nullptr) return blame(*fullest, world);
   if (use >= dominant) return blame(*resource);
+  if (use >= dominant / 2 && is_link(resource->kind) && is_mostly_sending(windows)) {
+    return {resource->kind, resource->name, blame(*resource).reason + ", in turn with others"};
+  }
   return {Limiter::latency, "latency",
           "steps wait for each other, and the window of requests in flight stays small"};
 }

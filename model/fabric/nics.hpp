@@ -20,6 +20,7 @@ struct Window {
   std::uint64_t most_in_flight = 0;
   std::uint32_t read_limit = 0;  // Set if a READ or an atomic had to wait for it.
   double occupied = 0;           // The time with any request in flight.
+  double sending_time = 0;       // What their payloads take at full speed.
   double request_time = 0;       // The sum of all requests' times in flight.
 };
 

@@ -184,6 +184,8 @@ struct Platform::SimGrid {
 
   ~SimGrid() {
     for (const Stream& stream : streams) stream.comm->cancel();
+    // The engine has left a pointer to itself there, which the next platform file would follow.
+    sg::Engine::on_platform_created.disconnect_slots();
   }
 
   std::scoped_lock<std::mutex> turn{one_engine};
@@ -252,7 +254,11 @@ StreamId Platform::open_stream(std::span<const LinkId> links) {
 }
 
 void Platform::weigh(StreamId stream, double weight) {
-  simgrid_->streams[index_of(stream)].action->set_sharing_penalty(weight > 0 ? 1 / weight : 0);
+  resource::Action& action = *simgrid_->streams[index_of(stream)].action;
+  action.set_sharing_penalty(weight > 0 ? 1 / weight : 0);
+  // SimGrid 3.32 looks for what a new penalty affects from the first link alone, and stops if an earlier
+  // change has reached that link. A new bound makes it look from every link.
+  if (weight > 0) action.set_bound(-1);
 }
 
 void Platform::share(double now) {

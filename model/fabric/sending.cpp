@@ -143,8 +143,10 @@ void Nics::transmit(Lane& lane, Step done, Ticket ticket, ByteCount size, double
   const Flight& flight = flight_of(ticket);
   Flows& flows = world_.wiring.flows();
   const double bytes = world_.wiring.wire_bytes(size);
+  const double sending_time = bytes * flight.route->time_per_byte;
+  pair_of(ticket.qp).window.sending_time += sending_time;
   if (const double pause = gap + flight.lookups; pause > 0) {
-    const double pace = bytes * flight.route->time_per_byte + pause;
+    const double pace = sending_time + pause;
     lane.free_at = world_.now() + pace;
     std::optional<AccountId>& account = pair_of(ticket.qp).pacing;
     if (!account)

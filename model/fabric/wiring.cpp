@@ -88,11 +88,11 @@ void Wiring::add_part(std::vector<LinkId>& chain, NodeId node, Part part, std::u
     const char* name;
   };
   static constexpr std::array<Kind, 6> kinds{{
-      {&Costs::memory_bandwidth, Limiter::memory, "memory of {0} socket {1}"},
-      {&Costs::socket_bandwidth, Limiter::memory, "interconnect from {0} socket {1}"},
-      {&Costs::pcie_switch_bandwidth, Limiter::pcie, "PCIe {2} {0} switch {1}"},
-      {&Costs::gpu_bandwidth, Limiter::pcie, "PCIe {2} {0} GPU {1}"},
-      {&Costs::pcie_bandwidth, Limiter::pcie, "PCIe {2} {0} NIC {1}"},
+      {&Costs::memory_bandwidth, Limiter::memory, "memory of socket {1} of {0}"},
+      {&Costs::socket_bandwidth, Limiter::memory, "interconnect from socket {1} of {0}"},
+      {&Costs::pcie_switch_bandwidth, Limiter::pcie, "PCIe {2} switch {1} of {0}"},
+      {&Costs::gpu_bandwidth, Limiter::pcie, "PCIe {2} GPU {1} of {0}"},
+      {&Costs::pcie_bandwidth, Limiter::pcie, "PCIe {2} NIC {1} of {0}"},
       {&Costs::window_bandwidth, Limiter::pcie, "PCIe window of {0}"},
   }};
   const Kind& kind = kinds[index_of(part)];

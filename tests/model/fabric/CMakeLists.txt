@@ -1,0 +1,1 @@
+verbcheck_suite(verbcheck_model_fabric test_support PkgConfig::SimGrid)
