@@ -10,8 +10,9 @@ using model::Event;
 using model::EventKind;
 using model::Stage;
 
-// Long enough for a program to wake up and look.
-constexpr Clock::duration shortest_delay = 50us;
+// Long enough for a program to wake up and look. On a busy machine it must first wait for a core, so every
+// fourth seed is slower.
+constexpr Clock::duration shortest_delay_for(std::uint64_t seed) { return seed % 4 == 3 ? 400us : 50us; }
 constexpr unsigned delay_doublings = 5;
 
 constexpr std::uint64_t unrationed_requests = 16;
@@ -20,7 +21,7 @@ constexpr std::uint64_t unrationed_requests = 16;
 
 // A request's mischief depends on nothing that happened before it, so timing cannot change it.
 Mischief::Mischief(std::uint64_t seed, QpId qp, std::uint64_t number, const model::Request& request)
-    : random_(seed) {
+    : random_(seed), shortest_delay_(shortest_delay_for(seed)) {
   random_ = draw() + index_of(qp);
   random_ = draw() + number;
   if (draw() % 2 == 0) return;
@@ -47,7 +48,7 @@ std::uint64_t Mischief::draw() {
   return mixed ^ (mixed >> 31);
 }
 
-Clock::duration Mischief::draw_delay() { return shortest_delay * (1 << draw() % delay_doublings); }
+Clock::duration Mischief::draw_delay() { return shortest_delay_ * (1 << draw() % delay_doublings); }
 
 Clock::duration Mischief::total_delay() const {
   return std::accumulate(delays_.begin(), delays_.end(), cuts_ * between_pieces_);
@@ -82,14 +83,16 @@ Event Mischief::next_piece(const model::Device& device, const Event& event) {
   return event;
 }
 
-bool DelayBudget::has_room(std::uint64_t earlier_requests, Clock::time_point now) const {
+bool DelayBudget::has_room(std::uint64_t earlier_requests, std::size_t in_flight, Clock::time_point now) {
+  deepest_ = std::max(deepest_, in_flight);
   return earlier_requests < unrationed_requests || now >= paid_until_;
 }
 
 // Up to half of the time goes into delays. A deep queue gets fewer, since each holds up all that is behind
 // it.
-void DelayBudget::spend(Clock::duration delay, std::size_t in_flight, Clock::time_point now) {
-  const auto time_per_delay = static_cast<int>(2 + std::min<std::size_t>(in_flight, 64) / 4);
+void DelayBudget::spend(Clock::duration delay, Clock::time_point now) {
+  if (delay == Clock::duration::zero()) return;
+  const auto time_per_delay = static_cast<int>(2 + std::min<std::size_t>(std::exchange(deepest_, 0), 64) / 4);
   paid_until_ = std::max(paid_until_, now + time_per_delay * delay);
 }
 

@@ -34,6 +34,7 @@ class Mischief {
   static constexpr std::size_t kinds = static_cast<std::size_t>(model::EventKind::place_again) + 1;
 
   std::uint64_t random_ = 0;
+  Clock::duration shortest_delay_{};
   std::array<Clock::duration, kinds> delays_{};  // Those that have not begun.
   std::array<Clock::time_point, kinds> releases_{};
   Clock::duration between_pieces_{};
@@ -44,11 +45,13 @@ class Mischief {
 // Delays slow a program down, so beyond a queue pair's first requests they are rationed.
 class DelayBudget {
  public:
-  bool has_room(std::uint64_t earlier_requests, Clock::time_point now) const;
-  void spend(Clock::duration delay, std::size_t in_flight, Clock::time_point now);
+  // For each post. `in_flight` counts the requests of its queue that the device has in hand.
+  bool has_room(std::uint64_t earlier_requests, std::size_t in_flight, Clock::time_point now);
+  void spend(Clock::duration delay, Clock::time_point now);
 
  private:
   Clock::time_point paid_until_;
+  std::size_t deepest_ = 0;  // Since the last delay.
 };
 
 }  // namespace verbcheck::ibverbs

@@ -50,9 +50,9 @@ void Fabric::take(const record::Send& send, Payload payload) {
   if (!accepted) return;
 
   if (request.is_inline()) flight.payload.assign(payload.begin(), payload.end());
-  if (hostile_ && budget_.has_room(qp->sends - 1, now_)) {
+  if (hostile_ && budget_.has_room(qp->sends - 1, lane.flights.size(), now_)) {
     flight.mischief = Mischief(seed_, id, qp->sends, device_.qp(id).requests.back());
-    budget_.spend(flight.mischief.total_delay(), device_.qp(id).requests.size(), now_);
+    budget_.spend(flight.mischief.total_delay(), now_);
   }
   lane.flights.push_back() = std::move(flight);
   ++requests_;

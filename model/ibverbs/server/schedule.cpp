@@ -125,9 +125,10 @@ bool Fabric::hurry(NodeId context, Haste haste, const std::function<bool(QpId)>&
 }
 
 void Fabric::finish_delivered(NodeId context) {
-  if (!hurry(context, Haste::at_once_if_delivered, [](QpId) { return true; })) {
-    throw std::logic_error("delivered requests cannot finish");
-  }
+  if (hurry(context, Haste::at_once_if_delivered, [](QpId) { return true; })) return;
+  // Without delivery-order, a message that has left can wait behind one that has not.
+  const auto is_own = [&](QpId id) { return device_.qps()[index_of(id)].node == context; };
+  if (!hurry(context, Haste::at_once_or_never, is_own)) throw std::logic_error("requests cannot finish");
 }
 
 // A message that has completed has left its queue pair, and so arrives even if that is taken down.

@@ -3,14 +3,13 @@
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include <random>
 
 #include "verbcheck/model/ibverbs/server/fabric.hpp"
 #include "verbcheck/model/ibverbs/server/processes.hpp"
+#include "verbcheck/model/ibverbs/server/tuning.hpp"
 #include "verbcheck/model/ibverbs/wire/socket.hpp"
 
 namespace verbcheck::ibverbs {
@@ -26,27 +25,6 @@ std::string unguessable_name() {
   std::random_device random;
   return fmt::format("verbcheck-{:08x}{:08x}{:08x}", random(), random(), random());
 }
-
-// Makes this process fit to be a NIC, and puts back what the next command would inherit.
-class Tuning {
- public:
-  Tuning() : slack_(prctl(PR_GET_TIMERSLACK)) {
-    getrlimit(RLIMIT_NOFILE, &files_);
-    const rlimit most{files_.rlim_max, files_.rlim_max};
-    setrlimit(RLIMIT_NOFILE, &most);
-    prctl(PR_SET_TIMERSLACK, 1);
-  }
-  Tuning(const Tuning&) = delete;
-  Tuning& operator=(const Tuning&) = delete;
-  ~Tuning() {
-    setrlimit(RLIMIT_NOFILE, &files_);
-    prctl(PR_SET_TIMERSLACK, slack_);
-  }
-
- private:
-  long slack_;
-  rlimit files_{};
-};
 
 class Session {
  public:

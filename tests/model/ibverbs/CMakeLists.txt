@@ -5,8 +5,8 @@ target_compile_options(exec_peers PUBLIC -g -fno-sanitize=all)
 target_link_options(exec_peers PUBLIC -fno-sanitize=all)
 target_link_libraries(exec_peers PUBLIC PkgConfig::Verbs)
 add_custom_target(exec_programs)
-foreach(program early_deregistration killed_peer last_word_poll relaxed_signal small_cq staging_buffer
-                unsignaled_stall)
+foreach(program early_deregistration killed_peer last_word_poll misuse relaxed_signal small_cq
+                staging_buffer unsignaled_stall)
   add_executable(exec_${program} programs/${program}.c)
   target_link_libraries(exec_${program} PRIVATE exec_peers)
   set_target_properties(exec_${program} PROPERTIES OUTPUT_NAME ${program})

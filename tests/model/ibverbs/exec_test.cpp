@@ -79,6 +79,27 @@ BOOST_FIXTURE_TEST_CASE(each_fix_passes_200_seeds, Shell) {
   }
 }
 
+BOOST_FIXTURE_TEST_CASE(each_slip_is_explained, Shell) {
+  BOOST_TEST(exec("--time-limit 60s -- misuse no-poll") == 1);
+  BOOST_TEST(says("retried for 5 s without a poll"), err);
+  BOOST_TEST(exec("--time-limit 60s -- misuse unmapped") == 1);
+  BOOST_TEST(says("still registered, but has been unmapped"), err);
+  BOOST_TEST(exec("--time-limit 60s -- misuse no-attribute") == 9);
+  BOOST_TEST(says("ibv_modify_qp failed with EINVAL: RESET to INIT needs IBV_QP_ACCESS_FLAGS"), err);
+  BOOST_TEST(exec("--time-limit 1s -- misuse no-receive") == 3);
+  BOOST_TEST((says("a send waits for a receive") && says("in send_without_receive")), err);
+}
+
+BOOST_FIXTURE_TEST_CASE(programs_fail_when_the_fabric_is_killed, Shell) {
+  exec("-- sh -c '(sleep 0.5; kill -KILL $PPID) & (misuse no-receive 2>log; echo $? >status) & wait'");
+  BOOST_TEST(run("timeout 30 sh -c 'until test -s status; do sleep 0.05; done'") == 0);
+  BOOST_TEST(read("status") == "9\n", read("log"));
+}
+
+BOOST_FIXTURE_TEST_CASE(a_friendly_device_hides_late_placement, Shell) {
+  BOOST_TEST(exec("--friendly --repeat 20 --time-limit 60s -- relaxed_signal buggy") == 0, err);
+}
+
 BOOST_FIXTURE_TEST_CASE(a_guarantee_takes_a_bug_away, Shell) {
   BOOST_TEST(exec("--profile rc-inorder --repeat 40 --time-limit 60s -- last_word_poll buggy") == 0, err);
   BOOST_TEST(exec("--profile soft-roce --repeat 5 --time-limit 60s -- unsignaled_stall buggy") == 0, err);

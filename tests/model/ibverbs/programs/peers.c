@@ -31,7 +31,7 @@ bool wants_fix(int argc, char** argv) {
   return strcmp(argv[1], "fixed") == 0;
 }
 
-static void swap(struct peer* self, void* data, ssize_t size) {
+void swap(struct peer* self, void* data, ssize_t size) {
   require(send(self->side_channel, data, size, MSG_NOSIGNAL) == size &&
               recv(self->side_channel, data, size, MSG_WAITALL) == size,
           "the other process to answer");

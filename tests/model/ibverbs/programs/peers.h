@@ -31,6 +31,8 @@ struct peer connect_peers(bool fixed, struct settings settings);
 // Meets the other process. The sender returns the exit status of both.
 int finish(struct peer* self);
 
+// Exchanges the bytes with the other process, outside RDMA.
+void swap(struct peer* self, void* data, ssize_t size);
 void barrier(struct peer* self);
 void require(bool condition, const char* expectation);
 
