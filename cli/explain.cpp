@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "verbcheck/cli/console.hpp"
 #include "verbcheck/cli/interrupt.hpp"
 #include "verbcheck/cli/options.hpp"
@@ -36,12 +34,6 @@ model::SearchResult search_with(const Subject& subject, Guarantees added) {
 }
 
 bool passes(const model::SearchResult& result) { return report::verdict_of(result) == report::Verdict::pass; }
-
-bool recurs(const Violation& violation, const model::SearchResult& result) {
-  return std::ranges::any_of(result.findings.counterexamples, [&](const model::Counterexample& other) {
-    return other.violation.kind == violation.kind && other.violation.site == violation.site;
-  });
-}
 
 // The first of the generic profiles that has them.
 std::string holder_of(Guarantees guarantees) {
@@ -96,14 +88,14 @@ report::TextStyle text_style(const Arguments& arguments) {
   return {report::Palette(shows_colour(arguments))};
 }
 
-std::vector<report::Remedy> remedies_for(const Subject& subject, const model::Counterexample& found) {
+std::vector<report::Remedy> remedies_for(const Subject& subject, const model::Schedule& schedule) {
   const std::vector<Guarantee> preventing =
-      model::preventing_guarantees(subject.program(), subject.profile.device, found.schedule);
+      model::preventing_guarantees(subject.program(), subject.profile.device, schedule);
   std::vector<report::Remedy> proven;
   std::vector<report::Remedy> partial;
   for (const Guarantee guarantee : preventing) {
     const model::SearchResult result = search_with(subject, {guarantee});
-    if (recurs(found.violation, result)) continue;
+    if (!result.findings.counterexamples.empty()) continue;
     (passes(result) ? proven : partial).push_back({{guarantee}, passes(result), holder_of({guarantee})});
   }
   if (!proven.empty() || preventing.empty()) return proven;
@@ -118,8 +110,7 @@ report::Findings explain(const Arguments& arguments, const Subject& subject,
   for (const auto& [violation, schedule] : counterexamples) {
     const bool is_first = findings.empty();
     const model::Story story = model::replay(subject.program(), subject.profile.device, schedule);
-    report::Finding finding{story.violation.value_or(violation), story,
-                            remedies_for(subject, {violation, schedule})};
+    report::Finding finding{story.violation.value_or(violation), story, remedies_for(subject, schedule)};
     save_trace(arguments, subject, schedule, is_first ? arguments.text(trace_option) : std::nullopt, finding);
     if (const auto path = arguments.text(html_option); path && is_first) {
       files::write_output(*path, report::chart_page(subject, finding.story, finding.remedies));

@@ -159,8 +159,15 @@ TestResult judge_on_verbs(const Trial& trial) {
                  "THE DEVICE REFUTES THE MODEL: it gave " + *impossible + ", which `check` forbids",
                  run_report(request, run));
   }
-  if (const auto wrong = contradiction(trial, seen))
+  if (const auto wrong = contradiction(trial, seen)) {
+    const bool sees_failures = subject.program().layout().allowed.has(ViolationKind::completion_error);
+    if (sees_failures && device.habits != subject.profile.device.habits) {
+      return ended(TestStatus::skipped,
+                   fmt::format("the device reports failures differently from profile {}: {}",
+                               subject.profile.device.name, *wrong));
+    }
     return ended(TestStatus::failed, *wrong, run_report(request, run));
+  }
   if (run.result.cut_off && (!entry.violation || interrupt_flag())) {
     return ended(TestStatus::incomplete, *run.result.cut_off, run_report(request, run));
   }

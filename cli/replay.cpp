@@ -16,7 +16,7 @@ int replay(const Arguments& arguments) {
   report::Findings findings;
   std::vector<report::Remedy> remedies;
   if (story.violation) {
-    remedies = remedies_for(subject, {*story.violation, schedule});
+    remedies = remedies_for(subject, schedule);
     findings.push_back({*story.violation, story, remedies});
   }
   report::TextStyle style = text_style(arguments);

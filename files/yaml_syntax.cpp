@@ -30,6 +30,13 @@ std::string plain_words(const std::string& message) {
   return "not valid YAML: " + message;
 }
 
+// Text that is pasted from a web page has them. YAML takes one for a letter, and stumbles a line later.
+void refuse_no_break_space(const YamlSource& source, std::size_t offset) {
+  const std::size_t line = source.line_start(offset);
+  const std::size_t found = source.text().find("\u00a0", source.line_start(line > 0 ? line - 1 : 0));
+  if (found < offset) source.fail(found, "this is a no-break space; type a plain one");
+}
+
 }  // namespace
 
 void refuse_control_characters(const YamlSource& source) {
@@ -98,6 +105,7 @@ void explain_syntax_error(const YamlSource& source, std::size_t offset, const st
                                     source.place(*open_bracket).line));
   }
   refuse_tab(source, offset);
+  refuse_no_break_space(source, offset);
   source.fail(offset, plain_words(message));
 }
 

@@ -103,8 +103,9 @@ std::string needs_text(const Portability& portability) {
 }  // namespace
 
 std::string coverage_text(const model::Progress& covered) {
-  const std::string work = covered.random_runs > 0 ? counted(covered.random_runs, "random execution")
-                                                   : counted(covered.states, "state");
+  const std::string work = covered.states == 0 && covered.random_runs > 0
+                               ? counted(covered.random_runs, "random execution")
+                               : counted(covered.states, "state");
   const std::string rest = covered.open_states > 0
                                ? ", with " + files::format_count(covered.open_states) + " more to explore"
                                : "";

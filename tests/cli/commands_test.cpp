@@ -148,8 +148,16 @@ BOOST_AUTO_TEST_CASE(a_guarantee_that_leaves_another_bug_is_not_said_to_pass) {
   text.insert(text.find("expect:"), "      - await: u64(flag) == 2\n");
   write("two.yaml", text);
   const Ran ran = run(1, "verbcheck check two.yaml --profile rc-relaxed --all");
-  CHECK_CONTAINS(ran.out, "write-order, which rc has and rc-relaxed lacks, rules out this execution");
-  BOOST_TEST(!contains(ran.out, "passes with"));
+  BOOST_TEST(!contains(ran.out, "guarantee"));
+}
+
+BOOST_AUTO_TEST_CASE(nor_is_one_whose_search_is_cut_off) {
+  std::string text = read("flag.yaml");
+  text.insert(text.find("expect:"),
+              "      - while: u64(flag) > 0\n        do: [store: {at: flag, value: u64(flag) + 1}]\n");
+  write("endless.yaml", text);
+  CHECK_CONTAINS(run(1, "verbcheck check endless.yaml --profile rc-relaxed").out,
+                 "The guarantee write-order, which rc has and rc-relaxed lacks, rules out this execution.");
 }
 
 BOOST_AUTO_TEST_CASE(a_long_story_is_cut_in_the_report_and_whole_in_the_replay) {

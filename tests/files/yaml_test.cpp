@@ -81,6 +81,7 @@ BOOST_AUTO_TEST_CASE(bad_syntax_is_named_with_its_place) {
       {"[a]: 1\n", "f.yaml:1:1: expected a name as the key, but found a list"},
       {"a: {<<: 3}\n", "f.yaml:1:9: expected a map to merge"},
       {"a: 1\n  b: 2\n", "f.yaml:2:4: a ':' cannot stand here"},
+      {"a:\u00a01\nb: 2\n", "f.yaml:1:3: this is a no-break space"},
       {"a: \x1b\n", "f.yaml:1:4: YAML cannot hold the control character '\\x1b'"},
   };
   for (const auto& [text, start] : cases) BOOST_TEST(refusal(text).substr(0, start.size()) == start);
