@@ -32,4 +32,5 @@ threads:
 expect:
   - {verdict: completion-error}
   - {set: {retries: 7}, verdict: pass}
+  - {profile: intel-e810-iwarp, set: {retries: 7}, verdict: completion-error}  # iWARP has no such retries.
   - {set: {post_first: 1}, verdict: pass}

@@ -1,8 +1,9 @@
 version: 1
-description: A datagram must fit one packet. The sender's own NIC refuses a longer one.
-allow: [completion-error]
+description: >
+  A datagram must fit one packet, and a longer one fails with loc_len_err. Soft-RoCE differs: it reports success.
+params: {size: 4KiB + 1}
 nodes:
-  a: {buffers: {message: 4KiB + 1}}
+  a: {buffers: {message: size}}
   b: {}
 connections:
   ab: {between: [a, b], service: ud}
@@ -11,7 +12,7 @@ threads:
     node: a
     steps:
       - send: {qp: ab, local: message}
-      - poll: {cq: ab.send, as: wc}
-observe: {status: sender.wc.status}
+      - poll: ab.send
 expect:
-  - {verdict: pass, outcomes: [{status: loc_len_err}]}
+  - {verdict: completion-error}
+  - {set: {size: 256}, verdict: pass}
