@@ -31,6 +31,10 @@ Hosts::Hosts(World& world, Nics& nics) : world_(world), nics_(nics), tariff_(wor
 void Hosts::ring(const Alarm& alarm) {
   Thread& thread = threads_[alarm.owner];
   if (alarm.step == drain) return drain_stores(thread);
+  if (alarm.step == stirred) {
+    prefetch(thread);
+    prefetch(world_.execution().state(id_at<ThreadId>(alarm.owner)));
+  }
   if (alarm.item != thread.ticket) return;
   if (alarm.step == stirred) return stir(thread);
   if (alarm.step == turn) return run(thread);

@@ -61,13 +61,28 @@ void Nics::ring(const Alarm& alarm) {
     case Step::result: return store_result(ticket);
     case Step::complete: return complete(step, ticket) ? end_flight(ticket) : void();
     case Step::complete_early: return static_cast<void>(complete(step, ticket));
-    case Step::sent: fetch(ticket); [[fallthrough]];
+    case Step::sent:
+      prefetch_around(ticket);
+      fetch(ticket);
+      [[fallthrough]];
     case Step::send_next: pair_of(ticket.qp).requests.busy = false; return send_next(ticket.qp);
     case Step::answered: sample(ticket); [[fallthrough]];
     case Step::answer_next: pair_of(ticket.qp).answers.busy = false; return answer_next(ticket.qp);
     case Step::recover: return recover(ticket.qp);
     case Step::reach_gpu: return reach_gpu(alarm.item);
   }
+}
+
+void Nics::prefetch_around(Ticket ticket) {
+  const QueuePair& queue = queue_of(ticket.qp);
+  prefetch(queue);
+  prefetch(pair_of(ticket.qp));
+  prefetch(queue.requests[ticket.number]);
+  prefetch(queue.requests[ticket.number + 1]);
+  prefetch(flight_of({ticket.qp, ticket.number + 1}));
+  prefetch(world_.device().cqs()[index_of(queue.spec.send_cq)]);
+  if (queue.peer) prefetch(queue_of(*queue.peer));
+  prefetch(*flight_of(ticket).route);
 }
 
 void Nics::add_mark(Timeline& timeline, Ticket ticket, RequestPhase phase) const {

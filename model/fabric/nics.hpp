@@ -127,6 +127,7 @@ class Nics final : public Sleeper {
   void mark(Ticket ticket, RequestPhase phase) {
     if (Timeline* timeline = world_.timeline()) add_mark(*timeline, ticket, phase);
   }
+  void prefetch_around(Ticket ticket);
   void add_mark(Timeline& timeline, Ticket ticket, RequestPhase phase) const;
   std::string name_of(QpId qp) const;
 

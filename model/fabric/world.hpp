@@ -10,6 +10,15 @@
 
 namespace verbcheck::model::fabric {
 
+// In a large cluster a flow's state has left the CPU's caches by its next turn. Asking for all of it at once
+// costs one wait for memory, and not dozens.
+template <class T>
+void prefetch(const T& object) {
+  const auto* bytes = reinterpret_cast<const char*>(&object);
+#pragma GCC unroll 16
+  for (std::size_t offset = 0; offset < sizeof(T); offset += line_size) __builtin_prefetch(bytes + offset);
+}
+
 // Where to keep what a run does, if anywhere.
 struct Records {
   Schedule* schedule = nullptr;

@@ -1,0 +1,100 @@
+// Sweeps, timelines and the account of a simulated run.
+#include <boost/test/unit_test.hpp>
+
+#include <map>
+
+#include "shell.hpp"
+
+namespace verbcheck::tests {
+namespace {
+
+const std::string run_pings = "verbcheck run scenarios/benchmarks/write-lat.yaml --set iterations=5 ";
+
+std::string swept_values(const Shell& shell, const std::string& sweep) {
+  shell.write("p.yaml",
+              "version: 1\nparams: {n: 1, t: 1us}\nnodes: {a: {}}\nthreads: {w: {node: a, steps: [compute: "
+              "t, assert: n != 77]}}\n");
+  std::string values;
+  for (const std::string& row : lines_of(shell.run(0, "verbcheck run p.yaml --csv - --sweep " + sweep).out)) {
+    values += row.substr(0, row.find(',')) + " ";
+  }
+  return values;
+}
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(timing, Shell)
+
+BOOST_AUTO_TEST_CASE(a_sweep_takes_ranges_and_lists) {
+  BOOST_TEST(swept_values(*this, "n=256..1500") == "n 256 512 1024 1500 ");
+  BOOST_TEST(swept_values(*this, "n=0..2,1KiB..1MiB:x32") == "n 0 1 2 1024 32768 1048576 ");
+  BOOST_TEST(swept_values(*this, "n=-2..3:+2") == "n -2 0 2 3 ");
+  BOOST_TEST(swept_values(*this, "t=0.5us..2us") == "t 500000 1000000 2000000 ");
+}
+
+BOOST_AUTO_TEST_CASE(a_bad_sweep_is_refused) {
+  const std::map<std::string, std::string> causes{
+      {"size", "expected PARAM=VALUES"},      {"size=8..2", "runs backwards"},
+      {"size=1..9:x1", "at least 2"},         {"size=1..9:3", "+STEP or xFACTOR"},
+      {"size=1,,2", "a value is missing"},    {"size=1..1GiB:+1", "more than 10,000 runs"},
+      {"sise=1,2", "did you mean 'size'"},    {"size=1 --sweep size=2", "swept twice"},
+      {"size=1 --timeline t.json", "one run"}};
+  for (const auto& [sweep, cause] : causes) CHECK_CONTAINS(run(2, run_pings + "--sweep " + sweep).err, cause);
+}
+
+BOOST_AUTO_TEST_CASE(a_sweep_holds_the_results_of_single_runs) {
+  const std::string sweep = run_pings + "--sweep size=8,4KiB --sweep inline=0,32 --json - --jobs ";
+  const Ran parallel = run(0, sweep + "3");
+  BOOST_TEST(parallel.out == run(0, sweep + "1").out);
+  const std::vector<files::Json> results = parallel.json().at("results").items();
+  BOOST_REQUIRE_EQUAL(results.size(), 4U);
+  BOOST_TEST(results[2].dump() == run(0, run_pings + "--set size=4KiB --set inline=0 --json -").out);
+}
+
+BOOST_AUTO_TEST_CASE(a_sweep_fails_if_one_run_does) {
+  swept_values(*this, "n=1");
+  const Ran ran = run(1, "verbcheck run p.yaml --sweep n=76..78:+1");
+  CHECK_CONTAINS(ran.out, "FAILS: assertion at line 4");
+  CHECK_CONTAINS(ran.out, "--set n=77");
+}
+
+BOOST_AUTO_TEST_CASE(the_same_seed_gives_the_same_bytes) {
+  write("shaky.yaml", "version: 1\nextends: rc\ncosts: {jitter: 0.3}\n");
+  const std::string incast =
+      "verbcheck run scenarios/benchmarks/incast.yaml --set iterations=30 --set depth=1 --profile shaky.yaml";
+  const auto outputs = [&](const std::string& seed) {
+    const Ran ran = run(0, incast + " --timeline t.json --json r.json --seed " + seed);
+    return std::vector{ran.out + read("r.json"), read("t.json")};
+  };
+  const std::vector<std::string> first = outputs("3");
+  BOOST_TEST((first == outputs("3")));
+  BOOST_TEST((first.back() != outputs("4").back()));
+}
+
+BOOST_AUTO_TEST_CASE(a_timeline_closes_every_request_and_never_overlaps_steps) {
+  std::map<std::string, int> phases;
+  std::map<std::int64_t, double> thread_ends;
+  for (const files::Json& event : run(0, run_pings + "--timeline -").json().at("traceEvents").items()) {
+    const std::string phase = event.at("ph").text();
+    ++phases[phase];
+    if (phase != "X") continue;
+    double& end = thread_ends[event.at("tid").integer()];
+    BOOST_TEST(event.at("ts").number() >= end - 1e-9);
+    end = event.at("ts").number() + event.at("dur").number();
+  }
+  BOOST_TEST(phases["b"] == 10);
+  BOOST_TEST(phases["e"] == 10);
+  BOOST_TEST(thread_ends.size() == 2U);
+}
+
+BOOST_AUTO_TEST_CASE(usage_lists_everything_on_request) {
+  const std::string incast = "verbcheck run scenarios/benchmarks/incast.yaml --set iterations=20";
+  const Ran brief = run(0, incast);
+  CHECK_CONTAINS(brief.out, "Bottleneck: incast on the link to server");
+  BOOST_TEST(lines_after(brief.out, "thread writer").size() == 1U);
+  BOOST_TEST(lines_after(run(0, incast + " --usage").out, "thread writer").size() == 8U);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace verbcheck::tests
