@@ -9,10 +9,6 @@ namespace verbcheck::cli {
 namespace {
 
 using files::Json;
-using ibverbs::Finding;
-using ibverbs::Frame;
-using ibverbs::Witness;
-using report::Verdict;
 using End = ibverbs::TrialResult::End;
 
 std::string ending_of(const ExecResult& result) {
@@ -26,11 +22,11 @@ std::string ending_of(const ExecResult& result) {
   return "interrupted";
 }
 
-std::string witnesses_text(const Finding& finding, std::string_view indent) {
+std::string witnesses_text(const ibverbs::Finding& finding, std::string_view indent) {
   std::string text;
-  for (const Witness& witness : finding.witnesses) {
+  for (const ibverbs::Witness& witness : finding.witnesses) {
     text += fmt::format("{}{} by {} (process {})\n", indent, witness.role, witness.program, witness.pid);
-    for (const Frame& frame : witness.stack) {
+    for (const ibverbs::Frame& frame : witness.stack) {
       text += frame.line == 0
                   ? fmt::format("{}  at {}\n", indent, frame.file)
                   : fmt::format("{}  at {}:{} in {}\n", indent, frame.file, frame.line, frame.function);
@@ -48,21 +44,21 @@ std::string pass_text(const ExecResult& result) {
                      files::counted(result.requests, "request"), result.trial.device.name, seeds);
 }
 
-Json frame_json(const Frame& frame) {
+Json frame_json(const ibverbs::Frame& frame) {
   return Json::object({{"file", frame.file}, {"line", frame.line}, {"function", frame.function}});
 }
 
 // Its place is that of the first call.
-Json finding_json(const Finding& finding) {
+Json finding_json(const ibverbs::Finding& finding) {
   Json calls = Json::list();
-  for (const Witness& witness : finding.witnesses) {
+  for (const ibverbs::Witness& witness : finding.witnesses) {
     Json stack = Json::list();
-    for (const Frame& frame : witness.stack) stack.add(frame_json(frame));
+    for (const ibverbs::Frame& frame : witness.stack) stack.add(frame_json(frame));
     calls.add(Json::object(
         {{"role", witness.role}, {"program", witness.program}, {"pid", witness.pid}, {"stack", stack}}));
   }
   const bool has_place = !finding.witnesses.empty() && !finding.witnesses.front().stack.empty();
-  const Frame place = has_place ? finding.witnesses.front().stack.front() : Frame{};
+  const ibverbs::Frame place = has_place ? finding.witnesses.front().stack.front() : ibverbs::Frame{};
   return Json::object(
       {{"file", place.file}, {"line", place.line}, {"message", finding.message}, {"calls", calls}});
 }
@@ -76,7 +72,7 @@ std::string exec_text(const ExecResult& result, const std::string& rerun) {
   std::string text = fmt::format("verbcheck: {}on profile {} with seed {}: {}\n", kind,
                                  result.trial.device.name, result.trial.seed, ending_of(result));
   text += witnesses_text(last.violation, "  ");
-  for (const Finding& note : last.notes) {
+  for (const ibverbs::Finding& note : last.notes) {
     const std::string times =
         note.count > 1 ? fmt::format(" ({} times)", files::format_count(note.count)) : "";
     text += fmt::format("\n  note: {}{}\n{}", note.message, times, witnesses_text(note, "    "));
@@ -86,6 +82,7 @@ std::string exec_text(const ExecResult& result, const std::string& rerun) {
 }
 
 Json exec_json(const ExecResult& result) {
+  using report::Verdict;
   const ibverbs::TrialResult& last = result.last;
   const bool cut_off = last.end == End::time_limit || last.end == End::interrupted;
   const Verdict verdict = cut_off           ? Verdict::incomplete
@@ -98,7 +95,7 @@ Json exec_json(const ExecResult& result) {
     violations.add(Json::object({{"kind", name_of(kind)}}).set_all(finding));
   }
   Json warnings = Json::list();
-  for (const Finding& note : last.notes) warnings.add(finding_json(note).set("count", note.count));
+  for (const ibverbs::Finding& note : last.notes) warnings.add(finding_json(note).set("count", note.count));
 
   Json json = report::result_json("exec", verdict);
   json.set("profile", result.trial.device.name).set("seed", result.trial.seed).set("runs", result.runs);
