@@ -1,0 +1,45 @@
+// Functions as a program whose states can be copied: a thread's position is a node of its History.
+//
+// What a function will do cannot be read off its code, so its outlook is what it has been seen to do. That is
+// sound for any search in which no outlook was exceeded. Take the program whose threads fail instead of
+// exceeding theirs: its outlooks are true, so the reduced search finds such a failure if there is one; and up
+// to the first, the two programs are the same. A search is therefore repeated until `widen_outlooks` returns
+// false.
+#pragma once
+
+#include "verbcheck/testing/engine/function_program.hpp"
+#include "verbcheck/testing/engine/history.hpp"
+#include "verbcheck/testing/engine/repertoire.hpp"
+
+namespace verbcheck::testing::engine {
+
+class MemoisedProgram final : public FunctionProgram {
+ public:
+  // Runs each function to its first step.
+  explicit MemoisedProgram(const Plan& plan);
+
+  const Outlook& outlook(ThreadId thread, const ThreadState&) const override {
+    return repertoires_[index_of(thread)].outlook();
+  }
+  // Whether any thread has gone beyond its outlook since the last call.
+  bool widen_outlooks();
+
+  // Throws UsageError unless the functions do again all that they have done.
+  void audit();
+  std::size_t largest_history() const;
+
+ private:
+  ThreadState first_state(ThreadId thread) const override { return state_at(thread, History::root); }
+  ThreadState state_after(ThreadId thread, const ThreadState& state, const Reply& seen) const override {
+    return state_at(thread, histories_[index_of(thread)].follow(state.position, seen));
+  }
+  const Step& step_at(ThreadId thread, const ThreadState& state) const override {
+    return histories_[index_of(thread)].step(state.position);
+  }
+  ThreadState state_at(ThreadId thread, History::Index index) const;
+
+  std::vector<Repertoire> repertoires_;
+  mutable std::deque<History> histories_;
+};
+
+}  // namespace verbcheck::testing::engine

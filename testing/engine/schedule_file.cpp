@@ -1,0 +1,78 @@
+#include "verbcheck/testing/engine/schedule_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+
+#include "verbcheck/files/cache.hpp"
+#include "verbcheck/files/escape.hpp"
+#include "verbcheck/files/json.hpp"
+#include "verbcheck/report/trace.hpp"
+
+namespace verbcheck::testing::engine {
+namespace {
+
+using files::InputError;
+using files::Json;
+
+constexpr const char* replay_variable = "VERBCHECK_REPLAY";
+constexpr int schedule_format = 1;
+
+std::string file_name_for(std::string title, const std::string& text) {
+  constexpr std::size_t longest_stem = 100;
+  std::ranges::replace_if(
+      title, [](unsigned char c) { return c >= 0x80 || std::isalnum(c) == 0; }, '-');
+  const auto digest = static_cast<std::uint32_t>(std::hash<std::string>{}(text));
+  return fmt::format("{}-{:08x}.schedule.json", title.substr(0, longest_stem), digest);
+}
+
+std::optional<model::Schedule> schedule_in(const Json& json, const std::string& title) {
+  if (!json.find("run")) throw InputError("this is not a schedule that a failing C++ test has saved");
+  if (const std::int64_t format = json.at("format").integer(); format != schedule_format) {
+    throw InputError(
+        fmt::format("it has format {}, and this verbcheck reads format {}", format, schedule_format));
+  }
+  if (json.at("run").text() != title) return std::nullopt;
+  model::Schedule schedule;
+  for (const Json& item : json.at("moves").items()) {
+    const std::optional<model::Move> move = model::move_from_text(item.text());
+    if (!move)
+      throw InputError(fmt::format("move {} is {}", schedule.size() + 1, files::in_quotes(item.text())));
+    schedule.push_back(*move);
+  }
+  return schedule;
+}
+
+}  // namespace
+
+std::string save_schedule(const std::string& title, const model::Schedule& schedule) {
+  Json moves = Json::list();
+  for (const model::Move& move : schedule) moves.add(model::to_text(move));
+  const std::string text =
+      Json::object({{"format", schedule_format}, {"run", title}}).set("moves", std::move(moves)).dump();
+  if (text.size() > report::trace_size_limit) return "";
+  return files::write_to_cache(file_name_for(title, text), text).value_or("");
+}
+
+std::string replay_command(const std::string& path) {
+  std::string command = fmt::format("{}={}", replay_variable, files::shell_word(path));
+  std::ifstream words("/proc/self/cmdline");
+  for (std::string word; std::getline(words, word, '\0');) command += " " + files::shell_word(word);
+  return command;
+}
+
+std::optional<SavedSchedule> schedule_to_replay(const std::string& title) {
+  const char* path = std::getenv(replay_variable);
+  if (path == nullptr || *path == '\0') return std::nullopt;
+  const Json json = Json::parse(files::read_text(path, report::trace_size_limit));
+  try {
+    std::optional<model::Schedule> schedule = schedule_in(json, title);
+    return schedule ? std::optional(SavedSchedule{path, std::move(*schedule)}) : std::nullopt;
+  } catch (const InputError& error) {
+    throw InputError({path}, error.cause);
+  }
+}
+
+}  // namespace verbcheck::testing::engine

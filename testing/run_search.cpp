@@ -1,0 +1,102 @@
+// The exhaustive search and the seeded one.
+#include <bit>
+
+#include "verbcheck/files/quantity.hpp"
+#include "verbcheck/testing/engine/trial.hpp"
+#include "verbcheck/testing/system.hpp"
+
+namespace verbcheck::testing {
+namespace {
+
+using engine::MemoisedProgram;
+using engine::Trial;
+
+// One time limit for several searches.
+class Deadline {
+ public:
+  explicit Deadline(Nanoseconds limit) : limit_(limit) {}
+
+  Nanoseconds elapsed() const { return std::chrono::steady_clock::now() - start_; }
+  Nanoseconds left() const { return std::max(limit_ - elapsed(), Nanoseconds{}); }
+  bool has_passed() const { return elapsed() >= limit_; }
+  std::string reason() const { return "the time limit of " + files::format_time(limit_) + " was reached"; }
+
+ private:
+  Nanoseconds limit_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+bool is_deadlock(const model::Counterexample& found) {
+  return found.violation.kind == ViolationKind::deadlock;
+}
+
+// Under outlooks that were too narrow, a search has left executions out. So what it did not find counts for
+// nothing, and that includes a way out of a deadlock. Any other violation is an execution, and stands.
+model::SearchResult search_with_true_outlooks(MemoisedProgram& program, const DeviceTraits& device,
+                                              model::SearchOptions options, const Deadline& deadline) {
+  for (;;) {
+    options.time_limit = deadline.left();
+    model::SearchResult result = model::search(program, device, options);
+    program.require_sound();
+    const bool is_sound = !program.widen_outlooks() || !options.reduce;
+    if (!is_sound) {
+      result.exhaustive = false;
+      std::erase_if(result.findings.counterexamples, is_deadlock);
+    }
+    const bool stands = !result.findings.counterexamples.empty() && !options.enough;
+    if (!is_sound && !stands && !deadline.has_passed()) continue;
+    if (!result.exhaustive && !stands && deadline.has_passed()) result.cut_off = deadline.reason();
+    result.covered.elapsed = deadline.elapsed();
+    return result;
+  }
+}
+
+}  // namespace
+
+Result System::run(const Exhaustive& mode) const {
+  Trial trial(*plan_, mode.profile, mode.assume, mode.without);
+  if (std::optional<Result> replayed = trial.replay()) return std::move(*replayed);
+
+  model::SearchOptions options{.reduce = mode.reduce, .memory_limit = mode.memory_limit};
+  if (mode.all) options.enough = [](const model::Findings&) { return false; };
+  MemoisedProgram program(trial.plan());
+  return trial.result_of(program, search_with_true_outlooks(program, trial.profile().device, options,
+                                                            Deadline(mode.time_limit)));
+}
+
+// Each run may add its own branch to the histories, so they are made anew whenever they have grown large.
+Result System::run(const Seeded& mode) const {
+  constexpr std::uint64_t runs_in_a_batch = 16;
+  constexpr std::size_t large_history = 100'000;
+  if (mode.runs == 0) engine::refuse(plan_->where, "runs must be at least 1");
+  Trial trial(*plan_, mode.profile, mode.assume, mode.without);
+  if (std::optional<Result> replayed = trial.replay()) return std::move(*replayed);
+
+  const Deadline deadline(mode.time_limit);
+  std::optional<MemoisedProgram> program(std::in_place, trial.plan());
+  model::SearchResult all;
+  std::uint64_t& runs = all.covered.random_runs;
+  bool is_in_time = true;
+  while (runs < mode.runs && all.findings.counterexamples.empty() && is_in_time) {
+    if (program->largest_history() > large_history) {
+      program->audit();
+      program.emplace(trial.plan());
+    }
+    const model::SearchOptions options{.random_runs = std::min(runs_in_a_batch, mode.runs - runs),
+                                       .seed = std::rotl(mode.seed, 32) + runs};
+    model::SearchResult batch =
+        search_with_true_outlooks(*program, trial.profile().device, options, deadline);
+    is_in_time = !deadline.has_passed() && batch.covered.random_runs > 0;
+    runs += batch.covered.random_runs;
+    all.findings.counterexamples = std::move(batch.findings.counterexamples);
+    all.findings.outcomes.merge(batch.findings.outcomes);
+    all.warnings = std::move(batch.warnings);
+    all.cut_off = all.findings.counterexamples.empty() ? batch.cut_off : std::nullopt;
+  }
+  all.covered.elapsed = deadline.elapsed();
+  Result result = trial.result_of(*program, all);
+  result.passed = result.failures.empty() && is_in_time;
+  return result;
+}
+
+}  // namespace verbcheck::testing

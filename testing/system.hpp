@@ -1,0 +1,81 @@
+// Tests C++ code against the orders that an RDMA device allows. This is the one header to include.
+#pragma once
+
+#include <memory>
+
+#include "verbcheck/testing/modes.hpp"
+#include "verbcheck/testing/result.hpp"
+#include "verbcheck/testing/thread.hpp"
+#include "verbcheck/transport/layout.hpp"
+
+namespace verbcheck::testing {
+
+struct BufferOptions {
+  std::uint8_t fill = 0;
+  std::optional<std::uint64_t> value;  // Over the fill, at the start.
+  Rights rights = every_right;
+  bool relaxed = false;  // IBV_ACCESS_RELAXED_ORDERING
+  bool registered = true;
+};
+
+// For one end of a connection, or both. By default an end has CQs of its own, as deep as its queues.
+struct EndOptions {
+  Service service = Service::rc;
+  std::uint32_t send_depth = QpSpec{}.send_depth;
+  std::uint32_t recv_depth = QpSpec{}.recv_depth;
+  std::uint32_t max_inline = QpSpec{}.max_inline;
+  std::uint32_t max_reads = 0;  // Outstanding READs and atomics, in each direction. 0 is the device's limit.
+  std::uint8_t rnr_retry = retry_for_ever;
+  std::optional<Cq> send_cq;
+  std::optional<Cq> recv_cq;
+  std::optional<SrqId> srq;
+};
+
+// Nodes, what they hold, and their threads. Every run starts afresh from these declarations. All functions
+// throw UsageError for what makes no sense.
+class System {
+ public:
+  explicit System(std::string name, Where where = Where::current());
+  System(System&&) noexcept;
+  System& operator=(System&&) noexcept;
+  ~System();
+
+  NodeId node(std::string name, CpuModel cpu = CpuModel::x86, Where where = Where::current());
+  Buffer buffer(NodeId node, std::string name, ByteCount size, const BufferOptions& options = {},
+                Where where = Where::current());
+  Cq cq(NodeId node, std::string name, std::uint32_t depth, Where where = Where::current());
+  SrqId srq(NodeId node, std::string name, std::uint32_t depth, Where where = Where::current());
+  Connection connect(const std::string& name, NodeId a, NodeId b, const EndOptions& both = {},
+                     Where where = Where::current());
+  Connection connect(const std::string& name, NodeId a, const EndOptions& at_a, NodeId b,
+                     const EndOptions& at_b, Where where = Where::current());
+  void thread(NodeId node, std::string name, std::function<void(Thread&)> function,
+              Where where = Where::current());
+
+  SignalId signal(std::string name, Where where = Where::current());
+  // For the threads of these names, or with none for all threads.
+  BarrierId barrier(std::string name, std::vector<std::string> threads = {}, Where where = Where::current());
+  MeasureId measure(std::string name, Where where = Where::current());
+
+  // Parts of an execution's outcome: what a thread gives to Thread::observe (otherwise 0), and a word as it
+  // is at the end.
+  ObservableId observable(std::string name, Where where = Where::current());
+  void observe_at_end(std::string name, Word word, Where where = Where::current());
+  void check_at_end(const Condition& condition, Where where = Where::current());
+
+  // For buffer-in-use and completion-error, where they are meant.
+  void allow(ViolationKind kind, Where where = Where::current());
+  // Without this, a search may lose one message if there is a UC or UD connection, and has no other fault.
+  void faults(FaultPlan plan, Where where = Where::current());
+
+  Result run(const Exhaustive& mode = {}) const;
+  Result run(const Seeded& mode) const;
+  Result run(const Timed& mode) const;
+  // Throws EnvironmentError where there is no device, or it cannot run this system.
+  Result run(const Verbs& mode) const;
+
+ private:
+  std::unique_ptr<engine::Plan> plan_;
+};
+
+}  // namespace verbcheck::testing
