@@ -1,0 +1,64 @@
+// `test --backend verbs`, with the replacement library as its device.
+#include <boost/test/unit_test.hpp>
+
+#include "shell.hpp"
+
+namespace verbcheck::tests {
+namespace {
+
+const std::string data_then_flag = R"(version: 1
+nodes:
+  a: {buffers: {data: {size: 8, value: 7}}}
+  b: {buffers: {data: 8, flag: 8}}
+connections: {ab: {between: [a, b]}}
+threads:
+  sender:
+    node: a
+    steps:
+      - write: {qp: ab, local: data, remote: data}
+      - write: {qp: ab, value: 1, remote: flag}
+      - poll: {cq: ab.send, count: 2}
+  receiver:
+    node: b
+    steps:
+      - await: u64(flag) == 1
+      - set: {seen: u64(data)}
+observe: {seen: receiver.seen}
+)";
+
+std::string statuses_in(const Ran& ran) {
+  std::string statuses;
+  for (const files::Json& entry : ran.json().at("entries").items())
+    statuses += entry.at("status").text() + " ";
+  return statuses;
+}
+
+BOOST_FIXTURE_TEST_SUITE(test_on_verbs, Shell)
+
+BOOST_AUTO_TEST_CASE(only_what_must_not_happen_can_fail) {
+  write("mp.yaml", data_then_flag + R"(expect:
+  - {verdict: pass, forbidden: {seen: 0}}
+  - {verdict: pass, forbidden: {seen: 7}}
+  - {verdict: pass, allowed: {seen: 7}}
+  - {verdict: pass, allowed: {seen: 0}}
+  - {verdict: assertion}
+  - {verdict: pass, assume: [read-order]}
+)");
+  const Ran ran = run(1, "verbcheck exec -- verbcheck test mp.yaml --backend verbs --json -");
+  BOOST_TEST(statuses_in(ran) == "passed failed observed not-observed not-observed skipped ");
+}
+
+// The device reorders WRITEs, which nothing that it reports gives away.
+BOOST_AUTO_TEST_CASE(an_outcome_that_check_forbids_refutes_the_model) {
+  write("mp.yaml", data_then_flag);
+  const Ran ran = run(
+      1,
+      "verbcheck exec --profile rc-relaxed -- verbcheck test mp.yaml --backend verbs --repeat 300 --json -");
+  BOOST_TEST(statuses_in(ran) == "refuted ");
+  CHECK_CONTAINS(ran.err, "REFUTES THE MODEL: it gave seen = 0");
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace
+}  // namespace verbcheck::tests
