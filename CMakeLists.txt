@@ -3,6 +3,7 @@ project(verbcheck VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Checks, times and replays RDMA protocols")
 
 option(VERBCHECK_TESTS "Build verbcheck's own tests" ${PROJECT_IS_TOP_LEVEL})
+option(VERBCHECK_UNITY "Compile each folder as one unit: off for an editor, or to rebuild single files" ON)
 option(VERBCHECK_WERROR "Treat compiler warnings as errors" OFF)
 option(VERBCHECK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 

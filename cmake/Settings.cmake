@@ -9,6 +9,11 @@ endif()
 # -O3 costs a third more build time and gains nothing measurable.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
+# Most of a file's build time goes into templates that its neighbours instantiate too. So private names must be
+# unique within a folder.
+set(CMAKE_UNITY_BUILD ${VERBCHECK_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 # Designated initializers leave the other members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)

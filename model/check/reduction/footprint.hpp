@@ -54,6 +54,9 @@ constexpr std::uint32_t resource(Id id) {
   return static_cast<std::uint32_t>(id);
 }
 
+inline Span span_of(Address at, ByteCount size) { return {at.offset, at.offset + size}; }
+inline Span span_of(const Outlook::Range& range) { return {range.begin, range.end}; }
+
 // Receive queues are numbered by their queue pairs, and then by the shared ones.
 inline std::uint32_t receive_queue(const Device& device, SrqId id) {
   return resource(device.qps().size() + index_of(id));

@@ -17,9 +17,6 @@ constexpr Rules rules_of_strict_regions = placement_rules | Rules{Rule::result_o
 // A payload with more runs than this is data, not a flag whose value a thread waits for.
 constexpr ByteCount most_known_bytes = 128;
 
-Span span_of(Address at, ByteCount size) { return {at.offset, at.offset + size}; }
-Span span_of(const Outlook::Range& range) { return {range.begin, range.end}; }
-
 PossibleStore store_of(const SendRequest& work) {
   PossibleStore store{work.remote.buffer, span_of(work.remote, work.size())};
   if (work.value_size != 0) {

@@ -10,8 +10,6 @@ bool holds(const std::vector<T>& list, const T& item) {
   return std::find(list.begin(), list.end(), item) != list.end();
 }
 
-Span span_of(Address at, ByteCount size) { return {at.offset, at.offset + size}; }
-
 PossibleStore store_of(const op::Store& store) {
   return {store.at.buffer, span_of(store.at, store.size), PossibleStore::Content::word,
           aligned_word(store.pattern, store.at.offset)};
@@ -340,8 +338,7 @@ void ThreadFuture::note_receive(QpId qp, std::optional<SrqId> srq, std::span<con
   if (srq ? !exists(device, *srq) : !exists(device, qp)) return;
   const std::uint32_t queue = srq ? receive_queue(device, *srq) : resource(qp);
   ledger_->note({Use::post_receive, queue});
-  for (const Outlook::Range& range : ranges)
-    nic_->post_receive(queue, range.buffer, {range.begin, range.end});
+  for (const Outlook::Range& range : ranges) nic_->post_receive(queue, range.buffer, span_of(range));
 }
 
 void ThreadFuture::note_outlook(ThreadId thread, const ThreadState& state) {
@@ -352,9 +349,8 @@ void ThreadFuture::note_outlook(ThreadId thread, const ThreadState& state) {
 
   const Device& device = state_->device();
   for (const Outlook::Range& range : outlook.loads)
-    ledger_->note({Use::read, resource(range.buffer), {range.begin, range.end}, thread});
-  for (const Outlook::Range& range : outlook.stores)
-    note_cpu_store(thread, {range.buffer, {range.begin, range.end}});
+    ledger_->note({Use::read, resource(range.buffer), span_of(range), thread});
+  for (const Outlook::Range& range : outlook.stores) note_cpu_store(thread, {range.buffer, span_of(range)});
   for (const CqId cq : outlook.awaited_cqs) {
     if (exists(device, cq)) ledger_->note({Use::take_entry, channel(device, cq)});
   }
