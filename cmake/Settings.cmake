@@ -20,6 +20,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # GCC bug 105329: false warnings on string concatenation.
   add_compile_options(-Wno-restrict)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # It takes a source file that a unit includes for a header.
+  add_compile_options($<$<AND:$<BOOL:${VERBCHECK_UNITY}>,$<COMPILE_LANGUAGE:CXX>>:-Wno-subobject-linkage>)
+endif()
 if(VERBCHECK_WERROR)
   add_compile_options(-Werror)
 endif()
