@@ -52,10 +52,15 @@ bool Node::may_have_room(const WorkQueue& queue, std::size_t drafts) const {
 void Node::check(const QueuePair& pair, const SendRequest& request, Site site) const {
   if (const auto reason = refusal(request, pair.spec, profile_))
     throw Violation(ViolationKind::invalid_request, *reason);
-  // A device may drop such a message without a word.
+  // Some devices drop a datagram that is too long, and report success.
   const DeviceTraits& device = nic_of(pair).traits();
   const ByteCount size = request.size();
-  const bool is_datagram = pair.spec.service == Service::ud && size <= profile_.limits.max_datagram;
+  const bool is_datagram = pair.spec.service == Service::ud;
+  if (is_datagram && size > profile_.limits.max_datagram && pair.state == QpState::ready &&
+      !layout_.allowed.has(ViolationKind::completion_error)) {
+    throw Violation(ViolationKind::completion_error,
+                    fmt::format("a datagram holds at most {} bytes", profile_.limits.max_datagram), site);
+  }
   const ByteCount most = is_datagram ? device.limits.max_datagram : device.limits.max_message;
   if (size <= most) return;
   throw Unsupported(site, fmt::format("the {} has {} bytes, but {} allows {}",

@@ -19,7 +19,7 @@ class alignas(line_size) VerbsTransport final : public Transport {
   Reply perform(const Operation& operation, Site site) override;
 
   // From any thread. At its next step this one looks whether to stop, and for failures that nobody polls for.
-  void tap() { tapped_.store(true, std::memory_order_relaxed); }
+  void tap() { tapped_ = true; }
 
   Site site() const { return site_; }
   Nanoseconds now() const { return Clock::now() - origin_; }

@@ -155,6 +155,11 @@ BOOST_AUTO_TEST_CASE(a_bad_local_key_fails_and_all_behind_it_flush) {
                                              0));
 }
 
+BOOST_AUTO_TEST_CASE(a_datagram_that_is_too_long) {
+  BOOST_TEST(result_of({.connection = "service: ud", .a = "{send: {qp: ab, local: data}}"}) ==
+             "completion-error");
+}
+
 BOOST_AUTO_TEST_CASE(a_dead_peer_uses_up_the_retries) {
   const auto with = [](const std::string& retries, Nanoseconds limit) {
     return result_of({.connection = "ack_timeout: 4ms, retry_count: " + retries,

@@ -10,8 +10,8 @@ features:
 limits:
   max_inline: {value: 512, source: *parameters}
   max_gather: {value: 32, source: *parameters}
-  max_send_depth: {value: 16384, source: *parameters}
-  max_recv_depth: {value: 16384, source: *parameters}
+  max_send_depth: {value: 1048576, basis: probed, source: *seen}
+  max_recv_depth: {value: 1048576, basis: probed, source: *seen}
   max_cq_depth: {value: 32767, source: *parameters}
   max_reads: {value: 128, source: *parameters}
   max_message: {value: 8 MiB, source: *parameters}
