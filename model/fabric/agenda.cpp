@@ -1,42 +1,73 @@
 #include "verbcheck/model/fabric/agenda.hpp"
 
+#include <algorithm>
+#include <bit>
+
 namespace verbcheck::model::fabric {
+namespace {
 
-inline void Agenda::Heap::rise(std::size_t hole, const Entry& entry) {
-  for (; entry.key < entries_[hole / 2].key; hole /= 2) entries_[hole] = entries_[hole / 2];
-  entries_[hole] = entry;
-}
+// An alarm further off would close its queue to others for too long.
+constexpr double longest_queued_delay = 3000;
 
-inline void Agenda::Heap::push(const Entry& entry) {
-  if (++size_ + 1 == entries_.size()) entries_.push_back({beyond});
-  rise(size_, entry);
-}
+constexpr auto rings_later = [](const auto& a, const auto& b) { return a.time > b.time; };
 
-inline void Agenda::Heap::pop() {
-  const Entry last = entries_[size_];
-  entries_[size_--].key = beyond;
-  if (size_ == 0) return;
-  std::size_t hole = 1;
-  while (2 * hole <= size_) {
-    const std::size_t child = 2 * hole + (entries_[2 * hole + 1].key < entries_[2 * hole].key ? 1 : 0);
-    entries_[hole] = entries_[child];
-    hole = child;
-  }
-  rise(hole, last);
-}
+}  // namespace
 
 void Agenda::at(double time, const Alarm& alarm) {
-  constexpr double horizon = 3000;
-  const double due = time > now_ ? time : now_;
-  (due < now_ + horizon ? soon_ : later_)
-      .push({Key{std::bit_cast<std::uint64_t>(due)} << 64 | alarms_set_++, alarm});
+  const double due = std::max(time, now_);
+  std::size_t source = in_heap;
+  if (due < now_ + longest_queued_delay) {
+    // The last times fall from one queue to the next, so this counts up to the first that it fits.
+    source = 0;
+#pragma GCC unroll 8
+    for (const double last : last_times_) source += last > due ? 1 : 0;
+  }
+  if (source == in_heap) {
+    heap_.push_back({due, alarm});
+    std::push_heap(heap_.begin(), heap_.end(), rings_later);
+  } else {
+    queues_[source].push_back() = {due, alarm};
+    last_times_[source] = due;
+  }
+  first_times_[source] = std::min(first_times_[source], due);
+  if (due < next_time_) {
+    next_time_ = due;
+    next_source_ = source;
+  }
+}
+
+Alarm Agenda::take_from_heap() {
+  std::pop_heap(heap_.begin(), heap_.end(), rings_later);
+  const Alarm alarm = heap_.back().alarm;
+  heap_.pop_back();
+  first_times_[in_heap] = heap_.empty() ? never : heap_.front().time;
+  return alarm;
 }
 
 void Agenda::ring_next() {
-  Heap& heap = soon_.first().key < later_.first().key ? soon_ : later_;
-  const Alarm alarm = heap.first().alarm;
-  now_ = heap.first_time();
-  heap.pop();
+  now_ = next_time_;
+  Alarm alarm;
+  if (next_source_ == in_heap) {
+    alarm = take_from_heap();
+  } else {
+    Ring<Entry>& queue = queues_[next_source_];
+    alarm = queue.front().alarm;
+    queue.pop_front();
+    first_times_[next_source_] = queue.empty() ? never : queue.front().time;
+  }
+
+  // Times are never negative, so their bits order as they do, and integers can be picked without a branch.
+  // The heap wins a tie, so that transfers which end together do so before links are shared out again.
+  std::uint64_t first = std::bit_cast<std::uint64_t>(first_times_[in_heap]);
+  std::size_t source = in_heap;
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < queue_count; ++i) {
+    const auto time = std::bit_cast<std::uint64_t>(first_times_[i]);
+    source = time < first ? i : source;
+    first = std::min(time, first);
+  }
+  next_source_ = source;
+  next_time_ = first_times_[source];
   alarm.sleeper->ring(alarm);
 }
 

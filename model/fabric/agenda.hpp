@@ -1,11 +1,12 @@
 // What is due when. Times in the fabric are plain nanoseconds, and rates bytes in a nanosecond.
 #pragma once
 
-#include <algorithm>
-#include <bit>
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <vector>
+
+#include "verbcheck/model/device/ring.hpp"
 
 namespace verbcheck::model::fabric {
 
@@ -38,12 +39,16 @@ class Sleeper {
   ~Sleeper() = default;
 };
 
-// Alarms for one time ring in the order in which they were set.
+// Most alarms are set with one of a few short delays, and those of one delay come in the order of their
+// times. So they are kept in a few sorted queues, and only the rest in a heap. Alarms for one time ring in an
+// order that depends only on how they were set.
 class Agenda {
  public:
+  Agenda() { first_times_.fill(never); }
+
   double now() const { return now_; }
-  bool empty() const { return soon_.empty() && later_.empty(); }
-  double next_time() const { return std::min(soon_.first_time(), later_.first_time()); }
+  bool empty() const { return next_time_ == never; }
+  double next_time() const { return next_time_; }
 
   void at(double time, const Alarm& alarm);
   void after(double delay, const Alarm& alarm) { at(now_ + delay, alarm); }
@@ -52,39 +57,23 @@ class Agenda {
   void skip_to(double time) { now_ = time; }
 
  private:
-  // The bits of the time, which order as the time does, and then the count of alarms set before.
-  __extension__ using Key = unsigned __int128;
+  static constexpr std::size_t queue_count = 7;
+  static constexpr std::size_t in_heap = queue_count;
 
   struct Entry {
-    Key key;
+    double time;
     Alarm alarm;
-
-    double time() const { return std::bit_cast<double>(static_cast<std::uint64_t>(key >> 64)); }
   };
 
-  // The standard heap guesses at every level which child comes first, and is wrong half of the time.
-  class Heap {
-   public:
-    bool empty() const { return size_ == 0; }
-    const Entry& first() const { return entries_[1]; }
-    double first_time() const { return first().time(); }
-    void push(const Entry& entry);
-    void pop();
+  Alarm take_from_heap();
 
-   private:
-    static constexpr Key beyond = Key{std::bit_cast<std::uint64_t>(never)} << 64 | ~std::uint64_t{0};
-
-    void rise(std::size_t hole, const Entry& entry);
-
-    std::vector<Entry> entries_{Entry{0}, Entry{beyond}};  // From 1 to `size_`, between two sentinels.
-    std::size_t size_ = 0;
-  };
-
-  // Most alarms are a short step of a request or a thread, and need not make their way past all transfers.
-  Heap soon_;
-  Heap later_;
+  std::array<Ring<Entry>, queue_count> queues_;
+  std::array<double, queue_count> last_times_{};
+  std::array<double, queue_count + 1> first_times_{};  // Of each queue, and of the heap.
+  std::vector<Entry> heap_;
+  std::size_t next_source_ = 0;
+  double next_time_ = never;
   double now_ = 0;
-  std::uint64_t alarms_set_ = 0;
 };
 
 }  // namespace verbcheck::model::fabric
