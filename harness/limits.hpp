@@ -15,6 +15,7 @@ inline constexpr std::size_t registers = 2048;   // Variables, fields and interm
 inline constexpr std::size_t objects = 200'000;  // Nodes, threads, buffers, queue pairs, ... together.
 inline constexpr std::size_t instructions = 500'000;
 inline constexpr std::size_t terms = 3'000'000;
-inline constexpr std::size_t lanes = 20'000'000;
+inline constexpr std::size_t lanes =
+    20'000'000;  // Each use of a value counts once for each thread that it differs for.
 
 }  // namespace verbcheck::harness::limits

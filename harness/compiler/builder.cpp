@@ -214,8 +214,9 @@ Value Builder::end_select(Selection& selection, const Value& second) {
     const Lanes& picks = condition.lanes;
     if (!condition.is_constant() || (a.held && picks.any()) || (b.held && !picks.all()))
       return Term::in(holder);
-    return Term(Lanes::of(std::max({picks.size(), a.lanes.size(), b.lanes.size()}),
-                          [&](std::size_t m) { return (picks[m] != 0 ? a : b).lanes[m]; }));
+    const std::size_t count = std::max({picks.size(), a.lanes.size(), b.lanes.size()});
+    world_.count_lanes(count);
+    return Term(Lanes::of(count, [&](std::size_t m) { return (picks[m] != 0 ? a : b).lanes[m]; }));
   };
   Value value{joined(first.term, second.term, selection.result),
               first.type == second.type ? first.type : Type::unknown,

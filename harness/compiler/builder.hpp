@@ -70,12 +70,14 @@ class Builder {
   // Whether constants leave the current code switched on for any member.
   bool is_active() const { return active_.any(); }
 
-  // The member that a failure here should be reported for before anything runs: one that is sure to come here,
-  // or with `if_all_fail` the first, where none could ever succeed.
+  // The member that a failure here should be reported for before anything runs: one that is sure to come
+  // here, or with `if_all_fail` the first, where none could ever succeed.
   template <class Predicate>
   std::optional<std::size_t> sure_failure(std::size_t lane_count, bool if_all_fail, Predicate fails) const {
     bool all_fail = if_all_fail;
-    for (std::size_t member = 0; member < std::max(lane_count, active_.size()); ++member) {
+    const std::size_t count = std::max(lane_count, active_.size());
+    world_.count_lanes(count);
+    for (std::size_t member = 0; member < count; ++member) {
       if (!fails(member)) {
         all_fail = false;
       } else if (is_certain() && active_[member] != 0) {

@@ -148,7 +148,8 @@ Value Evaluator::own_address(const Expr& expr, bool windows_too) {
     const auto node = id_at<NodeId>(nodes[member]);
     return windows_too ? !facts.is_mapped_on(node) : facts.node != node;
   };
-  if (const auto member = builder_.sure_failure(builder_.member_count(), true, is_foreign)) {
+  if (const auto member =
+          builder_.sure_failure(std::max(nodes.size(), address.base.lanes.size()), true, is_foreign)) {
     expr.fail(fmt::format(
         "a thread on node {} can reach {} only as the 'remote' of a request",
         directory.node_name(id_at<NodeId>(nodes[*member])),

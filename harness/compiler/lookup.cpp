@@ -28,11 +28,13 @@ std::size_t field_index(const Expr& expr, Storage storage) {
 }
 
 // The node that all the ends of a connection on `node` lead to, if there is just one.
-std::int64_t only_peer_node(const Directory& directory, const Family& family, NodeId node) {
+std::int64_t only_peer_node(World& world, const Family& family, NodeId node) {
+  const Directory& directory = world.directory();
   const auto ends = family.on_node.find(node);
   if (ends == family.on_node.end()) return not_given;
   std::optional<NodeId> only;
   for (const std::int32_t end : ends->second.ids) {
+    world.count_lanes(1);
     const std::optional<QpId>& peer = directory.qps[end].peer;
     if (!peer || (only && *only != directory.qps[index_of(*peer)].node)) return not_given;
     only = directory.qps[index_of(*peer)].node;
@@ -127,10 +129,10 @@ Term Evaluator::home_of(const Expr& expr, const Family& family) {
 Term Evaluator::peer_node(const Value& qp, const Expr& blamed) {
   if (!qp.term.is_constant() && qp.family != FamilyId::none && scope_.node) {
     const Lanes& nodes = scope_.node->lanes;
+    world_.count_lanes(nodes.size());
     bool is_known = true;
     Lanes peers = Lanes::of(nodes.size(), [&](std::size_t member) {
-      const auto peer =
-          only_peer_node(world_.directory(), world_.family(qp.family), id_at<NodeId>(nodes[member]));
+      const auto peer = only_peer_node(world_, world_.family(qp.family), id_at<NodeId>(nodes[member]));
       is_known &= peer != not_given;
       return peer;
     });

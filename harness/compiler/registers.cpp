@@ -38,10 +38,10 @@ class Allocator {
  public:
   explicit Allocator(Routine& routine)
       : routine_(routine),
-        live_(routine.code.size(), routine.live_words()),
-        conflicts_(routine.register_count, routine.live_words()),
-        exported_(routine.live_words()),
-        scratch_(routine.live_words()) {
+        live_(routine.code.size(), routine.mask_words()),
+        conflicts_(routine.register_count, routine.mask_words()),
+        exported_(routine.mask_words()),
+        scratch_(routine.mask_words()) {
     for (const std::uint32_t exported : routine.exports) add(exported_, exported);
   }
 
@@ -146,11 +146,14 @@ class Allocator {
     for (std::uint32_t& exported : routine_.exports) exported = colour[exported];
     routine_.register_count = colour.empty() ? 0 : std::ranges::max(colour) + 1;
 
-    Table live(routine_.code.size(), routine_.live_words());
+    Table dead(routine_.code.size(), routine_.mask_words());
+    scratch_.assign(dead.width, 0);
+    for (std::size_t i = 0; i < routine_.register_count; ++i) add(scratch_, i);
     for (std::size_t position = 0; position < routine_.code.size(); ++position) {
-      for_each(live_[position], [&](std::size_t old) { add(live[position], colour[old]); });
+      add_all(dead[position], scratch_);
+      for_each(live_[position], [&](std::size_t old) { remove(dead[position], colour[old]); });
     }
-    routine_.live = std::move(live.words);
+    routine_.dead = std::move(dead.words);
   }
 
   Routine& routine_;
@@ -176,18 +179,18 @@ void drop_idle_instructions(Routine& routine) {
         instruction.op == Op::reach ? instruction.site != next_site : !does_nothing(routine, instruction);
     if (is_kept[position]) next_site = instruction.site;
   }
-  const std::size_t width = routine.live_words();
+  const std::size_t width = routine.mask_words();
   std::vector<std::uint32_t> moved_to(code.size());
   std::size_t count = 0;
   for (std::size_t position = 0; position < code.size(); ++position) {
     moved_to[position] = count;
     if (!is_kept[position]) continue;
     for (std::size_t i = 0; i < width; ++i)
-      routine.live[count * width + i] = routine.live[position * width + i];
+      routine.dead[count * width + i] = routine.dead[position * width + i];
     code[count++] = code[position];
   }
   code.resize(count);
-  routine.live.resize(count * width);
+  routine.dead.resize(count * width);
   for (Instruction& instruction : code) {
     if (is_jump(instruction.op) || takes_pushes(instruction.op))
       instruction.extra = moved_to[instruction.extra];

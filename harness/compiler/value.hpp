@@ -1,8 +1,9 @@
-// What the compiler knows of an expression's value. The threads of a group are compiled together, so a constant
-// has a lane for each of them.
+// What the compiler knows of an expression's value. The threads of a group are compiled together, so a
+// constant has a lane for each of them.
 #pragma once
 
 #include <algorithm>
+#include <memory>
 
 #include "verbcheck/harness/interpreter/code.hpp"
 
@@ -19,24 +20,26 @@ class Lanes {
   template <class Function>
   static Lanes of(std::size_t count, Function value_of) {
     Lanes lanes(value_of(0));
+    std::vector<std::int64_t> each;
     for (std::size_t member = 1; member < count; ++member) {
       const std::int64_t value = value_of(member);
-      if (value == lanes.first_ && lanes.each_.empty()) continue;
-      lanes.each_.resize(count, lanes.first_);
-      lanes.each_[member] = value;
+      if (value == lanes.first_ && each.empty()) continue;
+      each.resize(count, lanes.first_);
+      each[member] = value;
     }
+    if (!each.empty()) lanes.each_ = std::make_shared<const std::vector<std::int64_t>>(std::move(each));
     return lanes;
   }
 
-  std::size_t size() const { return each_.empty() ? 1 : each_.size(); }
-  std::int64_t operator[](std::size_t member) const { return each_.empty() ? first_ : each_[member]; }
+  std::size_t size() const { return each_ ? each_->size() : 1; }
+  std::int64_t operator[](std::size_t member) const { return each_ ? (*each_)[member] : first_; }
 
-  bool any() const { return first_ != 0 || !each_.empty(); }
-  bool all() const { return first_ != 0 && std::ranges::count(each_, 0) == 0; }
+  bool any() const { return first_ != 0 || each_; }
+  bool all() const { return first_ != 0 && (!each_ || std::ranges::count(*each_, 0) == 0); }
 
  private:
   std::int64_t first_;
-  std::vector<std::int64_t> each_;
+  std::shared_ptr<const std::vector<std::int64_t>> each_;
 };
 
 // A constant, or the register that will hold the value.

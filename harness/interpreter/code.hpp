@@ -185,9 +185,9 @@ struct Routine {
   std::size_t own_count = 0;
   std::size_t register_count = 0;
   std::vector<std::uint32_t> exports;  // Registers that are read after the end.
-  std::vector<std::uint64_t> live;     // For each instruction, a bit for each register that may yet be read.
+  std::vector<std::uint64_t> dead;     // For each instruction, a bit for each register that will not be read.
 
-  std::size_t live_words() const { return (register_count + 63) / 64; }
+  std::size_t mask_words() const { return (register_count + 63) / 64; }
   std::span<const Operand> inputs(const Instruction& instruction) const {
     return {operands.data() + instruction.operands, instruction.input_count};
   }

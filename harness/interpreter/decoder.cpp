@@ -46,7 +46,7 @@ void Decoder::decode(Operation& operation) const {
   static const op::PostSend blank_send;
   try {
     switch (instruction_.op) {
-      case Op::poll: operation = op::Poll{own_cq(), instruction_.mode != 0}; return;
+      case Op::poll: operation.emplace<op::Poll>(op::Poll{own_cq(), instruction_.mode != 0}); return;
       case Op::send: return decode_send(operation.emplace<op::PostSend>(blank_send));
       case Op::receive: return decode_receive(operation.emplace<op::PostReceive>());
       default: return decode_any(operation);
@@ -56,7 +56,7 @@ void Decoder::decode(Operation& operation) const {
   }
 }
 
-void Decoder::decode_any(Operation& operation) const {
+[[gnu::noinline]] void Decoder::decode_any(Operation& operation) const {
   const Op op = instruction_.op;
   if (op >= Op::load && op <= Op::cpu_atomic) {
     operation = decode_access();
@@ -110,10 +110,11 @@ QpId Decoder::any_qp(std::int64_t handle) const {
                   directory().explain({.about = {handle}}, Miss::no_such_object));
 }
 
-inline std::size_t Decoder::own_queue(const std::vector<ObjectInfo>& queues, Type type) const {
-  const auto index = from_handle<std::size_t>(input(0), queues.size());
-  if (!index || queues[*index].node != role_.node) refuse_queue(queues, type);
-  return *index;
+[[gnu::always_inline]] inline std::size_t Decoder::own_queue(const std::vector<ObjectInfo>& queues,
+                                                             Type type) const {
+  const std::size_t index = static_cast<std::size_t>(input(0)) - 1;
+  if (index >= queues.size() || queues[index].node != role_.node) refuse_queue(queues, type);
+  return index;
 }
 
 void Decoder::refuse_queue(const std::vector<ObjectInfo>& queues, Type type) const {
@@ -200,7 +201,7 @@ void Decoder::decode_send(op::PostSend& send) const {
   read_request(instruction_, inputs(), send.qp, send.request);
 }
 
-void Decoder::decode_receive(op::PostReceive& receive) const {
+[[gnu::noinline]] void Decoder::decode_receive(op::PostReceive& receive) const {
   if (instruction_.mode != 0) {
     receive.srq = own_srq();
   } else {

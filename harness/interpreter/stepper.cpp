@@ -1,5 +1,7 @@
 #include "verbcheck/harness/interpreter/stepper.hpp"
 
+#include <bit>
+
 #include "verbcheck/harness/interpreter/arithmetic.hpp"
 
 namespace verbcheck::harness {
@@ -8,18 +10,6 @@ namespace {
 constexpr int loops_before_idling = 1000;
 
 }  // namespace
-
-void Stepper::start() {
-  state_.values.clear();
-  state_.values.resize(role_.routine->register_count);
-
-  run_from(0);
-}
-
-void Stepper::resume(const Reply& reply) {
-  if (state_.ended() || reply.blocked) return;
-  run_from(take(role_.code[state_.position], reply));
-}
 
 [[gnu::always_inline]] inline void Stepper::output(const Instruction& instruction, std::size_t index,
                                                    std::int64_t value) {
@@ -38,7 +28,9 @@ std::int64_t& Stepper::progress(const Instruction& instruction, access::Input in
   switch (instruction.op) {
     case Op::loop:
     case Op::repeat: return instruction.extra;
-    case Op::poll: take_completion(instruction, reply); break;
+    case Op::poll:
+      if (instruction.output_count != 0) take_completion(instruction, reply);
+      break;
     case Op::take_async: take_async_event(instruction, reply); break;
     case Op::read_clock:
       output(instruction, 0, apply(Operator::multiply, reply.value, picoseconds_per_ns));
@@ -73,7 +65,6 @@ void Stepper::take_record(const Instruction& instruction, bool found, const std:
 }
 
 void Stepper::take_completion(const Instruction& instruction, const Reply& reply) {
-  if (instruction.output_count == 0) return;
   const bool found = instruction.mode != 0 || reply.value != 0;
   const Completion& entry = reply.completion;
   const bool ok = entry.status == Status::success;
@@ -166,12 +157,24 @@ bool Stepper::take_progress(const Instruction& instruction, const Reply& reply) 
   return goes_on;
 }
 
-void Stepper::run_from(std::uint32_t position) {
+[[gnu::always_inline]] inline void Stepper::stop_at(std::uint32_t position) {
+  const std::size_t width = role_.routine->mask_words();
+  const std::uint64_t* dead = role_.routine->dead.data() + position * width;
+  std::int64_t* values = state_.values.data();
+  for (std::size_t word = 0; word < width; ++word, values += 64) {
+    for (std::uint64_t bits = dead[word]; bits != 0; bits &= bits - 1) values[std::countr_zero(bits)] = 0;
+  }
+  state_.position = role_.code[position].op == Op::end ? ThreadState::end_position : position;
+}
+
+// A store of a byte may alias anything, so the loop is faster where it need not mark coverage.
+template <bool marks>
+[[gnu::always_inline]] inline void Stepper::run_from(std::uint32_t position) {
   const Instruction* const code = role_.code;
-  std::uint8_t* const covered = coverage_ == nullptr ? nullptr : coverage_->data();
   for (int loops = 0;;) {
     const Instruction& instruction = code[position];
-    if (covered != nullptr && instruction.site != Site::none) covered[index_of(instruction.site)] = 1;
+    if (marks && coverage_ != nullptr && instruction.site != Site::none)
+      (*coverage_)[index_of(instruction.site)] = 1;
     if (instruction.op >= Op::end) break;
     if (!is_jump(instruction.op)) {
       if (!compute(instruction, position)) break;
@@ -198,13 +201,18 @@ bool Stepper::push(const Instruction& instruction, std::uint32_t position) {
   return true;
 }
 
-inline void Stepper::stop_at(std::uint32_t position) {
-  const std::uint64_t* live = role_.routine->live.data() + position * role_.routine->live_words();
-  std::int64_t* values = state_.values.data();
-  for (std::size_t i = 0, count = role_.routine->register_count; i < count; ++i) {
-    values[i] &= -static_cast<std::int64_t>(live[i / 64] >> (i % 64) & 1);
-  }
-  state_.position = role_.code[position].op == Op::end ? ThreadState::end_position : position;
+void Stepper::start() {
+  state_.values.clear();
+  state_.values.resize(role_.routine->register_count);
+  run_marking(0);
+}
+
+void Stepper::run_marking(std::uint32_t position) { run_from<true>(position); }
+
+void Stepper::resume(const Reply& reply) {
+  if (state_.ended() || reply.blocked) return;
+  const std::uint32_t position = take(role_.code[state_.position], reply);
+  coverage_ == nullptr ? run_from<false>(position) : run_marking(position);
 }
 
 }  // namespace verbcheck::harness

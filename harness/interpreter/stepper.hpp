@@ -27,7 +27,9 @@ class Stepper {
   bool take_progress(const Instruction& instruction, const Reply& reply);
   void take_record(const Instruction& instruction, bool found, const std::int64_t* fields);
 
+  template <bool marks>
   void run_from(std::uint32_t position);
+  void run_marking(std::uint32_t position);
   bool compute(const Instruction& instruction, std::uint32_t position);
   bool takes_jump(const Instruction& instruction);
   bool push(const Instruction& instruction, std::uint32_t position);

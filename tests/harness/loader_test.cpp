@@ -140,7 +140,7 @@ BOOST_AUTO_TEST_CASE(mistakes_in_declarations) {
 }
 
 BOOST_AUTO_TEST_CASE(limits) {
-  std::string doubling = "procedures:\n  p0: {steps: [{set: {a1: 0, a2: 0, a3: 0}}]}\n";
+  std::string doubling = "procedures:\n  p0: {steps: [{set: {a1: u8(x), a2: 0}}]}\n";
   std::string deep = doubling;
   std::string variables;
   for (int i = 1; i < 2100; ++i) {
@@ -156,6 +156,9 @@ BOOST_AUTO_TEST_CASE(limits) {
       {two_nodes + "connections: {c: {count: [2000000, 2000000], as: [i, j], where: i < j, between: [a, b]}}",
        "too large"},
       {with_steps("{call: p40}", doubling), "too large"},
+      {doubling + "nodes: {a: {count: 3000, buffers: {x: 8}}}\nthreads: {t: {count: 3000, node: a(index), "
+                  "steps: [{call: p40}]}}",
+       "too large"},
       {with_steps("{call: p300}", deep), "nest at most"},
       {with_steps("{set: {" + variables + "}}"), "at most 2048 variables"},
   };

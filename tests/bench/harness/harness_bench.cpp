@@ -15,7 +15,7 @@
 namespace verbcheck {
 namespace {
 
-constexpr int pairs = 2'000'000;
+constexpr int pairs = 10'000;
 
 class IdleTransport final : public Transport {
  public:
@@ -27,7 +27,7 @@ class IdleTransport final : public Transport {
 
 double least_seconds(const std::function<void()>& work) {
   double least = 1e9;
-  for (int run = 0; run < 5; ++run) {
+  for (int run = 0; run < 100; ++run) {
     const std::clock_t start = std::clock();
     work();
     least = std::min(least, static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
@@ -89,20 +89,24 @@ std::string ring(int nodes) {
          "  {write: {qp: link(index), local: data, remote: data}}, {poll: link(index).send}]}}\n";
 }
 
-// In a process of its own, for the peak of its memory.
+// Each time in a new process, as a user would, so that no run finds the heap of an earlier one.
 void time_loading(std::string_view name, std::string (*make)(int), int size) {
-  std::fflush(stdout);
-  if (const pid_t child = ::fork(); child != 0) {
-    ::waitpid(child, nullptr, 0);
-    return;
-  }
-  const std::string text = make(size);
-  const double seconds = least_seconds([&] { load(text); });
+  const auto milliseconds = [](timeval time) { return time.tv_sec * 1e3 + time.tv_usec / 1e3; };
+  double least = 1e9;
   rusage usage{};
-  ::getrusage(RUSAGE_SELF, &usage);
-  fmt::print("  {:<36} {:>7} {:6.1f} ms {:6.1f} MiB\n", name, size, seconds * 1e3, usage.ru_maxrss / 1024.0);
-  std::fflush(stdout);
-  std::_Exit(0);
+  for (int run = 0; run < 5; ++run) {
+    const pid_t child = ::fork();
+    if (child == 0) {
+      load(make(size));
+      std::_Exit(0);
+    }
+    int status = -1;
+    if (child < 0 || ::wait4(child, &status, 0, &usage) != child || status != 0) {
+      throw std::runtime_error("loading failed");
+    }
+    least = std::min(least, milliseconds(usage.ru_utime) + milliseconds(usage.ru_stime));
+  }
+  fmt::print("  {:<36} {:>7} {:6.1f} ms {:6.1f} MiB\n", name, size, least, usage.ru_maxrss / 1024.0);
 }
 
 }  // namespace
@@ -120,6 +124,6 @@ int main() {
   time_interpreted("queue pair picked at run time",
                    "{write: {qp: lanes(i % 4), local: data, remote: data}}, {poll: lanes(i % 4).send}");
   fmt::print("Loading\n");
-  for (const int steps : {4'000, 40'000}) time_loading("steps of one thread", long_thread, steps);
+  for (const int steps : {2'000, 20'000}) time_loading("steps of one thread", long_thread, steps);
   for (const int nodes : {1'024, 10'240}) time_loading("nodes and threads in a ring", ring, nodes);
 }
