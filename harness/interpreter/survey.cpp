@@ -1,6 +1,7 @@
 #include "verbcheck/harness/interpreter/survey.hpp"
 
 #include <algorithm>
+#include <map>
 #include <tuple>
 #include <utility>
 
@@ -10,8 +11,9 @@ namespace {
 using Ranges = std::vector<Outlook::Range>;
 
 template <class Id>
-void add_once(std::vector<Id>& ids, Id id) {
-  if (std::ranges::find(ids, id) == ids.end()) ids.push_back(id);
+void keep_each_once(std::vector<Id>& ids) {
+  std::ranges::sort(ids);
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
 }
 
 void append(Ranges& to, const Ranges& more) { to.insert(to.end(), more.begin(), more.end()); }
@@ -52,6 +54,9 @@ class Surveyor {
       tidy(post.remote);
     }
     for (Outlook::Receive& receive : outlook_.receives) tidy(receive.local);
+    for (auto* cqs : {&outlook_.awaited_cqs, &outlook_.probed_cqs}) keep_each_once(*cqs);
+    for (auto* signals : {&outlook_.signals_given, &outlook_.signals_taken}) keep_each_once(*signals);
+    keep_each_once(outlook_.barriers);
     return std::move(outlook_);
   }
 
@@ -93,18 +98,23 @@ class Surveyor {
     if (family == FamilyId::none) return true;
     const auto& on_node = directory_.family(family).on_node;
     const auto found = on_node.find(node);
-    return found != on_node.end() && std::ranges::count(found->second.ids, static_cast<std::int32_t>(id)) != 0;
+    return found != on_node.end() &&
+           std::ranges::count(found->second.ids, static_cast<std::int32_t>(id)) != 0;
   }
 
   // The queues of this node that the first input can be.
   template <class Id>
   std::vector<Id> queues(const Instruction& instruction, const std::vector<ObjectInfo>& all) const {
-    const auto handle = known(instruction, 0);
     std::vector<Id> candidates;
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      if (all[i].node == node_ && (handle ? *handle == handle_of(i) : belongs(instruction.queues, node_, i))) {
-        candidates.push_back(id_at<Id>(i));
-      }
+    const auto consider = [&](std::size_t index) {
+      if (index < all.size() && all[index].node == node_) candidates.push_back(id_at<Id>(index));
+    };
+    if (const auto handle = known(instruction, 0)) {
+      consider(static_cast<std::size_t>(*handle) - 1);
+    } else if (instruction.queues == FamilyId::none) {
+      for (std::size_t index = 0; index < all.size(); ++index) consider(index);
+    } else if (const auto& on_node = directory_.family(instruction.queues).on_node; on_node.contains(node_)) {
+      for (const std::int32_t id : on_node.at(node_).ids) consider(id);
     }
     return candidates;
   }
@@ -141,22 +151,20 @@ class Surveyor {
     const Ranges local = local_ranges(position);
     const bool is_fetched = is_message(opcode) && !local.empty() && !flags.has(SendFlag::inline_data);
     for (const QpId qp : queues<QpId>(request, directory_.layout.qps)) {
-      auto post = std::ranges::find_if(outlook_.posts, [&](const Outlook::Post& p) {
-        return p.qp == qp && p.opcode == opcode && p.may_take_receive == takes_receive &&
-               p.may_be_fetched == is_fetched;
-      });
-      if (post == outlook_.posts.end()) post = outlook_.posts.insert(post, {qp, opcode, takes_receive, is_fetched});
-      append(post->local, local);
-      if (opcode != Opcode::send) append(post->remote, remote_ranges(position, qp));
+      const auto [entry, is_new] =
+          post_index_.try_emplace({qp, opcode, takes_receive, is_fetched}, outlook_.posts.size());
+      if (is_new) outlook_.posts.push_back({qp, opcode, takes_receive, is_fetched});
+      Outlook::Post& post = outlook_.posts[entry->second];
+      append(post.local, local);
+      if (opcode != Opcode::send) append(post.remote, remote_ranges(position, qp));
     }
   }
 
   void add_receive(const Outlook::Receive& queue, const Ranges& local) {
-    auto receive = std::ranges::find_if(outlook_.receives, [&](const Outlook::Receive& r) {
-      return r.qp == queue.qp && r.shared == queue.shared && r.srq == queue.srq;
-    });
-    if (receive == outlook_.receives.end()) receive = outlook_.receives.insert(receive, queue);
-    append(receive->local, local);
+    const auto [entry, is_new] =
+        receive_index_.try_emplace({queue.qp, queue.shared, queue.srq}, outlook_.receives.size());
+    if (is_new) outlook_.receives.push_back(queue);
+    append(outlook_.receives[entry->second].local, local);
   }
 
   void visit_receive(std::uint32_t position) {
@@ -185,16 +193,16 @@ class Surveyor {
   }
 
   void visit_signal(const Instruction& instruction, std::vector<SignalId>& signals) const {
-    if (const auto signal = known(instruction, 0)) return add_once(signals, id_at<SignalId>(*signal));
+    if (const auto signal = known(instruction, 0)) return signals.push_back(id_at<SignalId>(*signal));
     for (const std::int32_t id : directory_.family(instruction.queues).members.ids) {
-      if (id != Members::left_out) add_once(signals, id_at<SignalId>(id));
+      if (id != Members::left_out) signals.push_back(id_at<SignalId>(id));
     }
   }
 
   void visit_cq(const Instruction& instruction) {
     const bool is_awaited = instruction.op == Op::poll && instruction.mode != 0;
     for (const CqId cq : queues<CqId>(instruction, directory_.layout.cqs)) {
-      add_once(is_awaited ? outlook_.awaited_cqs : outlook_.probed_cqs, cq);
+      (is_awaited ? outlook_.awaited_cqs : outlook_.probed_cqs).push_back(cq);
     }
   }
 
@@ -220,7 +228,7 @@ class Surveyor {
       case Op::signal: return visit_signal(instruction, outlook_.signals_given);
       case Op::wait_signal: return visit_signal(instruction, outlook_.signals_taken);
       case Op::enter_barrier:
-      case Op::leave_barrier: return add_once(outlook_.barriers, id_at<BarrierId>(instruction.extra));
+      case Op::leave_barrier: return outlook_.barriers.push_back(id_at<BarrierId>(instruction.extra));
       case Op::take_async:
       case Op::arm_srq:
       case Op::flush_gpu: outlook_.anything = true; return;
@@ -233,6 +241,8 @@ class Surveyor {
   std::size_t member_;
   NodeId node_;
   Outlook outlook_;
+  std::map<std::tuple<QpId, Opcode, bool, bool>, std::size_t> post_index_;
+  std::map<std::tuple<QpId, bool, SrqId>, std::size_t> receive_index_;
 };
 
 }  // namespace
