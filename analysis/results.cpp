@@ -112,8 +112,9 @@ std::vector<Metric> metrics_of(const Measure& measure, Metrics metrics) {
 }
 
 Sweep& sweep_for(const Result& result, const Measure& measure, Metric metric, std::vector<Sweep>& sweeps) {
-  const auto found = std::ranges::find_if(
-      sweeps, [&](const Sweep& sweep) { return sweep.measure == measure.name && sweep.metric == metric; });
+  const auto found = std::ranges::find_if(sweeps, [&](const Sweep& sweep) {
+    return sweep.scenario == result.scenario && sweep.measure == measure.name && sweep.metric == metric;
+  });
   if (found != sweeps.end()) return *found;
   return sweeps.emplace_back(
       Sweep{.source = result.source,
@@ -135,12 +136,20 @@ ByteCount size_of(const Result& result, const Measure& measure) {
 
 std::vector<Result> read_results(const files::TextFile& file) {
   if (!files::trimmed(file.text).starts_with('{') || !contains(file.text, "\"format\"")) return {};
-  const Json json = Json::parse(file);
-  try {
-    return read_all(file.name, json);
-  } catch (const files::InputError& error) {
-    throw files::InputError({file.name}, error.cause);
+  // A loop appends one result after another.
+  std::vector<Result> results;
+  for (std::size_t start = 0, end = 0; start < file.text.size(); start = end) {
+    end = file.text.find("}\n{", start);
+    end = end == file.text.npos ? file.text.size() : end + 2;
+    try {
+      const Json json = Json::parse({file.name, file.text.substr(start, end - start)});
+      std::ranges::move(read_all(file.name, json), std::back_inserter(results));
+    } catch (const files::InputError& error) {
+      const int line = files::place_in(file, start).line + std::max(error.place.line - 1, 0);
+      throw files::InputError({file.name, line, error.place.column}, error.cause);
+    }
   }
+  return results;
 }
 
 double value_of(const Measure& measure, Metric metric) {

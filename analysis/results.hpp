@@ -24,7 +24,8 @@ struct Result {
   Settings link;  // The MTU and the link layer of a real device.
 };
 
-// One result, or the several of a sweep. Empty if the file is not one of ours; InputError if it is damaged.
+// One result, or the several of a sweep or a loop. Empty if the file is not one of ours; InputError if it is
+// damaged.
 std::vector<Result> read_results(const files::TextFile& file);
 
 // In the metric's unit. The latency is the median pass's.

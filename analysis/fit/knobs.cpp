@@ -48,9 +48,28 @@ Traffic traffic_of(std::span<const Sample> samples) {
   return traffic;
 }
 
+// How many times slower than the profile small messages are, if that is another class of device altogether,
+// such as one in software. Otherwise 1.
+double slowness_of(std::span<const Sample> samples, const model::Costs& costs) {
+  constexpr ByteCount small = 512;
+  constexpr double another_class = 10;
+  const double posting = costs.post + costs.doorbell;
+  const double crossing =
+      posting + costs.doorbell_latency + 2 * (costs.nic_latency + costs.hop_latency) + costs.dma_write;
+  std::optional<double> least;
+  for (const auto& [sweep, row] : samples) {
+    if (row->size > small || posting == 0) continue;
+    const double ratio = sweep->metric == Metric::latency
+                             ? 1000 * row->value / crossing
+                             : 8 * static_cast<double>(row->size) / row->value / posting;
+    least = std::min(ratio, least.value_or(ratio));
+  }
+  return least.value_or(0) > another_class ? least.value_or(1) : 1;
+}
+
 class KnobList {
  public:
-  explicit KnobList(const model::Profile& base) : base_(base) {}
+  KnobList(const model::Profile& base, double slowness) : base_(base), slowness_(slowness) {}
 
   Knob* add(bool wanted, std::initializer_list<std::string_view> names) {
     Knob knob;
@@ -66,6 +85,10 @@ class KnobList {
       share = knob.usual > 0 ? share / knob.usual : 1 / static_cast<double>(knob.costs.size());
     }
     knob.scale = knob.usual > 0 ? knob.usual : scale_of(*knob.costs.front());
+    if (knob.costs.front()->unit == model::CostUnit::time) {
+      knob.usual *= slowness_;
+      knob.scale *= slowness_;
+    }
     knob.guess = knob.usual > 0 ? knob.usual : knob.scale / 4;
     return &knobs_.emplace_back(std::move(knob));
   }
@@ -74,6 +97,7 @@ class KnobList {
 
  private:
   const model::Profile& base_;
+  double slowness_;
   std::vector<Knob> knobs_;
 };
 
@@ -107,7 +131,7 @@ double highest_bandwidth(std::span<const Sample> samples) {
 
 std::vector<Knob> knobs_for(std::span<const Sample> samples, const model::Profile& base) {
   const Traffic traffic = traffic_of(samples);
-  KnobList list(base);
+  KnobList list(base, traffic.cold_start ? 1 : slowness_of(samples, base.costs));
   // Only a receiver shows what polling costs. Without one, all of a thread's work goes with its speed.
   list.add(traffic.receives, {"post", "doorbell"});
   list.add(traffic.receives, {"poll", "empty_poll", "post_receive"});
@@ -133,6 +157,7 @@ std::vector<Knob> knobs_for(std::span<const Sample> samples, const model::Profil
   Knob* ceiling = list.add(true, {link_is_known ? "pcie_bandwidth" : "link_bandwidth"});
   if (const double seen = highest_bandwidth(samples); ceiling && seen > 0) {
     ceiling->guess = traffic.large_messages ? 1 / seen : std::min(ceiling->guess, 1 / seen);
+    ceiling->usual = ceiling->scale = ceiling->guess;  // Links come at any rate, so none is usual.
   }
   return list.finish();
 }

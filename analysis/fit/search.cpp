@@ -16,7 +16,7 @@ namespace {
 
 constexpr int most_rounds = 12;
 constexpr int most_idle_rounds = 3;
-constexpr double least_gain = 0.02;
+constexpr double least_progress = 0.02;
 
 // Errors well beyond the width count for little (Cauchy's loss). Starting wide keeps a poor guess from taking
 // all rows for outliers.
@@ -67,7 +67,7 @@ class Search {
     for (int round = 0, idle = 0; round < most_rounds && idle < most_idle_rounds; ++round) {
       Candidate next = propose({best.turns, guess.turns}, eager_limits);
       const bool was_wrong = verify(next, /*only_new=*/false);
-      idle = next.loss < best.loss * (1 - least_gain) ? 0 : idle + 1;
+      idle = next.loss < best.loss * (1 - least_progress) ? 0 : idle + 1;
       if (next.loss < best.loss) best = next;
       if (relax(best)) {
         idle = 0;

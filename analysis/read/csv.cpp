@@ -30,7 +30,7 @@ std::vector<TableRow> records_of(std::string_view text, char separator) {
     }
   }
   for (TableRow& record : records) {
-    for (std::string& cell : record.cells) cell = std::string(files::trimmed(cell));
+    for (std::string& cell : record.cells) cell = std::string(files::trimmed(plain_text(cell)));
   }
   return records;
 }
@@ -44,7 +44,7 @@ std::optional<char> decimal_mark(std::span<const TableRow> records) {
   for (const TableRow& record : records) {
     for (const std::string& cell : record.cells) {
       const std::size_t last = cell.find_last_of(".,");
-      if (last == cell.npos || cell.find_first_not_of("0123456789.,") != cell.npos) continue;
+      if (last == cell.npos || cell.find_first_not_of("0123456789., '") != cell.npos) continue;
       const std::size_t first = cell.find_first_of(".,");
       if (first != last) return cell[first] == ',' ? '.' : ',';  // The first of several marks groups digits.
       if (cell.size() - last != 4 || last > 3 || cell.front() == '0') return cell[last];
@@ -87,8 +87,8 @@ class CsvReader {
     const std::optional<char> shown = decimal_mark(records);
     Tables result;
     for (const TableRow& record : records) {
-      if (is_blank(record.cells) || record.cells == titles_ || record.cells.front().starts_with('#'))
-        continue;
+      const bool is_remark = record.cells.front().starts_with('#') || record.cells.front().starts_with("```");
+      if (is_remark || is_blank(record.cells) || record.cells == titles_) continue;
       if (!shown && separator != ',') refuse_ambiguous_numbers(record);
       result.tables.push_back(table_of(record, shown.value_or('.')));
     }

@@ -205,7 +205,7 @@ bool continues(const Sweep& sweep, const Sweep& more) {
 void interpret(const Table& table, const std::string& file, const Hints& hints, Measurements& out) {
   if (table.rows.empty()) {
     out.notes.push_back(
-        {{file, table.line}, "this table has no rows, as on the server's side of a READ test"});
+        {{file, table.line}, "this run printed no rows, as on the server's side of a READ test"});
     return;
   }
   Sweep sweep = Interpreter(table, file, hints).read_rows(out.unread);

@@ -35,7 +35,7 @@ class Scanner {
   }
 
   Tables finish() {
-    close_table();
+    close_run();
     return std::move(result_);
   }
 
@@ -48,7 +48,7 @@ class Scanner {
       if (table_ && !contains(line, " -") && !is_prompt(line) && command->benchmark == heading_.benchmark) {
         return true;
       }
-      close_table();
+      close_run();
       heading_ = std::move(*command);
       heading_is_used_ = false;
     } else {
@@ -61,7 +61,8 @@ class Scanner {
 
   // A command line says things that the banner does not, so it stays if this is its run.
   void start_run(Heading title) {
-    close_table();
+    close_run();
+    title_line_ = place_.line;
     const bool same_test =
         heading_.tool == title.tool && (heading_.benchmark == title.benchmark || title.tool == Tool::ucx);
     if (!heading_is_used_ && same_test) {
@@ -82,6 +83,7 @@ class Scanner {
     const bool ucx = is_ucx_titles(key_of(line));
     std::vector<Column> columns = ucx ? std::vector<Column>{} : columns_in(line);
     if (!ucx && columns.empty()) return false;
+    if (table_ && table_->rows.empty()) table_.reset();  // perftest repeats its titles after a histogram.
     close_table();
     const Tool tool = ucx ? Tool::ucx : tool_of_titles(line);
     if (heading_.tool && heading_.tool != tool) heading_ = {};
@@ -154,10 +156,17 @@ class Scanner {
     progress_rows_ = 0;
   }
 
+  void close_run() {
+    close_table();
+    if (title_line_ != 0 && !heading_is_used_) result_.tables.push_back({title_line_, heading_});
+    title_line_ = 0;
+  }
+
   void note(std::string text) { result_.notes.push_back({place_, std::move(text)}); }
 
   files::Place place_;
   Heading heading_;
+  int title_line_ = 0;
   bool heading_is_used_ = false;
   std::optional<Table> table_;
   bool next_is_a_share_ = false;  // perftest's --report-both.

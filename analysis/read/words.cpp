@@ -13,22 +13,6 @@ namespace {
 
 bool is_letter(char letter) { return std::isalpha(static_cast<unsigned char>(letter)) != 0; }
 
-std::string without_terminal_codes(std::string_view line) {
-  constexpr std::string_view no_break_space = "\xc2\xa0";
-  std::string plain;
-  for (std::size_t i = 0; i < line.size(); ++i) {
-    if (line.substr(i).starts_with("\x1b[")) {
-      for (i += 2; i < line.size() && !is_letter(line[i]);) ++i;
-    } else if (line.substr(i).starts_with(no_break_space)) {
-      plain += ' ';
-      ++i;
-    } else {
-      plain += line[i];
-    }
-  }
-  return plain;
-}
-
 bool is_time_stamp(std::string_view word) {
   const bool date = word.size() >= 10 && word[4] == '-' && word[7] == '-';
   const bool clock = word.size() >= 8 && word[2] == ':' && word[5] == ':';
@@ -72,9 +56,25 @@ Words split(std::string_view text, std::string_view separators) {
   return words;
 }
 
+std::string plain_text(std::string_view text) {
+  std::string plain;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const std::string_view rest = text.substr(i);
+    if (rest.starts_with("\x1b[")) {
+      for (i += 2; i < text.size() && !is_letter(text[i]);) ++i;
+    } else if (rest.starts_with("\u00a0") || rest.starts_with("\u202f")) {
+      plain += ' ';
+      i += rest.starts_with("\u00a0") ? 1 : 2;
+    } else {
+      plain += text[i];
+    }
+  }
+  return plain;
+}
+
 std::string undecorated(std::string_view line) {
   constexpr int most_labels = 4;
-  const std::string plain = without_terminal_codes(line);
+  const std::string plain = plain_text(line);
   std::string_view rest = files::trimmed(plain);
   for (int i = 0; i < most_labels; ++i) rest = files::trimmed(rest.substr(label_length(rest)));
   return std::string(rest);

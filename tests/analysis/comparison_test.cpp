@@ -52,6 +52,14 @@ BOOST_AUTO_TEST_CASE(hardware_is_the_measured_side_in_either_order) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(results_appended_by_a_loop_make_one_sweep) {
+  const std::string text = run("verbs", measure(1000), 8).text + "\n" + run("verbs", measure(2000), 16).text;
+  const Measurements found = read_measurements({"loop.json", text});
+  BOOST_TEST_REQUIRE(found.sweeps.size() == 1U);
+  BOOST_TEST(found.sweeps[0].rows.at(1).size == 16U);
+  BOOST_TEST(found.sweeps[0].rows.at(1).value == 32.0, tolerance(1e-9));
+}
+
 BOOST_AUTO_TEST_CASE(only_a_complete_search_forbids_an_outcome) {
   const auto judged = [](const files::TextFile& model, int x) {
     return judge(compare_files(model, run("verbs", seen(x)), {}), {});

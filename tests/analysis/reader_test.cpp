@@ -47,6 +47,10 @@ Sweep only_sweep(const std::string& text, const std::string& name = "out.txt", c
   return found.sweeps.front();
 }
 
+std::string sample(const std::string& name) {
+  return files::read_text("tests/analysis/samples/" + name).text;
+}
+
 std::string refusal(const std::string& text, const std::string& name = "out.txt") {
   try {
     read(text, name);
@@ -188,6 +192,20 @@ BOOST_AUTO_TEST_CASE(json_tells_its_unit_by_its_message_rate) {
   }
 }
 
+// The samples are what Debian 12's programs printed on Soft-RoCE.
+BOOST_AUTO_TEST_CASE(debians_release_is_read_in_all_its_forms) {
+  BOOST_TEST(only_sweep(sample("histogram.txt")).rows.at(0).value == 116.19);
+  BOOST_TEST(only_sweep(sample("read_lat.json")).rows.at(0).value == 116.19);
+  BOOST_TEST(only_sweep(sample("send_bw.json")).rows.at(0).value == 0.001759);
+  BOOST_TEST(only_sweep(sample("send-server.txt")).rows.at(0).parameters.at("rx_depth") == 10);
+  BOOST_TEST(contains(refusal(sample("read-server.txt")), "server's side"));
+  BOOST_TEST(read(sample("devinfo.txt")).devices.at(0).max_cq_depth.value_or(0) == 32767U);
+
+  const Sweep both = only_sweep(sample("report-both.txt"));
+  BOOST_TEST_REQUIRE(both.rows.size() == 1U);
+  BOOST_TEST(both.rows[0].value == 1.52 * mebibyte_in_gigabits, tolerance(0.005));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_AUTO_TEST_CASE(osu_counts_decimal_megabytes_and_names_its_pairs) {
@@ -243,6 +261,7 @@ BOOST_AUTO_TEST_CASE(csv_is_read_as_spreadsheets_save_it) {
   for (const char* text :
        {"size,latency_us\n4096,1234.5\n", "Run of May\n\nSize (bytes);Latency (µs)\n4096;1.234,5\n;\n",
         "\"bytes\",\"t_avg[usec]\"\r\n\"4,096\",\"1,234.5\"\r\n", "size\tlatency [ns]\n4 KiB\t1234500\n",
+        "size;latency_us\n4\u00a0096;1\u00a0234,5\n",
         "size,metric,unit,measured\n4096,latency,ms,1.2345\n"}) {
     const Sweep sweep = only_sweep(text, "ib_read_lat.csv");
     BOOST_TEST(sweep.rows.at(0).size == 4096U, text);

@@ -108,6 +108,15 @@ BOOST_AUTO_TEST_CASE(shortened_runs_give_the_rate_of_whole_ones) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_device_a_thousand_times_slower_is_fitted_too) {
+  write("known.yaml",
+        "version: 1\ncosts: {post: 90 us, doorbell: 200 us, hop_latency: 30 us, link_bandwidth: 90 Mb/s}\n");
+  measure("read-lat", "--sweep size=64..64KiB --set iterations=5", "lat.json");
+  measure("write-bw", "--sweep size=64..64KiB --set iterations=50", "bw.json");
+  const Json fit = run(0, "verbcheck calibrate lat.json bw.json -o fit.yaml --json -").json();
+  BOOST_TEST(error_in(fit, "fitted", "p90") < 0.02);
+}
+
 BOOST_AUTO_TEST_CASE(the_switch_to_rendezvous_is_found) {
   imitate("osu_latency", "osu.csv");
   const Json fit = run(0, "verbcheck calibrate osu.csv -o fit.yaml --json -").json();
