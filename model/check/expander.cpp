@@ -16,6 +16,24 @@ bool is_landmark(const ThreadState& state) {
   return (mixed * 0xbf58476d1ce4e5b9U) >> 58 == 0;
 }
 
+// Brent's cycle detection on a thread that runs alone, so that a spin ends a run after a pass or two.
+class SpinWatch {
+ public:
+  bool has_come_round(const ThreadStep* step, const Execution& state) {
+    if (step == nullptr || step->thread != thread_) steps_ = 0;
+    if (step == nullptr) return false;
+    thread_ = step->thread;
+    if (steps_ > 0 && state.state(thread_) == remembered_) return true;
+    if (std::has_single_bit(++steps_)) remembered_ = state.state(thread_);
+    return false;
+  }
+
+ private:
+  ThreadId thread_{};
+  ThreadState remembered_;
+  std::size_t steps_ = 0;
+};
+
 class EndFinder final : public Expander::Listener {
  public:
   void reached(StatePointer& state, StateHash hash, bool is_optional, const Schedule&) override {
@@ -86,9 +104,11 @@ bool Expander::take(const Execution& state, const Move& move, Listener& listener
 }
 
 void Expander::follow_safe_moves(const Execution& origin, Execution& state) {
+  SpinWatch watch;
   while (path_.size() < longest_run) {
     const auto* step = std::get_if<ThreadStep>(&path_.back());
-    if (step != nullptr && is_landmark(state.state(step->thread))) return;
+    if (watch.has_come_round(step, state) || (step != nullptr && is_landmark(state.state(step->thread))))
+      return;
     later_menu_.read(state, true, coverage_);
     const std::optional<Move> move = reducer_.safe_move(state, later_menu_);
     if (!move) return;
@@ -125,12 +145,12 @@ void Expander::recycle(StatePointer state) {
 }
 
 std::optional<bool> is_deadlocked(const Execution& state) {
-  constexpr std::size_t most_states = 50'000;
+  constexpr std::uint64_t most_steps = 1'000'000;
   Expander expander(true, nullptr);
   EndFinder finder;
   finder.open.push_back(expander.copy(state));
   while (!finder.open.empty()) {
-    if (finder.seen.size() > most_states) return std::nullopt;
+    if (expander.steps() > most_steps) return std::nullopt;
     StatePointer next = std::move(finder.open.back());
     finder.open.pop_back();
     if (expander.expand(*next, true, finder).ends) return false;
