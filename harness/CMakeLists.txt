@@ -1,7 +1,7 @@
 verbcheck_folder(USES verbcheck_transport verbcheck_files PRIVATE fmt::fmt)
 
-# Most of the time that one of these files takes to compile goes on the headers that they all share.
-set_target_properties(verbcheck_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+# Three units, so that two cores share the longest job of the build.
+set_target_properties(verbcheck_harness PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(part compiler interpreter loader)
   file(GLOB sources CONFIGURE_DEPENDS ${part}/*.cpp)
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${part})

@@ -1,2 +1,1 @@
 verbcheck_suite(verbcheck_harness)
-set_target_properties(harness_test PROPERTIES UNITY_BUILD ON)

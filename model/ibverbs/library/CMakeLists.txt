@@ -11,8 +11,6 @@ target_link_options(verbcheck_libibverbs PRIVATE -fno-sanitize=all -static-libst
                     LINKER:-Bsymbolic LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/versions.map)
 set_target_properties(verbcheck_libibverbs PROPERTIES
   OUTPUT_NAME ibverbs
-  UNITY_BUILD ON
-  UNITY_BUILD_BATCH_SIZE 0
   SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/verbcheck
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/versions.map)

@@ -2,4 +2,3 @@ pkg_check_modules(Dwarf REQUIRED IMPORTED_TARGET libdw)
 verbcheck_folder(USES verbcheck_transport
                  PRIVATE verbcheck_model_device verbcheck_model_ibverbs_wire fmt::fmt PkgConfig::Dwarf)
 add_dependencies(verbcheck_model_ibverbs_server verbcheck_libibverbs verbcheck_device_files)
-set_target_properties(verbcheck_model_ibverbs_server PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
