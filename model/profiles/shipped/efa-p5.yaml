@@ -31,7 +31,7 @@ costs:
   hop_latency: {value: 103.8 ns, basis: undetermined, source: *s5}
   acknowledge: {value: 51.9 ns, basis: undetermined, source: *s7}
 calibration:
-  - source: "libfabric issue "Low bandwidth with 32 EFA NICs""
+  - source: "libfabric issue Low bandwidth with 32 EFA NICs"
     benchmark: fi_rma_bw
     digest: 41a6fe0a23a5d4b1
     rows:
