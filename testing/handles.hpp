@@ -3,7 +3,6 @@
 
 #include <array>
 #include <concepts>
-#include <source_location>
 #include <stdexcept>
 #include <type_traits>
 
@@ -11,7 +10,26 @@
 
 namespace verbcheck::testing {
 
-using Where = std::source_location;
+// A place in the caller's code. It takes a std::source_location, which Clang has only from version 15.
+class Where {
+ public:
+  Where() = default;
+  template <class Location>
+  requires requires(const Location& location) { location.file_name(); }
+  Where(const Location& location) : file_(location.file_name()), line_(location.line()) {}
+
+  static Where current(const char* file = __builtin_FILE(), std::uint32_t line = __builtin_LINE()) {
+    return {file, line};
+  }
+  const char* file_name() const { return file_; }
+  std::uint32_t line() const { return line_; }
+
+ private:
+  Where(const char* file, std::uint32_t line) : file_(file), line_(line) {}
+
+  const char* file_ = "";
+  std::uint32_t line_ = 0;
+};
 
 // The test is at fault, not the protocol: it is not deterministic, spins without saying so, or misuses a
 // name.

@@ -13,7 +13,6 @@ extern "C" {
 }
 
 namespace verbcheck::testing::engine {
-namespace {
 
 namespace context = boost::context;
 
@@ -38,6 +37,8 @@ struct ExceptionsInFlight {
     std::memcpy(current, &own, sizeof own);
   }
 };
+
+namespace {
 
 // Tells where the stack lies.
 struct StackAllocator {

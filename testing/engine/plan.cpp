@@ -42,7 +42,7 @@ void refuse(Where where, const std::string& cause) {
 Plan Plan::completed() const {
   if (bodies.empty()) refuse(where, "the system has no thread");
   Plan plan = *this;
-  std::ranges::stable_partition(plan.layout.setup, [](const SetupStep& step) {
+  std::stable_partition(plan.layout.setup.begin(), plan.layout.setup.end(), [](const SetupStep& step) {
     return !std::holds_alternative<op::Connect>(step.operation);
   });
   for (std::size_t i = 0; i < meetings.size(); ++i) {

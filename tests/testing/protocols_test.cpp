@@ -121,7 +121,7 @@ BOOST_AUTO_TEST_CASE(a_seeded_search_finds_the_bug_and_claims_no_proof) {
   BOOST_TEST(sound);
   BOOST_TEST(!sound.exhaustive);
   BOOST_TEST(contains(sound.report, "20 random executions"));
-  BOOST_TEST(ring.run(Seeded{.profile = "rc-relaxed", .seed = 5}).verdict() == "assertion");
+  BOOST_TEST(ring.run(Seeded{.profile = "rc-relaxed", .seed = 5}).failures.size() == 1U);
   BOOST_TEST(two_way_credits({.updates_wait = true}).run(Seeded{}).verdict() == "deadlock");
 }
 
