@@ -1,0 +1,20 @@
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_VENDOR "The verbcheck authors")
+set(CPACK_PACKAGE_CONTACT "The verbcheck authors" CACHE STRING "The maintainer of the .deb")
+set(CPACK_PACKAGE_DESCRIPTION
+    "verbcheck finds the ordering, polling and queue-limit bugs of RDMA transports
+without a NIC. It explores every execution that a device allows, times
+protocols in simulation, and runs them unchanged on real verbs.")
+set(CPACK_PACKAGE_FILE_NAME verbcheck-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ibverbs-providers)
+# To link the C++ library.
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS
+    "libboost-context-dev, libfmt-dev, libibverbs-dev, libsimgrid-dev, libsodium-dev, libxxhash-dev, libyaml-cpp-dev")
+include(CPack)

@@ -1,0 +1,1 @@
+# Not a scenario: its name keeps it out of the tests.
