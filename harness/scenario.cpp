@@ -25,6 +25,7 @@ Scenario load(const Document& document, const Settings& settings) {
   declare_connections(world, document);
   declare_faults(world, document);
   compile_threads(world, document);
+  if (world.doubtful_address && !world.keeps_addresses) throw files::InputError(*world.doubtful_address);
   if (world.layout().threads.empty()) {
     throw files::InputError(document.start(), "the scenario has no threads, so there is nothing to run");
   }

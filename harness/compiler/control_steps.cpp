@@ -12,8 +12,7 @@ using files::YamlNode;
 void compile_set(Step& step) {
   for (const auto& [name, node] : step.operand().entries()) {
     const std::size_t mark = step.builder.mark();
-    step.builder.emit({Op::move}, {step.evaluator.value(step.world.parse(node)).term},
-                      {step.target(name)[0]});
+    step.builder.emit({Op::move}, {step.evaluator.kept(step.world.parse(node))}, {step.target(name)[0]});
     step.builder.release(mark);
   }
 }
@@ -94,7 +93,7 @@ void bind_argument(Step& step, const Expr& argument, const YamlNode& name, const
   Builder& builder = step.builder;
   if (const Assignment* assignment = find_in(procedure.effects.assigned, name.text())) {
     if (assignment->storage != Storage::variable) assignment->name.fail("this name is an argument's already");
-    const Term start = step.evaluator.value(argument).term;
+    const Term start = step.evaluator.kept(argument);
     builder.move(declare_variable(step.world, builder, scope, *assignment).fields[0], start);
   } else if (auto binding = step.evaluator.by_name(argument)) {
     scope.names[name.text()] = std::move(*binding);
@@ -145,7 +144,7 @@ void compile_return(Step& step) {
   Call* call = step.context.call;
   if (call == nullptr) step.key().fail("'return' must be inside a procedure");
   if (call == step.context.call_around_chain) step.key().fail("'return' cannot leave a chain");
-  if (step.has_operand()) step.builder.move(call->result, step.evaluator.value(step.expr()).term);
+  if (step.has_operand()) step.builder.move(call->result, step.evaluator.kept(step.expr()));
   call->returns.push_back(step.builder.leave());
 }
 

@@ -77,6 +77,15 @@ Value Evaluator::binary(const Expr& expr) {
     if (left.type == Type::number && right.type == Type::address)
       refuse_address(expr.parts[1], "as a number");
   }
+  const bool relates =
+      is_comparison(expr.op) || (expr.op == Operator::subtract && right.type == Type::address);
+  if (relates && (left.type == Type::address) != (right.type == Type::address) && !world_.doubtful_address) {
+    try {
+      refuse_address(expr.parts[left.type == Type::address ? 0 : 1], "as a number");
+    } catch (const files::InputError& error) {
+      world_.doubtful_address = error;
+    }
+  }
   Value result{builder_.binary(expr.op, left.term, right.term, &expr),
                result_type(expr.op, left.type, right.type)};
   if (result.type == Type::address) {
@@ -120,6 +129,12 @@ Term Evaluator::condition(const Expr& expr) {
 Term Evaluator::observation(const Expr& expr) {
   Value found = value(expr);
   if (found.type == Type::address) refuse_address(expr, "as an outcome");
+  return std::move(found.term);
+}
+
+Term Evaluator::kept(const Expr& expr) {
+  Value found = value(expr);
+  world_.keeps_addresses |= found.type == Type::address;
   return std::move(found.term);
 }
 

@@ -18,6 +18,7 @@ class Evaluator {
   Term condition(const Expr& expr);  // 0 or not.
   Term truth(const Expr& expr);      // 0 or 1.
   Term observation(const Expr& expr);
+  Term kept(const Expr& expr);  // For a variable, memory or a message.
 
   // An address on the thread's own node; for the CPU, also in a window of another.
   Value local_address(const Expr& expr);

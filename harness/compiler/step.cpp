@@ -22,6 +22,9 @@ void compile_steps(const Context& context, const YamlNode& steps) {
     world.place = step.key();
     builder.site = world.site_of(step.key(), step.summary());
     if (builder.is_active()) world.image.steps.push_back({builder.site, context.parent});
+    // Parameters switch steps off on purpose, but a proof should not lose an assertion unnoticed.
+    if (!builder.is_active() && step.verb().name == "assert")
+      world.image.steps.push_back({builder.site, Site::none});
     builder.emit({Op::reach});
     const std::size_t mark = builder.mark();
     step.verb().compile(step);
@@ -40,7 +43,7 @@ const Variable& declare_variable(World& world, Builder& builder, Scope& scope, c
 }
 
 Term Step::value_or(std::string_view key, std::int64_t otherwise) {
-  return has(key) ? evaluator.value(expr(key)).term : otherwise;
+  return has(key) ? evaluator.kept(expr(key)) : otherwise;
 }
 
 Term Step::truth_or(std::string_view key, std::int64_t otherwise) {

@@ -72,6 +72,10 @@ struct World {
   ByName<ThreadGroup> thread_groups;
   std::optional<files::YamlNode> place;  // What is being declared or compiled.
 
+  // An address beside a variable or a load is a forgotten u64(), unless those can hold addresses.
+  std::optional<files::InputError> doubtful_address;
+  bool keeps_addresses = false;
+
  private:
   void count(std::size_t& total, std::size_t more, std::size_t limit, std::string_view what) const;
 

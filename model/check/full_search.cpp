@@ -125,7 +125,10 @@ class Job final : Expander::Listener {
   void reached(StatePointer& state, StateHash hash, bool is_optional, const Schedule&) override {
     const auto [id, is_new] = shared_.graph.add(hash, current_.id);
     if (!is_optional && id != current_.id) edges_.push_back({current_.id, id});
-    if (is_new) stack_.push_back({id, std::move(state), current_.is_wary});
+    if (is_new) {
+      const auto place = has_backlog(*state) ? stack_.begin() : stack_.end();
+      stack_.insert(place, {id, std::move(state), current_.is_wary});
+    }
     // One state can have a million successors, each as large as itself.
     if (expander_.steps() >= steps_counted_ + 4096) {
       look_up(false);

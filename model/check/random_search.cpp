@@ -13,8 +13,10 @@ constexpr std::size_t longest_safe_run = 256;
 constexpr std::uint64_t middle_priority = std::uint64_t{1} << 62;
 
 std::uint64_t lane_of(const Event& event) {
-  // Neighbouring requests get lanes of their own, so that one can pass another.
-  return std::uint64_t{event.owner} << 32 | (event.item % 4) << 8 | (index_of(event.kind) + 1);
+  // Neighbouring requests get lanes of their own, so that one can pass another. So does what is left of a
+  // message.
+  const std::uint64_t part = (event.bytes.begin + 31 * event.bytes.end) / line_size % 251;
+  return std::uint64_t{event.owner} << 32 | part << 16 | (event.item % 4) << 8 | (index_of(event.kind) + 1);
 }
 
 }  // namespace
@@ -105,12 +107,15 @@ Move RandomWalker::pick() {
 
 // The ends of a message are where protocols put their flags.
 Move RandomWalker::some_lines_of(const Event& event) {
-  const std::uint64_t way = below(4);
+  const std::uint64_t way = below(6);
   if (way == 0) return event;
   if (way == 1) return state_.machine().first_line(event);
   lines_.clear();
   menu_.list_lines(state_, event, lines_);
-  return way == 2 ? lines_.back() : lines_[below(lines_.size())];
+  const Event line = std::get<Event>(way < 4 ? lines_.back() : lines_[below(lines_.size())]);
+  const bool takes_all_below = way % 2 == 1 && line.bytes.begin > event.bytes.begin;
+  return takes_all_below ? Event{event.kind, event.owner, event.item, {event.bytes.begin, line.bytes.begin}}
+                         : line;
 }
 
 Progress search_randomly(const Execution& start, const SearchOptions& options, Referee& referee) {

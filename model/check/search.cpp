@@ -28,6 +28,12 @@ SearchResult search(const Program& program, const DeviceTraits& device, const Se
       result.warnings.push_back({site, "no execution reaches this step: " + program.where(site).text});
     }
   }
+  const std::vector<BarrierInfo>& barriers = program.layout().barriers;
+  for (const BarrierInfo& barrier : barriers) {
+    if (barrier.parties.size() != 1 || program.layout().threads.size() == 1) continue;
+    result.warnings.push_back(
+        {Site::none, "only one thread names the barrier " + barrier.name + ", so it waits for nobody"});
+  }
   return result;
 }
 

@@ -1,5 +1,6 @@
 #include "verbcheck/model/check/state_graph.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace verbcheck::model {
@@ -54,7 +55,7 @@ void StateGraph::provide_chunk(std::size_t chunk) {
 
 double collision_chance(std::uint64_t states) {
   const auto count = static_cast<double>(states);
-  return std::ldexp(count * (count - 1) / 2, -104);
+  return std::ldexp(count * std::max(0.0, count - 1) / 2, -104);
 }
 
 }  // namespace verbcheck::model

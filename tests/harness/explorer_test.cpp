@@ -198,6 +198,11 @@ BOOST_AUTO_TEST_CASE(unreached_steps_are_the_outermost_that_parameters_leave_on)
   BOOST_TEST(unreached_lines(driver) == std::vector{10});
 }
 
+BOOST_AUTO_TEST_CASE(an_assertion_that_parameters_switch_off_is_unreached) {
+  Driver driver(with_steps("{repeat: off, do: [{if: true, then: [{assert: u8(x)}]}]}"));
+  BOOST_TEST(unreached_lines(driver).size() == 1U);
+}
+
 BOOST_AUTO_TEST_CASE(posting_and_polling_allocate_nothing) {
   const harness::Scenario scenario = load(with_steps(
       "{repeat: 1000, as: i, do: [{write: {qp: lanes(i % 2), local: x + i % 8, size: 8, remote: x}},"

@@ -190,7 +190,8 @@ class Generator {
   }
 
   Text wait_for_word(const Text& at) {
-    switch (below(5)) {
+    switch (below(6)) {
+      case 3: return "await: filled(data, 72, 7) or filled(data, 72, 8) or u64(flag) > 0";
       case 0: return format("await: u64({}) != 0 or u64(flag + 8) == 3", at);
       case 1:
         return sequence({"set: {got: 0}", format("{{while: not got, do: [{{set: {{got: u64({})}}}}]}}", at),

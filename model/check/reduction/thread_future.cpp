@@ -44,14 +44,19 @@ class ThreadFuture::Stepper {
   bool operator()(const op::Compare& compare) {
     const std::optional<Extent> extent = machine_.reach(compare.at, compare.size, true);
     if (!extent) return true;
-    const bool may_change = ledger_.may_store(compare.at.buffer, extent->span);
-    const bool matches =
-        !machine_.view(from_.thread, *extent).first_unlike(extent->span, repeated(compare.byte));
-    bool has_moved = extent->span.size() > rest_of_line(compare.at.offset);
-    if (matches || may_change) has_moved |= go_on({.value = 1, .bytes_done = extent->span.size()});
-    if (!matches || may_change) has_moved |= go_on({.value = 0, .bytes_done = extent->span.size()});
-    if (has_moved) read(compare.at, extent->span.size());
-    return may_change;
+    Span span = extent->span;
+    const std::optional<ByteCount> unlike =
+        machine_.view(from_.thread, *extent).first_unlike(span, repeated(compare.byte));
+    // It never gets past a byte that differs and stays so.
+    const bool may_match = !unlike || ledger_.may_store(compare.at.buffer, {*unlike, *unlike + 1});
+    if (!may_match) span.end = std::min(span.end, *unlike + rest_of_line(*unlike));
+
+    bool has_moved = span.size() > rest_of_line(span.begin);
+    if (may_match) has_moved |= go_on({.value = 1, .bytes_done = span.size()});
+    if (unlike || ledger_.may_store(compare.at.buffer, span))
+      has_moved |= go_on({.value = 0, .bytes_done = span.size()});
+    if (has_moved) read(compare.at, span.size());
+    return false;
   }
 
   bool operator()(const op::Store& store) {

@@ -70,6 +70,37 @@ BOOST_AUTO_TEST_CASE(a_shallow_bug_is_found_beside_endless_states) {
              "assertion");
 }
 
+BOOST_AUTO_TEST_CASE(an_endless_stream_of_writes_hides_no_bug) {
+  const Loaded loaded(R"(version: 1
+nodes: {a: {}, b: {buffers: {beat: 8, other: 8}}}
+connections:
+  ab: {between: [a, b]}
+threads:
+  heart: {node: a, steps: [{while: 1, do: [{write: {qp: ab, value: 1, remote: beat}}, {poll: ab.send}]}]}
+  doctor: {node: b, steps: [{await: u64(beat) == 1}, {assert: u64(other) == 1}]}
+)",
+                      "rc");
+  BOOST_TEST(verdict_of(search(loaded, {.scout = false, .state_limit = 1000})) == "assertion");
+}
+
+BOOST_AUTO_TEST_CASE(one_late_line_of_a_long_message_is_found) {
+  const Loaded loaded(R"(version: 1
+nodes: {a: {buffers: {x: {size: 2048, fill: 1}}}, b: {buffers: {x: 2048}}}
+connections:
+  ab: {between: [a, b]}
+threads:
+  sender: {node: a, steps: [{write: {qp: ab, local: x, remote: x}}]}
+  receiver:
+    node: b
+    steps:
+      - await: filled(x, 2048 - 64, 1)
+      - assert: filled(x, 2048, 1)
+)",
+                      "rc");
+  BOOST_TEST(verdict_of(search(loaded, {.scout = false, .state_limit = 5000})) == "assertion");
+  BOOST_TEST(verdict_of(search(loaded, {.random_runs = 200})) == "assertion");
+}
+
 BOOST_AUTO_TEST_CASE(a_thread_that_spins_alone_hides_no_other) {
   const Loaded loaded(R"(version: 1
 nodes:
