@@ -57,7 +57,7 @@ bool is_built_in(const files::TextFile& source) {
 
 // A result names its scenario as it was named on the machine that ran it.
 std::string scenario_of(const analysis::Sweep& sweep) {
-  const std::string name = files::stem_of(sweep.scenario);
+  std::string name = files::stem_of(sweep.scenario);
   const std::string file = sweep.scenario.substr(sweep.scenario.find_last_of('/') + 1);
   for (const std::string& path : {sweep.scenario, files::path_beside(sweep.source, sweep.scenario),
                                   files::path_beside(sweep.source, file)}) {

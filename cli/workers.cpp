@@ -119,7 +119,7 @@ void gather(std::list<Worker>& workers, std::map<std::size_t, std::string>& answ
   auto worker = workers.begin();
   for (const pollfd& pipe : pipes) {
     std::optional<std::string> answer = pipe.revents != 0 ? worker->receive() : std::nullopt;
-    if (answer) answers[worker->index()] = *std::move(answer);
+    if (answer) answers[worker->index()].swap(*answer);
     worker = answer ? workers.erase(worker) : std::next(worker);
   }
 }

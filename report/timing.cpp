@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <map>
 
 #include "verbcheck/files/quantity.hpp"
@@ -65,7 +66,7 @@ class TraceWriter {
 
   static std::string quoted(std::string_view text) { return std::string(files::trimmed(Json(text).dump())); }
   // Microseconds, rounded to the nanosecond as Perfetto would, so that neighbours do not overlap there.
-  static std::int64_t whole(Nanoseconds time) { return static_cast<std::int64_t>(time.count() + 0.5); }
+  static std::int64_t whole(Nanoseconds time) { return std::llround(time.count()); }
   static std::string micro(std::int64_t time) { return fmt::format("{}.{:03}", time / 1000, time % 1000); }
 
   void add(const std::string& members) { events_ += (events_.empty() ? "\n{" : ",\n{") + members + "}"; }

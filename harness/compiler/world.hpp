@@ -95,7 +95,10 @@ const T* find_in(const ByName<T>& map, std::string_view name) {
 
 template <class T>
 files::Names names_in(const ByName<T>& map) {
-  return std::views::keys(map);
+  std::vector<std::string_view> names;
+  names.reserve(map.size());
+  for (const auto& entry : map) names.push_back(entry.first);
+  return names;
 }
 
 // "buffer", "connection".

@@ -198,27 +198,27 @@ void run_jobs(unsigned count, Referee& referee, const std::function<void(unsigne
 
 Progress search_fully(const Execution& start, const SearchOptions& options, Referee& referee,
                       Coverage& coverage) {
-  const auto shared = std::unique_ptr<Shared>(new Shared{start, options, referee});
+  Shared shared{start, options, referee};
   std::vector<std::unique_ptr<Job>> jobs;
   for (unsigned i = 0; i < std::max(1U, options.jobs); ++i)
-    jobs.push_back(std::make_unique<Job>(*shared, coverage.size()));
-  shared->graph.add(Expander(false, nullptr).hash(start), StateId::first);
-  shared->pool.tasks().push_back({StateId::first, std::make_unique<Execution>(start)});
+    jobs.push_back(std::make_unique<Job>(shared, coverage.size()));
+  shared.graph.add(Expander(false, nullptr).hash(start), StateId::first);
+  shared.pool.tasks().push_back({StateId::first, std::make_unique<Execution>(start)});
 
   RandomWalker walker(start, options, referee, nullptr);
   std::uint64_t walks = 0;
-  for (std::size_t until = first_round_states; !shared->pool.tasks().empty() && !referee.is_over();) {
+  for (std::size_t until = first_round_states; !shared.pool.tasks().empty() && !referee.is_over();) {
     const auto count = until == first_round_states ? 1U : static_cast<unsigned>(jobs.size());
-    shared->pool.start_round(count);
+    shared.pool.start_round(count);
     run_jobs(count, referee, [&](unsigned job) { jobs[job]->work(until, job == 0); });
-    if (!referee.is_over()) run_jobs(1, referee, [&](unsigned) { open_traps(*shared, jobs); });
-    if (shared->graph.size() < until) continue;
+    if (!referee.is_over()) run_jobs(1, referee, [&](unsigned) { open_traps(shared, jobs); });
+    if (shared.graph.size() < until) continue;
     until *= round_growth;
 
     // Depth first, the search can sink into an endless or vast part of the states beside a shallow bug.
     run_jobs(1, referee, [&](unsigned) {
-      while (options.reduce && options.scout && walker.steps() < shared->steps / 32 && !referee.is_over()) {
-        walker.walk(walks++, shared->steps / 8);
+      while (options.reduce && options.scout && walker.steps() < shared.steps / 32 && !referee.is_over()) {
+        walker.walk(walks++, shared.steps / 8);
       }
     });
   }
@@ -226,7 +226,7 @@ Progress search_fully(const Execution& start, const SearchOptions& options, Refe
     std::transform(coverage.begin(), coverage.end(), job->coverage().begin(), coverage.begin(),
                    std::bit_or());
   }
-  return shared->progress();
+  return shared.progress();
 }
 
 }  // namespace verbcheck::model

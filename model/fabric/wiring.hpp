@@ -16,7 +16,7 @@ struct Bank {
   MemoryKind kind = MemoryKind::host;
   std::uint32_t index = 0;
 
-  auto operator<=>(const Bank&) const = default;
+  auto operator<=>(const Bank&) const = default;  // NOLINT(modernize-use-nullptr): misreads the default
 };
 
 // A bank as one of its node's NICs reaches it.
@@ -25,7 +25,7 @@ struct Terminal {
   std::uint32_t nic = 0;
   Bank bank;
 
-  auto operator<=>(const Terminal&) const = default;
+  auto operator<=>(const Terminal&) const = default;  // NOLINT(modernize-use-nullptr): likewise
 };
 
 struct Route {

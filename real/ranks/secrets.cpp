@@ -16,7 +16,8 @@ const unsigned char* raw(std::string_view text) {
 }
 
 Digest mac_of(std::string_view token, std::string_view text) {
-  static_assert(sizeof(Digest) == crypto_auth_BYTES && sizeof(Digest) == crypto_auth_KEYBYTES);
+  static_assert(sizeof(Digest) == crypto_auth_BYTES);
+  static_assert(sizeof(Digest) == crypto_auth_KEYBYTES);
   Digest mac;
   crypto_auth(mac.data(), raw(text), text.size(), digest_of(token).data());
   return mac;

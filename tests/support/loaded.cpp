@@ -5,6 +5,17 @@
 #include "verbcheck/model/profiles/catalog.hpp"
 
 namespace verbcheck::test {
+namespace {
+
+// Without their sites: equal requests from two steps are one state, and either step may be the one that is
+// named.
+std::set<std::string> warnings_of(const model::SearchResult& result) {
+  std::set<std::string> messages;
+  for (const Remark& warning : result.warnings) messages.insert(warning.message);
+  return messages;
+}
+
+}  // namespace
 
 Loaded::Loaded(const std::string& yaml, const std::string& profile)
     : Loaded(harness::load_scenario(std::vector<files::TextFile>{{"test.yaml", yaml}}), profile) {}
@@ -47,7 +58,7 @@ std::optional<std::string> reduction_difference(const Loaded& loaded, std::uint6
     return fmt::format("reduced: {} outcomes; unreduced: {}", reduced.findings.outcomes.size(),
                        plain.findings.outcomes.size());
   }
-  return reduced.warnings == plain.warnings ? "" : "the warnings differ";
+  return warnings_of(reduced) == warnings_of(plain) ? "" : "the warnings differ";
 }
 
 }  // namespace verbcheck::test

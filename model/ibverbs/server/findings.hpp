@@ -32,7 +32,7 @@ struct Caught {
 class Findings {
  public:
   void add_context(int pid, std::string program) { processes_.push_back({{}, std::move(program), pid}); }
-  void add_stack(Site site, std::string frames) { stacks_.try_emplace(site, std::move(frames)); }
+  void add_stack(Site site, const std::string& frames) { stacks_.try_emplace(site, frames); }
   void note(std::string message, std::vector<Clue> clues);
 
   // These look up source lines, which takes a while.
