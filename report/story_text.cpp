@@ -47,7 +47,7 @@ std::string lay_out(const model::Story& story, const std::vector<Line>& lines,
     longest_name = std::max(longest_name, files::text_width(story.actors[actor].name));
   }
   if (widths.size() <= most_columns) return std::string(files::trimmed(heading));
-  for (auto& [actor, margin] : margins) margin = padded(story.actors[actor].name, longest_name + gap);
+  for (auto& [actor, label] : margins) label = padded(story.actors[actor].name, longest_name + gap);
   return "";
 }
 
