@@ -48,12 +48,6 @@ class EndFinder final : public Expander::Listener {
 
 }  // namespace
 
-bool has_backlog(const Execution& state) {
-  const std::vector<QueuePair>& pairs = state.device().qps();
-  return std::any_of(pairs.begin(), pairs.end(),
-                     [](const QueuePair& pair) { return pair.requests.size() > pair.slots_used + 64; });
-}
-
 Expander::Summary Expander::expand(const Execution& state, bool fully, Listener& listener) {
   menu_.read(state, reduce_, coverage_);
   is_abandoned_ = false;
@@ -62,7 +56,6 @@ Expander::Summary Expander::expand(const Execution& state, bool fully, Listener&
 
   // A violation ends the execution for all, so a move that leads to one stands for no other.
   violating_.clear();
-  fully |= has_backlog(state);
   while (reduce_ && !fully && reducer_.persistent_set(state, menu_, violating_, choice_)) {
     const std::size_t known = violating_.size();
     for (const Move& move : choice_) {
@@ -112,7 +105,7 @@ bool Expander::take(const Execution& state, const Move& move, Listener& listener
 
 void Expander::follow_safe_moves(const Execution& origin, Execution& state) {
   SpinWatch watch;
-  while (path_.size() < longest_run && !has_backlog(state)) {
+  while (path_.size() < longest_run) {
     const auto* step = std::get_if<ThreadStep>(&path_.back());
     if (watch.has_come_round(step, state) || (step != nullptr && is_landmark(state.state(step->thread))))
       return;

@@ -60,10 +60,6 @@ class Expander {
   std::uint64_t steps_ = 0;
 };
 
-// A WRITE can complete before it is placed, so a loop of them has states without end, along which the
-// reduction could put the placements off for ever. Such states are expanded fully, and after all others.
-bool has_backlog(const Execution& state);
-
 // Whether no execution ends from this state; unknown if that takes more than a moment to find out.
 std::optional<bool> is_deadlocked(const Execution& state);
 

@@ -126,7 +126,8 @@ class Job final : Expander::Listener {
     const auto [id, is_new] = shared_.graph.add(hash, current_.id);
     if (!is_optional && id != current_.id) edges_.push_back({current_.id, id});
     if (is_new) {
-      const auto place = has_backlog(*state) ? stack_.begin() : stack_.end();
+      const std::vector<QueuePair>& pairs = state->device().qps();
+      const auto place = std::any_of(pairs.begin(), pairs.end(), has_backlog) ? stack_.begin() : stack_.end();
       stack_.insert(place, {id, std::move(state), current_.is_wary});
     }
     // One state can have a million successors, each as large as itself.

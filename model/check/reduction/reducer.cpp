@@ -6,14 +6,16 @@ namespace {
 // Enough for a sender to run through a window of over a hundred messages.
 constexpr std::size_t thorough_budget = 1024;
 
-// Events on the responder's memory are the likeliest to race, so trying them last saves time. But a WRITE can
-// complete before it is placed, so requests would pile up without end, and each step goes through all of
-// them.
-bool is_tried_last(const Event& event, const Device& device) {
-  constexpr std::uint64_t longest_backlog = 48;
-  const EventKind kind = event.kind;
-  return (kind == EventKind::place || kind == EventKind::sample || kind == EventKind::atomic_read) &&
-         device.qps()[event.owner].requests.next_number() - event.item <= longest_backlog;
+// These are the likeliest to race, so trying them last saves time.
+bool touches_responder_memory(EventKind kind) {
+  return kind == EventKind::place || kind == EventKind::sample || kind == EventKind::atomic_read;
+}
+
+bool is_far_ahead(const Execution& state, ThreadId thread) {
+  const Device& device = state.device();
+  const InlineList<QpId, 4>& own = device.node(state.machine().node_of(thread)).qps;
+  return std::any_of(own.begin(), own.end(),
+                     [&](QpId id) { return has_backlog(device.qps()[index_of(id)]); });
 }
 
 }  // namespace
@@ -27,13 +29,15 @@ void Reducer::start(const Execution& state, const Menu& menu, std::span<const Mo
     if (!is_violating(move)) candidates_.push_back(move);
   };
   for (const Event& event : menu.events()) {
-    if (!is_tried_last(event, state.device()) && !state.machine().is_optional(event)) offer(event);
+    if (!touches_responder_memory(event.kind) && !state.machine().is_optional(event)) offer(event);
   }
   for (std::size_t i = 0; i < menu.threads().size(); ++i) {
-    if (menu.threads()[i].readiness == Readiness::ready) offer(ThreadStep{id_at<ThreadId>(i)});
+    const auto thread = id_at<ThreadId>(i);
+    if (menu.thread(thread).readiness == Readiness::ready && !is_far_ahead(state, thread))
+      offer(ThreadStep{thread});
   }
   for (const Event& event : menu.events()) {
-    if (is_tried_last(event, state.device())) offer(event);
+    if (touches_responder_memory(event.kind)) offer(event);
   }
 }
 

@@ -6,6 +6,11 @@
 
 namespace verbcheck::model {
 
+// A WRITE can complete before it is placed, so a loop of them has states without end, along which the
+// placements could be put off for ever. So a node with a backlog has no say in a reduced set, and its states
+// are explored last.
+inline bool has_backlog(const QueuePair& pair) { return pair.requests.size() > pair.slots_used + 32; }
+
 class Reducer {
  public:
   // A move that can be made now with no alternative explored, if a quick look finds one.
