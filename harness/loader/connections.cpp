@@ -84,6 +84,7 @@ std::vector<YamlNode> end_nodes(const YamlNode& name, const YamlNode& declaratio
 std::vector<EndText> read_ends(World& world, const YamlNode& name, const YamlNode& declaration) {
   const std::vector<YamlNode> nodes = end_nodes(name, declaration);
   std::vector<std::string> node_keys;
+  node_keys.reserve(nodes.size());
   for (const YamlNode& node : nodes) node_keys.push_back(node_key(world, node));
   files::Names keys = connection_form().keys();
   keys.insert(keys.end(), node_keys.begin(), node_keys.end());

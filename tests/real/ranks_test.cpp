@@ -20,7 +20,7 @@ namespace {
 
 #define CHECK_SAYS(text, part)                                         \
   do {                                                                 \
-    const std::string said = (text);                                   \
+    const std::string& said = (text);                                  \
     BOOST_TEST(said.find(part) != std::string::npos, "said: " + said); \
   } while (false)
 
