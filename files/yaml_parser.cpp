@@ -38,9 +38,11 @@ class Feeder : public std::streambuf {
  private:
   // Far above the limit on depth, because brackets in comments and quotes are counted too.
   static constexpr std::ptrdiff_t most_open_ahead = 4000;
+  // Small enough that no limit is passed while yaml-cpp constructs its stream, which would leak.
+  static constexpr std::size_t chunk_size = 1024;
 
   int_type underflow() override {
-    const std::string_view chunk = std::string_view(source_.text()).substr(fed_, 4096);
+    const std::string_view chunk = std::string_view(source_.text()).substr(fed_, chunk_size);
     if (chunk.empty()) return traits_type::eof();
     for (const char c : chunk) {
       marks_ahead_ += std::string_view("[]{},:?-&*!\"'").find(c) != std::string_view::npos ? 1 : 0;

@@ -5,6 +5,7 @@
 
 #include "support/generator.hpp"
 #include "support/loaded.hpp"
+#include "support/sample_size.hpp"
 
 namespace verbcheck::test {
 namespace {
@@ -35,7 +36,7 @@ std::vector<Loaded> checked_entries(const std::string& path) {
 
 BOOST_AUTO_TEST_CASE(generated_programs_keep_their_kinds_and_outcomes) {
   int compared = 0;
-  for (std::uint64_t seed = 0; compared < 400; ++seed) {
+  for (std::uint64_t seed = 0; compared < sample_size(400); ++seed) {
     const Generated generated = generate_case(seed);
     const auto difference = reduction_difference(Loaded(generated.yaml, generated.profile), 1500);
     if (!difference) continue;
@@ -52,14 +53,14 @@ BOOST_AUTO_TEST_CASE(shipped_scenarios_keep_their_kinds_and_outcomes) {
     for (const auto& file : std::filesystem::directory_iterator(folder)) {
       if (file.path().extension() != ".yaml" || file.path().filename().string().starts_with('_')) continue;
       for (const Loaded& loaded : checked_entries(file.path())) {
-        const auto difference = reduction_difference(loaded, 1500);
+        const auto difference = reduction_difference(loaded, sample_size(1500));
         compared += difference ? 1 : 0;
         BOOST_TEST(difference.value_or("").empty(),
                    file.path() << " on " << loaded.device.name << ": " << difference.value_or(""));
       }
     }
   }
-  BOOST_TEST(compared > 200);
+  BOOST_TEST(compared > sample_size(200));
 }
 
 // Counts of states, not times: a lost reduction shows as a search that is cut off.

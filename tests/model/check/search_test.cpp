@@ -2,6 +2,7 @@
 
 #include "support/generator.hpp"
 #include "support/loaded.hpp"
+#include "support/sample_size.hpp"
 #include "verbcheck/model/check/portability.hpp"
 #include "verbcheck/model/check/story.hpp"
 
@@ -127,7 +128,7 @@ BOOST_AUTO_TEST_CASE(random_executions_find_a_rare_order_and_prove_nothing) {
 
 BOOST_AUTO_TEST_CASE(jobs_change_neither_kinds_nor_outcomes_nor_states) {
   int shared_out = 0;
-  for (std::uint64_t seed = 0; shared_out < 3; ++seed) {
+  for (std::uint64_t seed = 0; shared_out < sample_size(3); ++seed) {
     const Generated generated = generate_case(seed);
     const Loaded loaded(generated.yaml, generated.profile);
     const SearchResult alone = loaded.search_all({.reduce = false, .shrink = false, .state_limit = 8000});
@@ -142,7 +143,7 @@ BOOST_AUTO_TEST_CASE(jobs_change_neither_kinds_nor_outcomes_nor_states) {
 
 BOOST_AUTO_TEST_CASE(every_counterexample_replays_to_its_violation) {
   int replayed = 0;
-  for (std::uint64_t seed = 0; replayed < 150; ++seed) {
+  for (std::uint64_t seed = 0; replayed < sample_size(150); ++seed) {
     const Generated generated = generate_case(seed);
     const Loaded loaded(generated.yaml, generated.profile);
     for (const auto& [violation, schedule] :

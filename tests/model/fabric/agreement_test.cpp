@@ -3,6 +3,7 @@
 
 #include "support/generator.hpp"
 #include "support/loaded.hpp"
+#include "support/sample_size.hpp"
 #include "timed.hpp"
 #include "verbcheck/model/check/story.hpp"
 
@@ -73,7 +74,7 @@ BOOST_AUTO_TEST_SUITE(agreement)
 BOOST_AUTO_TEST_CASE(every_outcome_of_a_run_is_one_that_the_search_lists) {
   for (const std::string profile : {"rc", "rc-inorder", "rc-relaxed", "srd"}) {
     Agreement agreement;
-    for (std::uint64_t seed = 0; agreement.programs < 200; ++seed) {
+    for (std::uint64_t seed = 0; agreement.programs < test::sample_size(200); ++seed) {
       BOOST_REQUIRE(seed < 400);
       agreement.check(test::generate_scenario(seed, test::Breadth::core, profile == "srd"), profile, seed);
     }
@@ -83,7 +84,7 @@ BOOST_AUTO_TEST_CASE(every_outcome_of_a_run_is_one_that_the_search_lists) {
 
 BOOST_AUTO_TEST_CASE(also_with_failures_life_cycle_datagrams_and_gpus) {
   Agreement agreement;
-  for (std::uint64_t seed = 0; agreement.programs < 400; ++seed) {
+  for (std::uint64_t seed = 0; agreement.programs < test::sample_size(400); ++seed) {
     BOOST_REQUIRE(seed < 800);
     const test::Generated generated = test::generate_case(seed);
     agreement.check(generated.yaml, generated.profile, seed);
