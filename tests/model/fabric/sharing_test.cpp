@@ -7,7 +7,6 @@
 
 #include <random>
 
-#include "support/sample_size.hpp"
 #include "support/scratch.hpp"
 #include "timed.hpp"
 
@@ -106,7 +105,7 @@ BOOST_AUTO_TEST_SUITE(sharing)
 BOOST_AUTO_TEST_CASE(flows_finish_when_plain_simgrid_says) {
   double worst = 0;
   std::size_t slowed = 0;
-  for (unsigned seed = 0; seed < unsigned{test::sample_size(52)}; ++seed) {
+  for (unsigned seed = 0; seed < 52; ++seed) {
     const Pattern pattern = pattern_of(seed);
     const std::vector<double> ours = by_verbcheck(pattern);
     const std::vector<double> theirs = by_plain_simgrid(pattern);
