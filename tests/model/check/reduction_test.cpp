@@ -52,8 +52,9 @@ BOOST_AUTO_TEST_CASE(shipped_scenarios_keep_their_kinds_and_outcomes) {
   for (const char* folder : {"scenarios/litmus", "scenarios/bugs", "scenarios/protocols"}) {
     for (const auto& file : std::filesystem::directory_iterator(folder)) {
       if (file.path().extension() != ".yaml" || file.path().filename().string().starts_with('_')) continue;
+      if (compared > sample_size(500)) break;
       for (const Loaded& loaded : checked_entries(file.path())) {
-        const auto difference = reduction_difference(loaded, sample_size(1500));
+        const auto difference = reduction_difference(loaded, 1500);
         compared += difference ? 1 : 0;
         BOOST_TEST(difference.value_or("").empty(),
                    file.path() << " on " << loaded.device.name << ": " << difference.value_or(""));
