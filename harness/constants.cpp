@@ -43,7 +43,8 @@ bool Constants::boolean(const files::YamlNode& node) const { return integer(node
 ByteCount Constants::size(const files::YamlNode& node) const { return integer(node, 0); }
 
 Nanoseconds Constants::time(const files::YamlNode& node) const {
-  return Nanoseconds(static_cast<double>(in_range(*this, node, Type::time, 0, INT64_MAX)) / picoseconds_per_ns);
+  return Nanoseconds(static_cast<double>(in_range(*this, node, Type::time, 0, INT64_MAX)) /
+                     picoseconds_per_ns);
 }
 
 double Constants::bandwidth(const files::YamlNode& node) const {

@@ -21,7 +21,8 @@ ByName<Value> evaluate_keys(Step& step, std::initializer_list<std::string_view> 
     if (key == "at" || key == "to" || key == "from") {
       values[key] = step.evaluator.cpu_address(step.expr(key));
     } else if (key == "size") {
-      values[key].term = step.verb().name == "store" ? step.bounded_or(key, 0, 1, word_size) : step.bounded_or(key, 0, 0);
+      values[key].term =
+          step.verb().name == "store" ? step.bounded_or(key, 0, 1, word_size) : step.bounded_or(key, 0, 0);
     } else if (key != "as" && key != "order") {
       values[key].term = step.value_or(key, 0);
     }
@@ -54,8 +55,9 @@ void compile_copy(Step& step) {
 }
 
 void compile_fence(Step& step) {
-  const std::size_t order = step.has_operand() ? step.evaluator.word(step.expr(), "order", spellings(MemoryOrder{}))
-                                               : index_of(MemoryOrder::full);
+  const std::size_t order = step.has_operand()
+                                ? step.evaluator.word(step.expr(), "order", spellings(MemoryOrder{}))
+                                : index_of(MemoryOrder::full);
   if (order != index_of(MemoryOrder::relaxed)) step.builder.emit({Op::fence, mode_of(order)});
 }
 
@@ -66,22 +68,24 @@ Instruction atomic(op::CpuAtomicKind kind, MemoryOrder order) {
 void compile_atomic(Step& step, op::CpuAtomicKind kind, const std::string& operand) {
   if (kind == op::CpuAtomicKind::compare_swap) step.get("expect");
   ByName<Value> values = evaluate_keys(step, {"at", operand});
-  step.builder.emit(atomic(kind, step.order_or(MemoryOrder::full)),
-                    std::array{values["at"].term, values["at"].base, values[operand].term, values["expect"].term},
-                    step.target("as"));
+  step.builder.emit(
+      atomic(kind, step.order_or(MemoryOrder::full)),
+      std::array{values["at"].term, values["at"].base, values[operand].term, values["expect"].term},
+      step.target("as"));
 }
 
 void compile_lock(Step& step) {
   Builder& builder = step.builder;
   const Value at = step.evaluator.cpu_address(step.expr());
   const std::uint32_t start = builder.position();
-  const Term old =
-      builder.emit_for_value(atomic(op::CpuAtomicKind::compare_swap, MemoryOrder::acquire), {at.term, at.base, 1, 0});
+  const Term old = builder.emit_for_value(atomic(op::CpuAtomicKind::compare_swap, MemoryOrder::acquire),
+                                          {at.term, at.base, 1, 0});
   builder.loop_unless(builder.binary(Operator::equal, old, 0), start);
 }
 
 void compile_unlock(Step& step) {
-  emit_access(step, {Op::store, mode_of(MemoryOrder::release)}, step.evaluator.cpu_address(step.expr()), word_size, {});
+  emit_access(step, {Op::store, mode_of(MemoryOrder::release)}, step.evaluator.cpu_address(step.expr()),
+              word_size, {});
 }
 
 void compile_compute(Step& step) {
@@ -92,7 +96,9 @@ void compile_compute(Step& step) {
   step.builder.end_if(fork);
 }
 
-void compile_clock(Step& step) { step.builder.emit({Op::read_clock}, std::span<Term>{}, step.target(step.operand())); }
+void compile_clock(Step& step) {
+  step.builder.emit({Op::read_clock}, std::span<Term>{}, step.target(step.operand()));
+}
 
 void compile_measure(Step& step) {
   std::vector<std::string>& names = step.world.layout().measures;
@@ -119,23 +125,43 @@ std::vector<Verb> cpu_verbs() {
   return {
       {"store", "Store 1 to 8 bytes", compile_store, {}, {at, value, size, order}},
       {"fill", "Fill a range with a byte", compile_fill, {}, {at, size, {"byte", one, "The byte"}}},
-      {"copy", "Copy a range", compile_copy, {}, {{"to", one, "The target"}, {"from", one, "The source"}, size}},
+      {"copy",
+       "Copy a range",
+       compile_copy,
+       {},
+       {{"to", one, "The target"}, {"from", one, "The source"}, size}},
       {"cpu_fence", "A fence: full, acquire or release", compile_fence, "text", {}, {}, true},
-      {"cpu_fetch_add", "Add to a word atomically",
-       [](Step& step) { compile_atomic(step, Kind::fetch_add, "add"); }, {},
+      {"cpu_fetch_add",
+       "Add to a word atomically",
+       [](Step& step) { compile_atomic(step, Kind::fetch_add, "add"); },
+       {},
        {at, {"add", one, "What to add"}, old, order}},
-      {"cpu_compare_swap", "Replace a word atomically if it is as expected",
-       [](Step& step) { compile_atomic(step, Kind::compare_swap, "swap"); }, {},
+      {"cpu_compare_swap",
+       "Replace a word atomically if it is as expected",
+       [](Step& step) { compile_atomic(step, Kind::compare_swap, "swap"); },
+       {},
        {at, {"expect", one, "What the word must hold"}, {"swap", one, "What to store"}, old, order}},
-      {"cpu_swap", "Replace a word atomically", [](Step& step) { compile_atomic(step, Kind::swap, "value"); }, {},
+      {"cpu_swap",
+       "Replace a word atomically",
+       [](Step& step) { compile_atomic(step, Kind::swap, "value"); },
+       {},
        {at, value, old, order}},
       {"lock", "Take the spin lock in a word", compile_lock, one},
       {"unlock", "Release the spin lock in a word", compile_unlock, one},
-      {"gpu_flush", "Wait until what the NICs have stored is visible in GPU memory",
-       [](Step& step) { step.builder.emit({Op::flush_gpu}); }, {}, {}, {}, true},
+      {"gpu_flush",
+       "Wait until what the NICs have stored is visible in GPU memory",
+       [](Step& step) { step.builder.emit({Op::flush_gpu}); },
+       {},
+       {},
+       {},
+       true},
       {"compute", "Spend time", compile_compute, one},
       {"clock", "Set a variable to the time since the start", compile_clock, "variable"},
-      {"measure", "Time a region", compile_measure, "text", {},
+      {"measure",
+       "Time a region",
+       compile_measure,
+       "text",
+       {},
        {{"do", "steps", "The region"},
         {"warmup", one, "Passes of each thread that are not counted"},
         {"per", one, "Latency is the time of a pass over this"},

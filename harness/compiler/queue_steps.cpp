@@ -26,10 +26,13 @@ void compile_arm(Step& step) {
 }
 
 void compile_event(Step& step) {
-  emit_on(step, {Op::take_event, waits(step)}, step.evaluator.typed(step.expr("cq"), Type::cq), step.target("as"));
+  emit_on(step, {Op::take_event, waits(step)}, step.evaluator.typed(step.expr("cq"), Type::cq),
+          step.target("as"));
 }
 
-void compile_async(Step& step) { step.builder.emit({Op::take_async, waits(step)}, std::span<Term>{}, step.target("as")); }
+void compile_async(Step& step) {
+  step.builder.emit({Op::take_async, waits(step)}, std::span<Term>{}, step.target("as"));
+}
 
 void compile_arm_srq(Step& step) {
   step.builder.emit({Op::arm_srq}, {step.evaluator.typed(step.expr("srq"), Type::srq).term,
@@ -51,7 +54,8 @@ void compile_create(Step& step) {
 
 void compile_destroy(Step& step) {
   const Value queue = queue_of(step, {Type::qp, Type::cq});
-  emit_on(step, {queue.type == Type::cq ? Op::destroy_cq : Op::change_qp, mode_of(op::QpChange::destroy)}, queue);
+  emit_on(step, {queue.type == Type::cq ? Op::destroy_cq : Op::change_qp, mode_of(op::QpChange::destroy)},
+          queue);
 }
 
 template <op::QpChange change>
@@ -116,27 +120,67 @@ std::vector<Verb> queue_verbs() {
   const Field raiser{"as", "variable", "Gets the CQ that raised the event"};
   const Field event{"as", "variable", "Gets the event's fields"};
   return {
-      {"poll", "Wait for a completion and take it", compile_poll, one,
-       {cq, {"count", one, "How many times over"}, entry}, {}, false, false, Storage::completion},
-      {"try_poll", "Take a completion if there is one", compile_poll, one, {cq, entry}, {}, false, false,
+      {"poll",
+       "Wait for a completion and take it",
+       compile_poll,
+       one,
+       {cq, {"count", one, "How many times over"}, entry},
+       {},
+       false,
+       false,
        Storage::completion},
-      {"arm", "Ask for one event for the next completion", compile_arm, one,
+      {"try_poll",
+       "Take a completion if there is one",
+       compile_poll,
+       one,
+       {cq, entry},
+       {},
+       false,
+       false,
+       Storage::completion},
+      {"arm",
+       "Ask for one event for the next completion",
+       compile_arm,
+       one,
        {cq, {"solicited", one, "Only for a solicited or failed one"}}},
       {"wait_event", "Wait for an event on a CQ's channel and take it", compile_event, one, {cq, raiser}},
       {"try_event", "Take an event from a CQ's channel if there is one", compile_event, one, {cq, raiser}},
-      {"wait_async", "Wait for an asynchronous event and take it", compile_async, {}, {event}, {}, true, false,
+      {"wait_async",
+       "Wait for an asynchronous event and take it",
+       compile_async,
+       {},
+       {event},
+       {},
+       true,
+       false,
        Storage::async_event},
-      {"try_async", "Take an asynchronous event if there is one", compile_async, {}, {event}, {}, true, false,
+      {"try_async",
+       "Take an asynchronous event if there is one",
+       compile_async,
+       {},
+       {event},
+       {},
+       true,
+       false,
        Storage::async_event},
-      {"arm_srq", "Ask for an asynchronous event when an SRQ runs low", compile_arm_srq, {},
+      {"arm_srq",
+       "Ask for an asynchronous event when an SRQ runs low",
+       compile_arm_srq,
+       {},
        {{"srq", one, "The shared receive queue"}, {"limit", one, "When fewer receives than this are left"}}},
       {"create", "Create a queue pair, a CQ or an SRQ that is absent", compile_create, one},
       {"destroy", "Destroy a queue pair or a CQ", compile_destroy, one},
-      {"connect", "Connect this end of a connection", compile_connect, one,
+      {"connect",
+       "Connect this end of a connection",
+       compile_connect,
+       one,
        {{"qp", one, "The queue pair"}, {"to", one, "Its peer; by default the other end"}}},
       {"drain", "Move a queue pair to the error state", compile_change<op::QpChange::drain>, one},
       {"reset", "Move a queue pair back to how it was created", compile_change<op::QpChange::reset>, one},
-      {"register", "Register a buffer or a range", compile_register, one,
+      {"register",
+       "Register a buffer or a range",
+       compile_register,
+       one,
        {{"at", one, "The buffer, or the start of the range"},
         {"size", one, "Bytes"},
         {"rights", "list of text", "By default, the buffer's", spellings(Right{})},
@@ -145,7 +189,10 @@ std::vector<Verb> queue_verbs() {
         {"as", "variable", "Gets the key"},
         {"publish", one, "The key becomes the buffer's own, which every peer knows"},
         {"ok", "variable", "Set to 1, or to 0 beyond a limit"}}},
-      {"deregister", "Take a buffer's keys away, or one key", compile_deregister, one,
+      {"deregister",
+       "Take a buffer's keys away, or one key",
+       compile_deregister,
+       one,
        {{"at", one, "The buffer"}, {"key", one, "A key from register"}}},
       {"remap", "Put zeroed pages behind a buffer's addresses", compile_remap, one},
   };

@@ -79,7 +79,8 @@ class Step : public StepText {
   // The values of keys, with what stands for a missing one.
   Term value_or(std::string_view key, std::int64_t otherwise);
   Term truth_or(std::string_view key, std::int64_t otherwise);
-  Term bounded_or(std::string_view key, std::int64_t otherwise, std::int64_t least, std::int64_t most = INT64_MAX);
+  Term bounded_or(std::string_view key, std::int64_t otherwise, std::int64_t least,
+                  std::int64_t most = INT64_MAX);
   MemoryOrder order_or(MemoryOrder otherwise);
 
   // The key `size`, which a buffer's bare name makes needless.

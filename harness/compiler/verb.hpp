@@ -12,7 +12,7 @@ struct Verb {
   std::string_view name;
   std::string_view help;
   void (*compile)(Step&) = nullptr;
-  std::string_view holds;      // What follows the verb, as in a Field, unless that is only `arguments`.
+  std::string_view holds;        // What follows the verb, as in a Field, unless that is only `arguments`.
   std::vector<Field> arguments;  // The keys of a map that follows it. A scalar there stands for the first.
   std::vector<Field> beside;     // The keys that follow in the step itself.
   bool may_stand_alone = false;

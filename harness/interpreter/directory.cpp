@@ -57,7 +57,8 @@ std::string explain_no_member(const Family& family, const Question& question) {
   const auto [rows, columns] = (is_local ? family.on_node.at(id_at<NodeId>(node)) : family.members).counts;
   const std::string name = member_name(family.name, family.dimensions, row, column);
   if (row >= 0 && row < rows && column >= 0 && column < columns) return name + " is left out by its 'where'";
-  if (family.dimensions == 2) return fmt::format("there is no {}: the group is {} by {}", name, rows, columns);
+  if (family.dimensions == 2)
+    return fmt::format("there is no {}: the group is {} by {}", name, rows, columns);
   return fmt::format("there is no {}: the group has {}, numbered from 0", name, rows);
 }
 

@@ -27,8 +27,9 @@ ByName<const Setting*> by_parameter(const Settings& settings, std::span<const fi
   for (const files::YamlEntry& param : params) latest[param.key.text()] = nullptr;
   for (const Setting& setting : settings) {
     if (!latest.contains(setting.name)) {
-      throw files::InputError(setting.place, files::unknown_name("parameter", setting.name, names_in(latest)) +
-                                                 (params.empty() ? "; the scenario has none" : ""));
+      throw files::InputError(setting.place,
+                              files::unknown_name("parameter", setting.name, names_in(latest)) +
+                                  (params.empty() ? "; the scenario has none" : ""));
     }
     latest[setting.name] = &setting;
   }
@@ -55,8 +56,8 @@ std::vector<Parameter> declare_parameters(World& world, const Document& document
     world.require_free(name, "parameter");
     const Expr& written = world.parse(node);
     const Setting* setting = replaced.at(name.text());
-    const Value value =
-        setting == nullptr ? evaluate(world, written) : evaluate(world, Formula(setting->value, setting->place).root());
+    const Value value = setting == nullptr ? evaluate(world, written)
+                                           : evaluate(world, Formula(setting->value, setting->place).root());
     params.push_back({name.text(), value.term.lanes[0], exact_text(value)});
     world.params[name.text()] = value;
   }
