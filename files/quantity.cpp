@@ -9,6 +9,7 @@
 #include <limits>
 #include <span>
 
+#include "verbcheck/files/ascii.hpp"
 #include "verbcheck/files/spelling.hpp"
 #include "verbcheck/files/text.hpp"
 
@@ -37,8 +38,6 @@ std::optional<double> factor_of(std::string_view name, Units units) {
   const auto unit = std::ranges::find(units, name, &Unit::name);
   return unit == units.end() ? std::nullopt : std::optional(unit->factor);
 }
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 // A number and its unit, taken apart.
 class Quantity {

@@ -4,13 +4,12 @@
 
 #include <algorithm>
 
+#include "verbcheck/files/ascii.hpp"
 #include "verbcheck/files/quantity.hpp"
 #include "verbcheck/files/yaml_data.hpp"
 
 namespace verbcheck::files {
 namespace {
-
-bool is_blank(char c) { return c == ' ' || c == '\n' || c == '\t'; }
 
 const std::string& text_for(const YamlNode& node, std::string_view what) {
   if (!node.is_scalar()) node.fail_expecting(what);
@@ -26,10 +25,10 @@ std::size_t content_start(std::string_view source, std::size_t offset) {
 
 }  // namespace
 
-bool YamlNode::is_null() const { return data_->kind == YamlKind::null; }
-bool YamlNode::is_scalar() const { return data_->kind == YamlKind::scalar; }
-bool YamlNode::is_list() const { return data_->kind == YamlKind::list; }
-bool YamlNode::is_map() const { return data_->kind == YamlKind::map; }
+bool YamlNode::is_null() const { return data_->kind() == YamlKind::null; }
+bool YamlNode::is_scalar() const { return data_->kind() == YamlKind::scalar; }
+bool YamlNode::is_list() const { return data_->kind() == YamlKind::list; }
+bool YamlNode::is_map() const { return data_->kind() == YamlKind::map; }
 
 Place YamlNode::place() const { return data_->source->place(data_->offset); }
 
@@ -37,7 +36,7 @@ Place YamlNode::place() const { return data_->source->place(data_->offset); }
 Place YamlNode::place_at(std::size_t offset) const {
   if (!is_scalar()) return place();
   const std::string& source = data_->source->text();
-  const std::string& text = data_->text;
+  const std::string& text = data_->text();
   std::size_t at = content_start(source, data_->offset);
   for (std::size_t i = 0; i < text.size() && i <= offset; ++i) {
     if (is_blank(text[i])) continue;
@@ -60,13 +59,15 @@ void YamlNode::fail_expecting(std::string_view what) const {
 }
 
 std::span<const YamlNode> YamlNode::items() const {
-  if (!is_list() && !is_null()) fail_expecting("a list");
-  return data_->items;
+  if (is_null()) return {};
+  if (!is_list()) fail_expecting("a list");
+  return std::get<YamlData::Items>(data_->content);
 }
 
 std::span<const YamlEntry> YamlNode::entries() const {
-  if (!is_map() && !is_null()) fail_expecting("a map");
-  return data_->entries;
+  if (is_null()) return {};
+  if (!is_map()) fail_expecting("a map");
+  return std::get<YamlData::Entries>(data_->content);
 }
 
 std::optional<YamlNode> YamlNode::find(std::string_view key) const {
@@ -77,12 +78,13 @@ std::optional<YamlNode> YamlNode::find(std::string_view key) const {
 }
 
 std::vector<YamlNode> YamlNode::one_or_more() const {
-  return is_list() || is_null() ? data_->items : std::vector{*this};
+  if (!is_list() && !is_null()) return {*this};
+  return {items().begin(), items().end()};
 }
 
 const std::string& YamlNode::text() const {
   if (!is_scalar()) fail_expecting("a single value");
-  return data_->text;
+  return data_->text();
 }
 
 bool YamlNode::boolean() const {
@@ -117,7 +119,7 @@ YamlFields::YamlFields(YamlNode map, std::string what, const Names& keys)
   if (!map_.is_map() && !map_.is_null()) map_.fail_expecting("a map for " + what_);
   for (const auto& [key, value] : map_.entries()) {
     const std::string& word = key.text();
-    if (std::ranges::count(keys, word) != 0) continue;
+    if (std::ranges::find(keys, word) != keys.end()) continue;
     const bool lacks_space = value.is_null() && word.find(':') != std::string::npos;
     key.fail(fmt::format("unknown key {} in {}{}", in_quotes(word), what_,
                          lacks_space ? "; a colon needs a space after it" : suggestion(word, keys)));

@@ -1,6 +1,8 @@
 // What lies behind a YamlNode. Only the parser and the node itself need this.
 #pragma once
 
+#include <variant>
+
 #include "verbcheck/files/yaml.hpp"
 
 namespace verbcheck::files {
@@ -24,12 +26,15 @@ class YamlSource {
 enum class YamlKind : std::uint8_t { null, scalar, list, map };
 
 struct YamlData {
+  using Items = std::vector<YamlNode>;
+  using Entries = std::vector<YamlEntry>;
+
+  YamlKind kind() const { return static_cast<YamlKind>(content.index()); }
+  const std::string& text() const { return std::get<std::string>(content); }
+
   std::shared_ptr<const YamlSource> source;
   std::uint32_t offset = 0;  // Of the value itself, after any anchor or tag.
-  YamlKind kind = YamlKind::null;
-  std::string text;
-  std::vector<YamlNode> items;
-  std::vector<YamlEntry> entries;
+  std::variant<std::monostate, std::string, Items, Entries> content;  // By YamlKind.
 };
 
 }  // namespace verbcheck::files

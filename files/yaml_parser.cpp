@@ -1,28 +1,49 @@
-// Builds the tree from yaml-cpp's events. Its own tree keeps duplicate keys, takes `<<` for a plain key, lets
-// aliases form cycles and ignores later documents.
-#include <fmt/core.h>
+// Hands a file to yaml-cpp, and its events to the tree.
 #include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
 #include <istream>
-#include <unordered_map>
 
-#include "verbcheck/files/quantity.hpp"
+#include "verbcheck/files/yaml_runs.hpp"
 #include "verbcheck/files/yaml_syntax.hpp"
+#include "verbcheck/files/yaml_tree.hpp"
 
 namespace verbcheck::files {
 namespace {
 
-// Long texts weigh more, or aliases of one could multiply it without limit.
-constexpr std::size_t text_bytes_per_node = 64;
+// A text without its plain runs.
+class Outline {
+ public:
+  Outline(std::string_view whole, std::span<const PlainRun> runs) : whole_size_(whole.size()) {
+    std::size_t kept_from = 0;
+    for (const PlainRun& run : runs) {
+      text_ += whole.substr(kept_from, run.from - kept_from);
+      kept_from = run.to;
+      parts_.push_back({text_.size(), kept_from});
+    }
+    text_ += whole.substr(kept_from);
+  }
 
-std::string too_deep() { return fmt::format("nested more than {} levels deep", yaml_depth_limit); }
+  const std::string& text() const { return text_; }
 
-std::string too_many() {
-  return fmt::format("more than {} values, with every alias expanded", format_count(yaml_node_limit));
-}
+  std::size_t offset_in_whole(std::size_t offset) const {
+    const Part& part = *std::prev(std::ranges::upper_bound(parts_, offset, {}, &Part::in_outline));
+    return std::min(offset - part.in_outline + part.in_whole, whole_size_);
+  }
+
+ private:
+  struct Part {
+    std::size_t in_outline = 0;
+    std::size_t in_whole = 0;
+  };
+
+  std::size_t whole_size_;
+  std::string text_;
+  std::vector<Part> parts_{Part{}};
+};
 
 // In "- &name >", yaml-cpp takes the anchor for the start of a key, and then wants the text below indented
 // beyond it. After a tab it expects no key, so it is handed a tab there. Where such a line turns out to be
@@ -59,7 +80,7 @@ class AnchoredBlockRepair {
 // hands it the text, and stops it when it has run too far ahead.
 class Feeder : public std::streambuf {
  public:
-  Feeder(const YamlSource& source, std::string_view text) : source_(source), text_(text) {}
+  Feeder(const YamlSource& source, const Outline& outline) : source_(source), outline_(outline) {}
 
   void note_event() {
     marks_ahead_ = 0;
@@ -73,15 +94,15 @@ class Feeder : public std::streambuf {
   static constexpr std::size_t chunk_size = 1024;
 
   int_type underflow() override {
-    const std::string_view chunk = text_.substr(fed_, chunk_size);
+    const std::string_view chunk = std::string_view(outline_.text()).substr(fed_, chunk_size);
     if (chunk.empty()) return traits_type::eof();
     for (const char c : chunk) {
       if (c == ' ' || (c >= 'a' && c <= 'z')) continue;
       marks_ahead_ += std::string_view("[]{},:?-&*!\"'").find(c) != std::string_view::npos ? 1 : 0;
       open_ahead_ += c == '[' || c == '{' ? 1 : c == ']' || c == '}' ? -1 : 0;
     }
-    if (open_ahead_ > most_open_ahead) source_.fail(fed_, too_deep());
-    if (marks_ahead_ > yaml_node_limit) source_.fail(fed_, too_many());
+    if (open_ahead_ > most_open_ahead) refuse_depth(source_, outline_.offset_in_whole(fed_));
+    if (marks_ahead_ > yaml_node_limit) refuse_count(source_, outline_.offset_in_whole(fed_));
     fed_ += chunk.size();
     char* begin = const_cast<char*>(chunk.data());
     setg(begin, begin, begin + chunk.size());
@@ -89,219 +110,154 @@ class Feeder : public std::streambuf {
   }
 
   const YamlSource& source_;
-  std::string_view text_;
+  const Outline& outline_;
   std::size_t fed_ = 0;
   std::size_t marks_ahead_ = 0;
   std::ptrdiff_t open_ahead_ = 0;
 };
 
-struct Subtree {
-  std::shared_ptr<YamlData> data;
-  std::size_t weight = 1;  // Its nodes, with aliases expanded.
-  std::size_t height = 0;
-};
+// What seemed a run lies in a comment or in a text of several lines.
+struct FalseRun {};
 
-struct OpenCollection {
-  Subtree tree;
-  YAML::anchor_t anchor = YAML::NullAnchor;
-  bool in_brackets = false;
-  std::shared_ptr<YamlData> key;  // One that waits for its value.
-  std::unordered_map<std::string_view, std::size_t> key_offsets;
-  std::optional<YamlNode> merge;
-};
-
-// Merged keys come first. The map's own value, or else the earliest merged one, wins.
-void apply_merge(const YamlNode& merge, std::vector<YamlEntry>& own) {
-  std::vector<YamlEntry> entries;
-  std::unordered_map<std::string_view, std::size_t> index;
-  for (const YamlNode& map : merge.one_or_more()) {
-    if (!map.is_map()) map.fail_expecting("a map to merge with '<<'");
-    for (const YamlEntry& entry : map.entries()) {
-      if (index.emplace(entry.key.text(), entries.size()).second) entries.push_back(entry);
-    }
-  }
-  for (const YamlEntry& entry : own) {
-    const auto merged = index.find(entry.key.text());
-    if (merged == index.end()) {
-      entries.push_back(entry);
-    } else {
-      entries[merged->second] = entry;
-    }
-  }
-  own = std::move(entries);
-}
-
-class TreeBuilder : public YAML::EventHandler {
+class Reading : public YAML::EventHandler {
  public:
-  explicit TreeBuilder(const TextFile& file)
-      : source_(std::make_shared<YamlSource>(file)), repair_(file.text), feeder_(*source_, repair_.text()) {}
+  Reading(const std::shared_ptr<const YamlSource>& source, std::span<const PlainRun> runs)
+      : source_(*source),
+        runs_(runs),
+        repair_(source_.text()),
+        outline_(repair_.text(), runs),
+        feeder_(source_, outline_),
+        tree_(source) {}
 
-  YamlNode parse() {
-    refuse_control_characters(*source_);
+  // Gives nothing where a run was not borne out, since its absence may have changed the outcome.
+  std::optional<YamlNode> read() {
+    try {
+      parse();
+      if (runs_taken_ == runs_.size()) return tree_.root();
+    } catch (const InputError&) {
+      if (runs_taken_ == runs_.size()) throw;
+    } catch (const FalseRun&) {
+    }
+    return std::nullopt;
+  }
+
+  std::size_t runs_taken() const { return runs_taken_; }
+
+ private:
+  void parse() {
     std::istream input(&feeder_);
     try {
       YAML::Parser parser(input);
       while (parser.HandleNextDocument(*this)) {
       }
     } catch (const YAML::DeepRecursion& error) {
-      source_->fail(offset_of(error.mark), too_deep());
+      refuse_depth(source_, offset_of(error.mark));
     } catch (const YAML::Exception& error) {
-      explain_syntax_error(*source_, offset_of(error.mark), error.msg, open_bracket());
+      const std::size_t offset = offset_of(error.mark);
+      if (error.msg.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR) && tree_.knows_alias(offset)) {
+        runs_taken_ = 0;  // One of them held the anchor.
+        if (!runs_.empty()) throw FalseRun{};
+      }
+      explain_syntax_error(source_, offset, error.msg, tree_.open_bracket());
     }
-    if (!root_) source_->fail(0, "the file is empty");
-    return YamlNode(root_);
   }
 
- private:
   // At a stray comma yaml-cpp starts empty documents for ever.
   void OnDocumentStart(const YAML::Mark& mark) override {
-    const std::size_t offset = offset_of(mark);
-    if (document_start_ == offset) source_->fail(offset, "not valid YAML: this character cannot stand here");
+    const std::size_t offset = arrive_at(mark);
+    if (document_start_ == offset) source_.fail(offset, "not valid YAML: this character cannot stand here");
     document_start_ = offset;
-    anchors_.clear();
-    count(1, offset);
+    tree_.begin_document(offset);
+  }
+
+  void OnAnchor(const YAML::Mark& mark, const std::string& name) override {
+    arrive_at(mark);
+    tree_.anchor_next(name);
   }
 
   void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t) override { tree_.add_null(arrive_at(mark)); }
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t) override { tree_.add_alias(arrive_at(mark)); }
 
-  // An absent value has the mark of whatever comes next, so it takes its key's or its list's.
-  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    std::size_t offset = offset_of(mark);
-    if (!open_.empty() && open_.back().key) offset = open_.back().key->offset;
-    add(start(YamlKind::null, offset, 1), anchor);
-  }
-
-  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t,
                 const std::string& text) override {
-    const std::size_t offset = skip_properties(*source_, offset_of(mark));
-    refuse_open_quote(*source_, offset);
-    if (tag == "?" && in_brackets()) refuse_split_call(*source_, offset, text);
-    Subtree scalar = start(YamlKind::scalar, offset, 1 + text.size() / text_bytes_per_node);
-    scalar.data->text = repair_.undone(text);
-    add(scalar, anchor);
+    const std::size_t offset = skip_properties(source_, arrive_at(mark));
+    refuse_open_quote(source_, offset);
+    tree_.add_scalar(offset, repair_.undone(text), tag == "?");
   }
 
-  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    const auto target = anchors_.find(anchor);
-    if (target == anchors_.end())
-      source_->fail(offset_of(mark), "this alias is inside its own anchor: a cycle");
-    if (open_.size() + target->second.height > yaml_depth_limit) source_->fail(offset_of(mark), too_deep());
-    count(target->second.weight, offset_of(mark));
-    add(target->second, YAML::NullAnchor);
-  }
-
-  void OnSequenceStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
+  void OnSequenceStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t,
                        YAML::EmitterStyle::value style) override {
-    open(YamlKind::list, mark, anchor, style);
+    open(YamlKind::list, mark, style);
   }
 
-  void OnMapStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
+  void OnMapStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t,
                   YAML::EmitterStyle::value style) override {
-    open(YamlKind::map, mark, anchor, style);
+    open(YamlKind::map, mark, style);
   }
 
-  void OnSequenceEnd() override { close(); }
-  void OnMapEnd() override { close(); }
+  void OnSequenceEnd() override { tree_.close(); }
+  void OnMapEnd() override { tree_.close(); }
+
+  void open(YamlKind kind, const YAML::Mark& mark, YAML::EmitterStyle::value style) {
+    tree_.open(skip_properties(source_, arrive_at(mark)), kind, style == YAML::EmitterStyle::Flow);
+  }
 
   std::size_t offset_of(const YAML::Mark& mark) const {
-    return std::min(static_cast<std::size_t>(mark.pos), source_->text().size());
+    return outline_.offset_in_whole(std::min(static_cast<std::size_t>(mark.pos), outline_.text().size()));
   }
 
-  bool in_brackets() const { return !open_.empty() && open_.back().in_brackets; }
-
-  std::optional<std::size_t> open_bracket() const {
-    return in_brackets() ? std::optional<std::size_t>(open_.back().tree.data->offset) : std::nullopt;
-  }
-
-  void count(std::size_t weight, std::size_t offset) {
+  // The offset of a node. If a run was cut out before it, the tree gets that first.
+  std::size_t arrive_at(const YAML::Mark& mark) {
     feeder_.note_event();
-    total_weight_ += weight;
-    if (total_weight_ > yaml_node_limit) source_->fail(offset, too_many());
+    const std::size_t offset = offset_of(mark);
+    if (runs_taken_ == runs_.size() || offset < runs_[runs_taken_].to) return offset;
+    const PlainRun& run = runs_[runs_taken_];
+    if (offset != run.next_node || !tree_.awaits_entry(run.kind, run.in_brackets)) throw FalseRun{};
+    ++runs_taken_;
+    for (const PlainEvent& event : run.events) take(event);
+    return offset;
   }
 
-  Subtree start(YamlKind kind, std::size_t offset, std::size_t weight) {
-    count(weight, offset);
-    if (!in_brackets() && offset >= checked_for_tabs_) {
-      refuse_tab(*source_, offset);
-      checked_for_tabs_ = source_->text().find('\n', offset);
-    }
-    return {std::make_shared<YamlData>(YamlData{source_, static_cast<std::uint32_t>(offset), kind}), weight};
-  }
-
-  void open(YamlKind kind, const YAML::Mark& mark, YAML::anchor_t anchor, YAML::EmitterStyle::value style) {
-    const std::size_t offset = skip_properties(*source_, offset_of(mark));
-    if (open_.size() >= yaml_depth_limit) source_->fail(offset, too_deep());
-    open_.push_back({start(kind, offset, 1), anchor, style == YAML::EmitterStyle::Flow});
-  }
-
-  void close() {
-    OpenCollection closed = std::move(open_.back());
-    open_.pop_back();
-    if (closed.merge) apply_merge(*closed.merge, closed.tree.data->entries);
-    ++closed.tree.height;
-    add(closed.tree, closed.anchor);
-  }
-
-  void add(const Subtree& child, YAML::anchor_t anchor) {
-    if (anchor != YAML::NullAnchor) anchors_[anchor] = child;
-    if (open_.empty()) return add_root(child.data);
-    OpenCollection& parent = open_.back();
-    parent.tree.weight += child.weight;
-    parent.tree.height = std::max(parent.tree.height, child.height);
-    if (parent.tree.data->kind == YamlKind::list) {
-      parent.tree.data->items.emplace_back(child.data);
-    } else if (!parent.key) {
-      add_key(parent, child.data);
-    } else {
-      add_value(parent, YamlNode(child.data));
+  void take(const PlainEvent& event) {
+    const std::string& text = source_.text();
+    switch (event.kind) {
+      case PlainEvent::Kind::word:
+        return tree_.add_scalar(event.offset, text.substr(event.offset, event.size), true);
+      case PlainEvent::Kind::quoted:
+        return tree_.add_scalar(event.offset, text.substr(event.offset + 1, event.size - 2), false);
+      case PlainEvent::Kind::anchor: return tree_.anchor_next(text.substr(event.offset + 1, event.size - 1));
+      case PlainEvent::Kind::alias: return tree_.add_alias(event.offset);
+      case PlainEvent::Kind::list: return tree_.open(event.offset, YamlKind::list, event.in_brackets);
+      case PlainEvent::Kind::map: return tree_.open(event.offset, YamlKind::map, event.in_brackets);
+      case PlainEvent::Kind::end: return tree_.close();
     }
   }
 
-  void add_root(const std::shared_ptr<YamlData>& root) {
-    if (root->kind == YamlKind::null) return;
-    if (root_) {
-      source_->fail(root->offset,
-                    "a second document begins here, but a file holds one; check the indentation "
-                    "and any '---' above");
-    }
-    root_ = root;
-  }
-
-  void add_key(OpenCollection& map, const std::shared_ptr<YamlData>& key) {
-    if (key->kind != YamlKind::scalar) YamlNode(key).fail_expecting("a name as the key");
-    const auto [earlier, is_new] = map.key_offsets.emplace(key->text, key->offset);
-    if (!is_new) {
-      source_->fail(key->offset, fmt::format("duplicate key {}; it is already on line {}",
-                                             in_quotes(key->text), source_->place(earlier->second).line));
-    }
-    map.key = key;
-  }
-
-  void add_value(OpenCollection& map, YamlNode value) {
-    if (map.key->text == "<<" && source_->text()[map.key->offset] == '<') {
-      map.merge = std::move(value);
-      merge_keys_.push_back(map.key);
-    } else {
-      map.tree.data->entries.push_back({YamlNode(map.key), std::move(value)});
-    }
-    map.key.reset();
-  }
-
-  std::shared_ptr<const YamlSource> source_;
+  const YamlSource& source_;
+  std::span<const PlainRun> runs_;
   AnchoredBlockRepair repair_;
+  Outline outline_;
   Feeder feeder_;
-  std::vector<OpenCollection> open_;
-  std::unordered_map<YAML::anchor_t, Subtree> anchors_;
-  std::vector<std::shared_ptr<YamlData>>
-      merge_keys_;  // No entry owns them, and key_offsets views their text.
-  std::shared_ptr<YamlData> root_;
+  YamlTree tree_;
+  std::size_t runs_taken_ = 0;
   std::optional<std::size_t> document_start_;
-  std::size_t total_weight_ = 0;
-  std::size_t checked_for_tabs_ = 0;
 };
 
 }  // namespace
 
-YamlNode parse_yaml(const TextFile& file) { return TreeBuilder(file).parse(); }
+YamlNode parse_yaml(const TextFile& file, std::span<const PlainRun> runs) {
+  const auto source = std::make_shared<const YamlSource>(file);
+  refuse_control_characters(*source);
+  for (;;) {
+    Reading reading(source, runs);
+    if (std::optional<YamlNode> root = reading.read()) return *std::move(root);
+    runs = runs.first(reading.runs_taken());
+  }
+}
+
+YamlNode parse_yaml(const TextFile& file) {
+  return parse_yaml(file, find_plain_runs(file.text, least_run_bytes));
+}
 
 }  // namespace verbcheck::files

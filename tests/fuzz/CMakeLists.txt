@@ -1,5 +1,5 @@
 add_library(fuzz_targets STATIC
-            expression.cpp frame.cpp measurements.cpp own_files.cpp profile.cpp scenario.cpp trace.cpp)
+            expression.cpp frame.cpp measurements.cpp own_files.cpp profile.cpp scenario.cpp trace.cpp yaml.cpp)
 target_link_libraries(fuzz_targets PUBLIC verbcheck_analysis verbcheck_real verbcheck_report)
 target_include_directories(fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 

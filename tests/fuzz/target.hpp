@@ -22,10 +22,11 @@ struct Target {
 };
 
 extern const Target expression_target, frame_target, measurements_target, profile_target, scenario_target,
-    trace_target;
+    trace_target, yaml_target;
 
 inline const Target* const targets[] = {&frame_target,   &measurements_target, &expression_target,
-                                        &profile_target, &trace_target,        &scenario_target};
+                                        &profile_target, &trace_target,        &scenario_target,
+                                        &yaml_target};
 
 inline void require(bool holds, const std::string& promise) {
   if (!holds) throw std::logic_error("broken promise: " + promise);
