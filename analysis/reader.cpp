@@ -17,7 +17,6 @@ Measurements read_foreign(const files::TextFile& file, const Hints& hints) {
 }
 
 [[noreturn]] void refuse_as_empty(const files::TextFile& file, const Measurements& found) {
-  if (files::trimmed(file.text).empty()) throw files::InputError({file.name, 1, 1}, "the file is empty");
   if (contains(file.text, "\"format\"") && contains(file.text, "\"verdict\"")) {
     throw files::InputError({file.name, 1, 1},
                             "a result of verbcheck must begin with its '{'; delete the text before that");
@@ -36,6 +35,7 @@ Measurements read_foreign(const files::TextFile& file, const Hints& hints) {
 }  // namespace
 
 Measurements read_measurements(const files::TextFile& file, const Hints& hints) {
+  if (files::trimmed(file.text).empty()) throw files::InputError({file.name, 1, 1}, "the file is empty");
   const std::vector<Result> results = read_results(file);
   Measurements found =
       results.empty() ? read_foreign(file, hints) : measurements_in(results, Metrics::telling);

@@ -140,8 +140,8 @@ bool has_violation(const Result& result, ViolationKind kind) {
 // Why the run may show something that the search did not reach, and the model be right all the same.
 std::optional<std::string> blind_spot(const Result& run, const Result& search) {
   if (!search.is_exhaustive) return "the search stopped before it could tell; run check --all";
-  for (const ViolationKind kind : {ViolationKind::buffer_in_use, ViolationKind::cq_overrun}) {
-    if (run.on_hardware && has_violation(search, kind))
+  for (const ViolationKind kind : all_of<ViolationKind>()) {
+    if (run.on_hardware && missed_by_devices.has(kind) && has_violation(search, kind))
       return fmt::format("the search ends at a {}, after which a device goes on", name_of(kind));
   }
   return std::nullopt;

@@ -1,8 +1,9 @@
 verbcheck_folder(USES verbcheck_report
                  PRIVATE CLI11::CLI11 fmt::fmt
                          verbcheck_model_fabric verbcheck_model_ibverbs_server verbcheck_real verbcheck_analysis)
-# CLI11 takes three times as long to build with optimisation, and reads only a few words.
-set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# CLI11 is slow to build, and reads only a few words. But at -O0 the linker would give its copies of std::string's
+# functions to the whole program.
+set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 add_executable(verbcheck main.cpp)
 target_link_libraries(verbcheck PRIVATE verbcheck_cli ${CMAKE_DL_LIBS})

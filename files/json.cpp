@@ -5,7 +5,7 @@
 #include <cmath>
 #include <deque>
 #include <istream>
-#include <map>
+#include <unordered_map>
 
 #include "verbcheck/files/quantity.hpp"
 #include "verbcheck/files/spelling.hpp"
@@ -75,7 +75,7 @@ class JsonBuilder : public Native::json_sax_t, std::streambuf {
  private:
   struct Open {
     Native::array_t values;
-    std::map<std::string, std::size_t> keys;  // Of an object: where each has its value.
+    std::unordered_map<std::string, std::size_t> keys;  // Of an object: where each has its value.
   };
 
   // At the last character that was read.

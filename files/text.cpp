@@ -9,6 +9,7 @@
 #include <cstring>
 #include <memory>
 
+#include "verbcheck/files/ascii.hpp"
 #include "verbcheck/files/descriptor.hpp"
 #include "verbcheck/files/inputs.hpp"
 #include "verbcheck/files/quantity.hpp"
@@ -45,12 +46,25 @@ std::string read_bytes(int descriptor, const std::string& name, ByteCount size_l
   throw InputError({name}, "the file is larger than the limit of " + format_size(size_limit));
 }
 
+// The first byte from `at` on that passes the test, or the size. The compiler vectorises the test of a block.
+template <class Test>
+std::size_t find_rare(std::string_view text, std::size_t at, Test test) {
+  constexpr std::size_t block = 32;
+  for (; at + block <= text.size() && !test(text[at]); at += block) {
+    unsigned char found = 0;
+    for (std::size_t i = 0; i < block; ++i) found |= test(text[at + i]) ? 1 : 0;
+    if (found != 0) break;
+  }
+  while (at < text.size() && !test(text[at])) ++at;
+  return at;
+}
+
 bool is_utf8(std::string_view bytes) {
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    if (static_cast<unsigned char>(bytes[i]) < 0x80) continue;
+  const auto is_wide = [](char c) { return !is_ascii(c); };
+  for (std::size_t i = 0; (i = find_rare(bytes, i, is_wide)) < bytes.size();) {
     const std::size_t size = character_size(bytes.substr(i));
     if (size == 0) return false;
-    i += size - 1;
+    i += size;
   }
   return true;
 }
@@ -103,8 +117,12 @@ void unify_line_ends(std::string& text) {
 }
 
 // Captured terminal output has escapes, bells, backspaces and form feeds; nothing that is text has the rest.
-bool is_binary(char byte) {
-  return is_control(byte) && "\x1b\a\b\f\v"sv.find(byte) == std::string_view::npos;
+std::size_t first_binary(std::string_view text) {
+  const auto may_be_binary = [](char c) { return is_control(c); };
+  std::size_t at = find_rare(text, 0, may_be_binary);
+  while (at < text.size() && "\x1b\a\b\f\v"sv.find(text[at]) != std::string_view::npos)
+    at = find_rare(text, at + 1, may_be_binary);
+  return at;
 }
 
 // In place where it can be, since a log may have many megabytes.
@@ -118,8 +136,8 @@ TextFile decoded(std::string name, std::string bytes) {
   std::string& text = file.text;
   if (text.ends_with('\x1a')) text.pop_back();  // DOS marks the end of a file so.
   unify_line_ends(text);
-  const auto binary = std::ranges::find_if(text, [](char byte) { return is_binary(byte); });
-  if (binary != text.end()) refuse_binary(place_in(file, static_cast<std::size_t>(binary - text.begin())));
+  if (const std::size_t binary = first_binary(text); binary < text.size())
+    refuse_binary(place_in(file, binary));
   return file;
 }
 
@@ -160,10 +178,19 @@ std::string wrapped(std::string_view text, std::size_t width) {
 }
 
 std::string_view trimmed(std::string_view text) {
-  const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\n'; };
-  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
   return text;
+}
+
+std::vector<std::string_view> comma_separated(std::string_view list) {
+  std::vector<std::string_view> items;
+  for (std::size_t start = 0; start <= list.size();) {
+    const std::size_t end = std::min(list.find(',', start), list.size());
+    items.push_back(trimmed(list.substr(start, end - start)));
+    start = end + 1;
+  }
+  return items;
 }
 
 }  // namespace verbcheck::files

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "verbcheck/files/input_error.hpp"
 #include "verbcheck/transport/ids.hpp"
@@ -35,5 +36,8 @@ std::size_t text_width(std::string_view text);
 std::string wrapped(std::string_view text, std::size_t width);
 
 std::string_view trimmed(std::string_view text);
+
+// Trimmed. Empty ones are kept, so there is at least one.
+std::vector<std::string_view> comma_separated(std::string_view list);
 
 }  // namespace verbcheck::files

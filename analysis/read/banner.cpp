@@ -103,14 +103,17 @@ Heading ucx_title(std::string_view test) {
 // `before` is all between the last colon and this one, so it starts with the value of the fact before.
 bool read_fact(std::string_view before, std::string_view value, const files::Place& place, Heading& heading) {
   const std::string key = key_of(before);
+  if (key.empty()) return false;
+  // The last letter rules out nearly all, and far sooner.
+  const auto is_key = [&](std::string_view name) { return key.back() == name.back() && key.ends_with(name); };
   if (key.ends_with("recvpostlist") || key.ends_with("maxmtu") || key.ends_with("activemtu")) return false;
   for (const auto& [name, caveat] : switch_keys) {
-    if (key.ends_with(name) && value == "ON") heading.warn(std::string(caveat));
+    if (is_key(name) && value == "ON") heading.warn(std::string(caveat));
   }
   if ((key == "sendmemory" || key == "recvmemory") && value != "host") {
     heading.warn("it used GPU memory; host memory is simulated");
   }
-  const auto fact = std::ranges::find_if(fact_keys, [&](auto known) { return key.ends_with(known.first); });
+  const auto fact = std::ranges::find_if(fact_keys, [&](auto known) { return is_key(known.first); });
   if (fact == std::end(fact_keys)) return false;
   const bool is_word = fact->second == Setting::service || fact->second == Setting::link_layer;
   if (!is_word && !is_digit(value.front())) return false;  // Prose.

@@ -51,7 +51,12 @@ class Records {
         continue;
       }
       has_content |= letter != ' ' && letter != '\t' && letter != '\n';
-      if (cell.size() < longest_line) cell += letter;
+      if (cell.size() < longest_line) {
+        cell += letter;
+      } else if (has_content && !quoted) {
+        const std::string_view line = rest_.substr(0, rest_.find('\n'));
+        rest_.remove_prefix(std::min(line.size(), line.find(separator_)));
+      }
     }
     if (quoted) damage_ = "a quote in this row is never closed; is the file cut short?";
     cell = std::string(files::trimmed(plain_text(cell)));

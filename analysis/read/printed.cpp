@@ -31,8 +31,7 @@ class Scanner {
     ++place_.line;
     if (raw.empty() || raw.size() > longest_line) return;
     const std::string line = undecorated(raw);
-    const Words words = split(line, " \t|");
-    if (words.empty() || read_row(line, words)) return;
+    if (may_be_row(line) && read_row(line, split(line, " \t|"))) return;
     const std::string key = key_of(line);
     if (read_titles(line, key) || read_heading(line, key)) return;
     if (key == "localresults" || key == "remoteresults") next_is_a_share_ = true;
@@ -41,6 +40,14 @@ class Scanner {
   void finish() { close_run(); }
 
  private:
+  // Spares most lines of another program's log the splitting into words.
+  bool may_be_row(std::string_view line) const {
+    const std::size_t start = line.find_first_not_of(" \t|");
+    if (start == line.npos) return false;
+    return table_ || heading_.tool == Tool::ucx || !is_letter(line[start]) ||
+           line.substr(start).starts_with("Final:");
+  }
+
   bool read_heading(std::string_view line, std::string_view key) {
     if (auto title = contains(key, "test") ? title_in(line) : std::nullopt) {
       start_run(std::move(*title));

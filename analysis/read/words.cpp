@@ -11,8 +11,6 @@
 namespace verbcheck::analysis {
 namespace {
 
-bool is_letter(char letter) { return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z'); }
-
 // find_first_of makes a call for each character, and a log may have 64 million.
 class CharacterSet {
  public:
@@ -35,7 +33,10 @@ class CharacterSet {
 bool is_time_stamp(std::string_view word) {
   const bool date = word.size() >= 10 && word[4] == '-' && word[7] == '-';
   const bool clock = word.size() >= 8 && word[2] == ':' && word[5] == ':';
-  return (date || clock) && is_digit(word[0]) && word.find_first_not_of("0123456789-:.,+TZ") == word.npos;
+  const auto fits = [](char c) {
+    return is_digit(c) || c == '-' || c == ':' || c == '.' || c == ',' || c == '+' || c == 'T' || c == 'Z';
+  };
+  return (date || clock) && is_digit(word[0]) && std::ranges::all_of(word, fits);
 }
 
 // srun's "3:" or pdsh's "node17:". The programs' own keys have no digits.
@@ -49,7 +50,7 @@ std::size_t label_length(std::string_view line) {
     if (const auto at = line.find(stream); at != line.npos) return at + stream.size();
   }
   if (line.starts_with('[') && !line.starts_with("[thread")) return line.find(']') + 1;  // npos wraps to 0.
-  const std::string_view word = line.substr(0, line.find_first_of(" \t"));
+  const std::string_view word = {line.begin(), std::ranges::find_if(line, files::is_blank)};
   const bool is_label = word == ">" || is_time_stamp(word) || is_rank_label(word);
   return is_label && word.size() < line.size() ? word.size() : 0;
 }
@@ -95,14 +96,15 @@ std::string plain_text(std::string_view text) {
 
 std::string undecorated(std::string_view line) {
   constexpr int most_labels = 4;
-  const std::string plain = plain_text(line);
+  std::string plain = plain_text(line);
   std::string_view rest = files::trimmed(plain);
   for (int i = 0; i < most_labels; ++i) {
     const std::size_t length = label_length(rest);
     if (length == 0) break;
     rest = files::trimmed(rest.substr(length));
   }
-  return std::string(rest);
+  plain.assign(rest);
+  return plain;
 }
 
 std::string key_of(std::string_view text) {
@@ -117,8 +119,6 @@ std::string key_of(std::string_view text) {
 }
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
-
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 std::optional<Number> number_in(std::string_view word) {
   if (word.starts_with('+')) word.remove_prefix(1);

@@ -6,7 +6,12 @@
 #include <string_view>
 #include <vector>
 
+#include "verbcheck/files/ascii.hpp"
+
 namespace verbcheck::analysis {
+
+using files::is_digit;
+using files::is_letter;
 
 using Words = std::vector<std::string_view>;
 
@@ -30,7 +35,6 @@ std::string undecorated(std::string_view line);
 std::string key_of(std::string_view text);
 
 bool contains(std::string_view text, std::string_view part);
-bool is_digit(char letter);
 
 struct Number {
   double value = 0;

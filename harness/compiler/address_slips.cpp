@@ -24,8 +24,8 @@ void AddressSlips::end_steps(std::size_t mark) {
 
 void AddressSlips::note_test(std::size_t variable, const Expr& use, bool in_idle_await) {
   Uses& uses = variables_[variable];
-  if (in_idle_await && uses.awaited == nullptr) uses.awaited = &use;
-  if (uses.is_surely_set && uses.tested == nullptr) uses.tested = &use;
+  if (in_idle_await && uses.awaited == nullptr) uses.awaited = use.shared();
+  if (uses.is_surely_set && uses.tested == nullptr) uses.tested = use.shared();
 }
 
 void AddressSlips::refuse_any() const {

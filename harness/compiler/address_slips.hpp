@@ -29,8 +29,8 @@ class AddressSlips {
     bool gets_address = false;
     bool gets_other = false;
     bool is_surely_set = false;  // To an address, on every way to the current step.
-    const Expr* awaited = nullptr;
-    const Expr* tested = nullptr;
+    std::shared_ptr<const Expr> awaited;
+    std::shared_ptr<const Expr> tested;
   };
 
   std::vector<Uses> variables_;

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "verbcheck/files/ascii.hpp"
 #include "verbcheck/files/quantity.hpp"
 #include "verbcheck/harness/limits.hpp"
 
@@ -33,13 +34,11 @@ constexpr std::pair<std::string_view, std::string_view> foreign_symbols[] = {
     {"[", "expressions use no brackets: write 'buffer + offset' or 'group(index)'"},
     {"?", "write 'A if CONDITION else B'"}};
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_letter(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' ||
-         static_cast<unsigned char>(c) >= 0x80;
-}
-bool is_word_part(char c) { return is_letter(c) || is_digit(c); }
-bool is_space(char c) { return c == ' ' || c == '\t' || c == '\n'; }
+using files::is_blank;
+using files::is_digit;
+
+bool begins_word(char c) { return files::is_letter(c) || c == '_' || !files::is_ascii(c); }
+bool is_word_part(char c) { return begins_word(c) || is_digit(c); }
 
 bool is_keyword(std::string_view word) {
   return word == "and" || word == "or" || word == "not" || word == "if" || word == "else";
@@ -77,7 +76,7 @@ class Parser {
     return text_.substr(offset, end_of(offset, is_word_part) - offset);
   }
 
-  std::size_t skip_spaces() { return next_ = end_of(next_, is_space); }
+  std::size_t skip_spaces() { return next_ = end_of(next_, is_blank); }
   void advance(std::size_t length) { taken_ = next_ += length; }
 
   bool take(char symbol) {
@@ -159,7 +158,7 @@ class Parser {
     const std::string_view rest = text_.substr(skip_spaces());
     if (rest.empty() || rest.starts_with("&&") || rest.starts_with("||")) return nullptr;
     for (const Symbol& symbol : symbols) {
-      if (rest.starts_with(symbol.text)) return &symbol;
+      if (rest.front() == symbol.text.front() && rest.starts_with(symbol.text)) return &symbol;
     }
     return nullptr;
   }
@@ -278,7 +277,7 @@ class Parser {
   // since a double would lose its last digits.
   std::int64_t in_least_units(const Expr& literal, std::size_t start,
                               double (*read)(std::string_view, const files::Place&)) const {
-    const files::Place at = place(start);
+    const files::Place at;
     const double value = read(literal.text, at);
     const std::string_view numeral = literal.text.substr(0, end_of_numeral(start) - start);
     if (numeral.find_first_not_of("0123456789_") == std::string_view::npos) {
@@ -295,14 +294,24 @@ class Parser {
   Expr quantity() {
     const std::size_t start = next_;
     std::size_t end = end_of_numeral(start);
-    const std::size_t unit_start = end_of(end, is_space);
+    const std::size_t unit_start = end_of(end, is_blank);
     std::string_view unit = word_at(unit_start);
-    if (unit.empty() || !is_letter(unit[0]) || is_keyword(unit)) unit = {};
+    if (unit.empty() || !begins_word(unit[0]) || is_keyword(unit)) unit = {};
     if (!unit.empty()) end = unit_start + unit.size();
     const bool per_second = !unit.empty() && at(end) == '/' && word_at(end + 1) == "s";
     advance(end + (per_second ? 2 : 0) - start);
 
     Expr expr = make(Expr::Kind::literal, start);
+    // Finding a place takes time for all the text before it, so that is left until one is needed.
+    try {
+      read_value(expr, start, unit, per_second);
+    } catch (const files::InputError& error) {
+      throw files::InputError(place(start), error.cause);
+    }
+    return expr;
+  }
+
+  void read_value(Expr& expr, std::size_t start, std::string_view unit, bool per_second) const {
     if (per_second || unit.ends_with("bps") || unit.ends_with("Bps")) {
       expr.type = Type::rate;
       expr.value = in_least_units(expr, start, files::parse_bandwidth);
@@ -310,9 +319,8 @@ class Parser {
       expr.type = Type::time;
       expr.value = in_least_units(expr, start, parse_picoseconds);
     } else {
-      expr.value = files::parse_integer(expr.text, place(start));
+      expr.value = files::parse_integer(expr.text, {});
     }
-    return expr;
   }
 
   const Formula& formula_;
@@ -324,6 +332,8 @@ class Parser {
 };
 
 }  // namespace
+
+std::shared_ptr<const Expr> Expr::shared() const { return {formula->shared_from_this(), this}; }
 
 void Expr::fail(const std::string& cause) const {
   throw files::InputError(formula->place_of(has_owner ? name.data() : text.data()), cause);
@@ -344,7 +354,7 @@ files::Place Formula::place_of(const char* at) const {
 }
 
 bool is_identifier(std::string_view text) {
-  return !text.empty() && is_letter(text[0]) && std::ranges::all_of(text, is_word_part) &&
+  return !text.empty() && begins_word(text[0]) && std::ranges::all_of(text, is_word_part) &&
          !is_keyword(text) && !truth_of(text);
 }
 

@@ -1,6 +1,7 @@
 // The syntax of expressions.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -40,12 +41,15 @@ struct Expr {
   const Expr& owner() const { return parts.front(); }
   std::span<const Expr> arguments() const { return std::span(parts).subspan(has_owner ? 1 : 0); }
 
+  // Keeps its formula, which Formulas must have parsed.
+  std::shared_ptr<const Expr> shared() const;
+
   // At its start; for a name with an owner, at the name.
   [[noreturn]] void fail(const std::string& cause) const;
 };
 
 // An expression with the text that its tree points into.
-class Formula {
+class Formula : public std::enable_shared_from_this<Formula> {
  public:
   explicit Formula(const files::YamlNode& node);
   Formula(std::string text, files::Place place);

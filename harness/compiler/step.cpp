@@ -16,12 +16,14 @@ void compile_steps(const Context& context, const YamlNode& steps) {
   }
   const std::size_t assignments = world.address_slips.mark();
   for (const YamlNode& node : steps.items()) {
+    const Formulas::Lifetime lifetime(world.formulas, context.call != nullptr);
     Step step(context, node);
     if (context.chain_qp != nullptr && !step.verb().fits_in_chain) {
       step.key().fail(fmt::format("a chain cannot hold '{}'", step.verb().name));
     }
     world.place = step.key();
-    builder.site = world.site_of(step.key(), step.summary());
+    const std::optional<Site> known = world.known_site(step.key());
+    builder.site = known ? *known : world.site_of(step.key(), step.summary());
     if (builder.is_active()) world.image.steps.push_back({builder.site, context.parent});
     // Parameters switch steps off on purpose, but a proof should not lose an assertion unnoticed.
     if (!builder.is_active() && step.verb().name == "assert")

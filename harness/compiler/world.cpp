@@ -40,13 +40,6 @@ void Effects::assign(const files::YamlNode& name, Storage storage) {
                         files::in_quotes(name.text()), entry->second.name.place().line));
 }
 
-const Expr& World::parse(const files::YamlNode& node) {
-  if (!node.is_scalar()) node.fail_expecting("an expression");
-  std::unique_ptr<Formula>& formula = formulas_[&node.text()];
-  if (!formula) formula = std::make_unique<Formula>(node);
-  return formula->root();
-}
-
 Site World::site_of(const files::YamlNode& key, std::string_view text) {
   const auto [entry, is_new] = sites_.try_emplace(&key.text(), id_at<Site>(image.sites.size()));
   if (is_new) {
@@ -54,6 +47,11 @@ Site World::site_of(const files::YamlNode& key, std::string_view text) {
     image.sites.push_back({std::move(at.file), at.line, at.column, std::string(text)});
   }
   return entry->second;
+}
+
+std::optional<Site> World::known_site(const files::YamlNode& key) const {
+  const auto found = sites_.find(&key.text());
+  return found == sites_.end() ? std::nullopt : std::optional(found->second);
 }
 
 FamilyId World::add_family(std::string name, Type type, std::size_t dimensions) {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "verbcheck/harness/compiler/address_slips.hpp"
-#include "verbcheck/harness/compiler/expression.hpp"
+#include "verbcheck/harness/compiler/formulas.hpp"
 #include "verbcheck/harness/compiler/scope.hpp"
 
 namespace verbcheck::harness {
@@ -58,11 +58,11 @@ struct World {
   Directory& directory() { return image.directory; }
   Layout& layout() { return image.directory.layout; }
 
-  // Each scalar is parsed once.
-  const Expr& parse(const files::YamlNode& node);
+  const Expr& parse(const files::YamlNode& node) { return formulas.parse(node); }
 
   // The same for every use of the same place in a file.
   Site site_of(const files::YamlNode& key, std::string_view text);
+  std::optional<Site> known_site(const files::YamlNode& key) const;
 
   Family& family(FamilyId id) { return directory().families[index_of(id)]; }
   FamilyId add_family(std::string name, Type type, std::size_t dimensions);
@@ -82,6 +82,7 @@ struct World {
   void refund_instructions(std::size_t count) { instructions_ -= count; }
 
   Image image;
+  Formulas formulas;
   ByName<Value> params;
   ByName<FamilyId> objects;  // Buffers, connections, CQs and SRQs.
   ByName<FamilyId> nodes;
@@ -103,7 +104,6 @@ struct World {
  private:
   void count(std::size_t& total, std::size_t more, std::size_t limit, std::string_view what) const;
 
-  std::unordered_map<const std::string*, std::unique_ptr<Formula>> formulas_;
   std::unordered_map<const std::string*, Site> sites_;
   std::size_t terms_ = 0;
   std::size_t lanes_ = 0;

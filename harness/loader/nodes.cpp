@@ -245,6 +245,7 @@ FamilyId declare_object(World& world, const YamlNode& name, Type type, std::size
 void declare_nodes(World& world, const Document& document) {
   const Scope scope;
   for (const auto& [name, declaration] : document.section("nodes")) {
+    const Formulas::Lifetime lifetime(world.formulas, false);
     world.place = name;
     const YamlFields fields = node_form().read(declaration);
     const Group group(world, scope, name.text(), declaration);

@@ -1,0 +1,48 @@
+// The parsed expressions of a scenario. Groups and procedures evaluate theirs many times, but most of a large
+// file is compiled once, and keeping all its trees would take much of the time and memory of loading it.
+#pragma once
+
+#include <unordered_map>
+#include <utility>
+
+#include "verbcheck/harness/compiler/expression.hpp"
+
+namespace verbcheck::harness {
+
+class Formulas {
+ public:
+  // Formulas that are first parsed while this exists go with it, unless `are_kept` or an inner one says so.
+  class Lifetime {
+   public:
+    Lifetime(Formulas& formulas, bool are_kept)
+        : formulas_(formulas), outer_(std::exchange(formulas.passing_, are_kept ? nullptr : &keys_)) {}
+    Lifetime(const Lifetime&) = delete;
+    Lifetime& operator=(const Lifetime&) = delete;
+
+    ~Lifetime() {
+      formulas_.passing_ = outer_;
+      for (const std::string* key : keys_) formulas_.by_text_.erase(key);
+    }
+
+   private:
+    Formulas& formulas_;
+    std::vector<const std::string*> keys_;
+    std::vector<const std::string*>* outer_;
+  };
+
+  const Expr& parse(const files::YamlNode& node) {
+    if (!node.is_scalar()) node.fail_expecting("an expression");
+    std::shared_ptr<const Formula>& formula = by_text_[&node.text()];
+    if (!formula) {
+      if (passing_ != nullptr) passing_->push_back(&node.text());
+      formula = std::make_shared<const Formula>(node);
+    }
+    return formula->root();
+  }
+
+ private:
+  std::unordered_map<const std::string*, std::shared_ptr<const Formula>> by_text_;
+  std::vector<const std::string*>* passing_ = nullptr;
+};
+
+}  // namespace verbcheck::harness
