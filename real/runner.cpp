@@ -37,24 +37,11 @@ RunResult run(const Workload& workload, const RunOptions& options) {
 
 RunResult run(const Program& program, const RunOptions& options) {
   return run({program.layout(),
-              [&](ThreadId thread, Transport& transport) { return drive(program, thread, transport); },
+              [&](ThreadId thread, Transport& transport) { return program.drive(thread, transport); },
               [&](std::span<const ThreadState> threads, FinalMemory& memory) {
                 return program.finish(threads, memory);
               }},
              options);
-}
-
-ThreadState drive(const Program& program, ThreadId thread, Transport& transport) {
-  ThreadState state = program.start(thread, nullptr);
-  Operation operation;
-  while (!state.ended()) {
-    program.next(thread, state, operation);
-    const Site site = program.site(thread, state);
-    Reply reply = transport.perform(operation, site);
-    while (reply.blocked) reply = transport.perform(operation, site);
-    program.resume(thread, state, reply, nullptr);
-  }
-  return state;
 }
 
 }  // namespace verbcheck::real

@@ -25,7 +25,4 @@ struct Workload {
 RunResult run(const Workload& workload, const RunOptions& options);
 RunResult run(const Program& program, const RunOptions& options);
 
-// Steps one thread of a program to its end, asking again for as long as an operation is blocked.
-ThreadState drive(const Program& program, ThreadId thread, Transport& transport);
-
 }  // namespace verbcheck::real

@@ -8,6 +8,7 @@
 
 #include "verbcheck/transport/layout.hpp"
 #include "verbcheck/transport/outlook.hpp"
+#include "verbcheck/transport/transport.hpp"
 
 namespace verbcheck {
 
@@ -59,6 +60,9 @@ class Program {
   // division by zero, this throws that error.
   virtual void next(ThreadId thread, const ThreadState& state, Operation& operation) const = 0;
   virtual Site site(ThreadId thread, const ThreadState& state) const = 0;
+
+  // Steps one thread from its start to its end, where other system threads do the same for the rest.
+  virtual ThreadState drive(ThreadId thread, Transport& transport) const;
 
   // False only if the thread goes on alike whatever completion its poised, waiting Poll brings.
   virtual bool reads_completion(ThreadId thread, const ThreadState& state) const = 0;

@@ -8,11 +8,12 @@ using Refusal = std::optional<std::string>;
 constexpr Features host_features{Feature::write_combining, Feature::weak_cpu, Feature::faults,
                                  Feature::remap};
 
-std::string lacks(const DeviceTraits& device, std::string_view what) {
+[[gnu::cold, gnu::noinline]] std::string lacks(const DeviceTraits& device, std::string_view what) {
   return "profile " + device.name + " does not support " + std::string(what);
 }
 
-std::string beyond(std::string_view what, std::uint64_t asked, std::uint64_t limit, std::string_view whose) {
+[[gnu::cold, gnu::noinline]] std::string beyond(std::string_view what, std::uint64_t asked,
+                                                std::uint64_t limit, std::string_view whose) {
   return std::string(what) + " is " + std::to_string(asked) + ", but " + std::string(whose) + " allows " +
          std::to_string(limit);
 }

@@ -12,6 +12,13 @@ class Transport {
 
   // Throws Violation, with `site` or the site of the request to blame, or EnvironmentError.
   virtual Reply perform(const Operation& operation, Site site) = 0;
+
+  // Asks again for as long as the operation is blocked.
+  Reply complete(const Operation& operation, Site site) {
+    Reply reply = perform(operation, site);
+    while (reply.blocked) reply = perform(operation, site);
+    return reply;
+  }
 };
 
 }  // namespace verbcheck

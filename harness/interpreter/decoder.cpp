@@ -15,6 +15,13 @@ Key key_from(std::int64_t value) {
   return value > 0 && value < static_cast<std::int64_t>(Key::invalid) ? id_at<Key>(value) : Key::invalid;
 }
 
+// One that is there already is used again, with whatever its lists have allocated.
+template <class Kind>
+[[gnu::always_inline]] inline Kind& reused(Operation& operation) {
+  Kind* last = std::get_if<Kind>(&operation);
+  return last != nullptr ? *last : operation.emplace<Kind>();
+}
+
 std::optional<std::uint64_t> if_given(std::int64_t value) {
   if (value == not_given) return std::nullopt;
   return value;
@@ -110,14 +117,12 @@ void Decoder::refuse_queue(const std::vector<ObjectInfo>& queues, Type type) con
 SrqId Decoder::own_srq() const { return id_at<SrqId>(own_queue(directory().layout.srqs, Type::srq)); }
 
 // Posts and polls are built in place, since a timed run makes millions of them.
-void Decoder::decode(Operation& operation) const {
-  // Copying this is faster than the string instruction that would clear a new one.
-  static const op::PostSend blank_send;
+[[gnu::noinline]] void Decoder::decode(Operation& operation) const {
   try {
     switch (instruction_.op) {
-      case Op::poll: operation.emplace<op::Poll>(op::Poll{own_cq(), instruction_.mode != 0}); return;
-      case Op::send: return decode_send(operation.emplace<op::PostSend>(blank_send));
-      case Op::receive: return decode_receive(operation.emplace<op::PostReceive>());
+      case Op::poll: reused<op::Poll>(operation) = {own_cq(), instruction_.mode != 0}; return;
+      case Op::send: return decode_send(reused<op::PostSend>(operation));
+      case Op::receive: return decode_receive(reused<op::PostReceive>(operation));
       case Op::chain: return decode_chain(operation);
       default: return decode_any(operation);
     }
@@ -201,6 +206,9 @@ template <class Values>
 }
 
 void Decoder::decode_send(op::PostSend& send) const {
+  // Copying this is faster than the string instruction that would clear a new one.
+  static const SendRequest blank;
+  send.request = blank;
   send.qp = own_qp();
   send.may_fail = instruction_.given.has(Given::may_fail);
   if (instruction_.given.has(Given::gather)) read_pushed({}, send.request.local, nullptr);
@@ -208,21 +216,18 @@ void Decoder::decode_send(op::PostSend& send) const {
 }
 
 [[gnu::noinline]] void Decoder::decode_receive(op::PostReceive& receive) const {
-  if (instruction_.mode != 0) {
-    receive.srq = own_srq();
-  } else {
-    receive.qp = own_qp();
-  }
+  const bool is_shared = instruction_.mode != 0;
+  receive.qp = is_shared ? QpId{} : own_qp();
+  receive.srq = is_shared ? std::optional(own_srq()) : std::nullopt;
+  receive.request.local.clear();
   receive.may_fail = instruction_.given.has(Given::may_fail);
   receive.request.id = input(post::id);
   if (instruction_.given.has(Given::gather)) read_pushed({}, receive.request.local, nullptr);
   add_segment(instruction_, inputs(), receive.request.local);
 }
 
-// One chain mostly follows another, whose list is then used again.
 [[gnu::noinline]] void Decoder::decode_chain(Operation& operation) const {
-  auto* last = std::get_if<op::PostChain>(&operation);
-  op::PostChain& chain = last != nullptr ? *last : operation.emplace<op::PostChain>();
+  op::PostChain& chain = reused<op::PostChain>(operation);
   chain.qp = own_qp();
   chain.may_fail = instruction_.given.has(Given::may_fail);
   chain.requests.clear();

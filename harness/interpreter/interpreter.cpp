@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "verbcheck/harness/interpreter/decoder.hpp"
+#include "verbcheck/harness/interpreter/driver.hpp"
 #include "verbcheck/harness/interpreter/stepper.hpp"
 #include "verbcheck/harness/interpreter/survey.hpp"
 
@@ -79,6 +80,10 @@ class Interpreter final : public Program {
 
   Site site(ThreadId thread, const ThreadState& state) const override {
     return state.ended() ? Site::none : poised(thread, state).site;
+  }
+
+  ThreadState drive(ThreadId thread, Transport& transport) const override {
+    return harness::drive(image_, role(thread), transport);
   }
 
   bool reads_completion(ThreadId thread, const ThreadState& state) const override {

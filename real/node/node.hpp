@@ -33,7 +33,8 @@ class Node {
   void rewind();
 
   // ---- posting.cpp. They return how many were accepted.
-  std::size_t post(QpId id, std::span<const SendRequest> requests, bool may_fail, Site site);
+  std::size_t post(const op::PostSend& send, Site site);
+  std::size_t post(const op::PostChain& chain, Site site);
   std::size_t post(const op::PostReceive& receive, Site site);
 
   // ---- completions.cpp
@@ -89,7 +90,10 @@ class Node {
   void enter(QueuePair& pair, QpState state);
 
   // posting.cpp
+  std::size_t post(QpId id, std::span<const SendRequest> requests, bool may_fail, Site site);
+  void make_room(std::size_t request_count, std::size_t piece_count);
   void check(const QueuePair& pair, const SendRequest& request, Site site) const;
+  void check_size(const QueuePair& pair, ByteCount size, Site site) const;
   void translate(QueuePair& pair, const SendRequest& request, ibv_send_wr& work, ibv_sge* pieces);
   ibv_sge piece_of(const Segment& segment, std::uint32_t nic) const;
   void address_datagram(QueuePair& pair, const msg::Endpoint* destination, ibv_send_wr& work);

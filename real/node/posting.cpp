@@ -3,6 +3,7 @@
 
 #include "verbcheck/real/device/qp_states.hpp"
 #include "verbcheck/real/node/node.hpp"
+#include "verbcheck/real/node/reset.hpp"
 #include "verbcheck/real/unsupported.hpp"
 #include "verbcheck/transport/support.hpp"
 
@@ -37,7 +38,7 @@ std::uint32_t device_key(const msg::Region* region, NodeId node,
   return (region->*keys)[nic];
 }
 
-[[gnu::noinline]] Violation full(ViolationKind kind, const char* name, const WorkQueue& queue) {
+[[gnu::cold, gnu::noinline]] Violation full(ViolationKind kind, const char* name, const WorkQueue& queue) {
   return {kind, fmt::format("all {} slots of the {} queue are taken, and only polling frees them",
                             queue.depth(), name)};
 }
@@ -50,10 +51,14 @@ bool Node::may_have_room(const WorkQueue& queue, std::size_t drafts) const {
 }
 
 void Node::check(const QueuePair& pair, const SendRequest& request, Site site) const {
-  refuse_if(refusal(request, pair.spec, profile_));
+  if (const auto reason = refusal(request, pair.spec, profile_)) refuse_if(reason);
+  if (pair.spec.service == Service::ud || request.size() > nic_of(pair).traits().limits.max_message)
+    check_size(pair, request.size(), site);
+}
+
+[[gnu::noinline]] void Node::check_size(const QueuePair& pair, ByteCount size, Site site) const {
   // Some devices drop a datagram that is too long, and report success.
   const DeviceTraits& device = nic_of(pair).traits();
-  const ByteCount size = request.size();
   const bool is_datagram = pair.spec.service == Service::ud;
   if (is_datagram && size > profile_.limits.max_datagram && pair.state == QpState::ready &&
       !layout_.allowed.has(ViolationKind::completion_error)) {
@@ -66,8 +71,8 @@ void Node::check(const QueuePair& pair, const SendRequest& request, Site site) c
                                       is_datagram ? "datagram" : "message", size, device.name, most));
 }
 
-void Node::check_refusal(int error, const Nic& nic, Site site) const {
-  if (error == 0 || (error == ENOMEM && profile_.habits.frees_slots_unpolled)) return;
+[[gnu::cold, gnu::noinline]] void Node::check_refusal(int error, const Nic& nic, Site site) const {
+  if (error == ENOMEM && profile_.habits.frees_slots_unpolled) return;
   throw Unsupported(site, fmt::format("{} refuses this request, which profile {} accepts: {}",
                                       nic.port().device, profile_.name, error_text(error)));
 }
@@ -90,7 +95,10 @@ ibv_sge Node::piece_of(const Segment& segment, std::uint32_t nic) const {
 }
 
 void Node::translate(QueuePair& pair, const SendRequest& request, ibv_send_wr& work, ibv_sge* pieces) {
-  work = {.sg_list = pieces, .opcode = opcode_of(request), .send_flags = flags_of(request)};
+  reset_quickly(work);
+  work.sg_list = pieces;
+  work.opcode = opcode_of(request);
+  work.send_flags = flags_of(request);
   work.imm_data = htonl(request.immediate);
   if (request.value_size != 0) {
     pieces[work.num_sge++] = {reinterpret_cast<std::uintptr_t>(&request.value), request.value_size, 0};
@@ -118,14 +126,27 @@ void Node::translate(QueuePair& pair, const SendRequest& request, ibv_send_wr& w
   }
 }
 
-[[gnu::flatten]] std::size_t Node::post(QpId id, std::span<const SendRequest> requests, bool may_fail,
-                                        Site site) {
+[[gnu::cold, gnu::noinline]] void Node::make_room(std::size_t request_count, std::size_t piece_count) {
+  chain_.resize(std::max(chain_.size(), request_count));
+  pieces_.resize(std::max(pieces_.size(), piece_count));
+}
+
+// Each gets its own copy of the code, and the first has no loops.
+[[gnu::flatten]] std::size_t Node::post(const op::PostSend& send, Site site) {
+  return post(send.qp, {&send.request, 1}, send.may_fail, site);
+}
+
+[[gnu::flatten]] std::size_t Node::post(const op::PostChain& chain, Site site) {
+  return post(chain.qp, chain.requests, chain.may_fail, site);
+}
+
+std::size_t Node::post(QpId id, std::span<const SendRequest> requests, bool may_fail, Site site) {
   QueuePair& pair = qp(id);
   require_valid(pair.state != QpState::created, "the queue pair is not connected");
   std::size_t piece_count = 0;
   for (const SendRequest& request : requests) piece_count += request.local.size() + 1;
-  if (chain_.size() < requests.size()) chain_.resize(requests.size());
-  if (pieces_.size() < piece_count) pieces_.resize(piece_count);
+  if (chain_.size() < requests.size() || pieces_.size() < piece_count)
+    make_room(requests.size(), piece_count);
 
   std::size_t count = 0;
   for (ibv_sge* pieces = pieces_.data(); count < requests.size(); pieces += chain_[count++].num_sge) {
@@ -163,7 +184,7 @@ std::size_t Node::hand_over(QueuePair& pair, std::span<const SendRequest> reques
     if (request.takes_receive()) posted.receive_number = ++pair.receives_needed;
     pair.sends.commit(posted);
   }
-  check_refusal(error, nic_of(pair), site);
+  if (error != 0) check_refusal(error, nic_of(pair), site);
   return taken;
 }
 
@@ -176,7 +197,7 @@ std::size_t Node::post(const op::PostReceive& receive, Site site) {
   const std::uint32_t nic = shared != nullptr ? shared->nic : pair->spec.nic;
 
   if (may_have_room(queue, 0)) {
-    if (pieces_.size() < segments.size()) pieces_.resize(segments.size());
+    if (pieces_.size() < segments.size()) make_room(0, segments.size());
     Posted& posted = queue.draft();
     ibv_recv_wr work{.wr_id = wr_id_of(posted), .sg_list = pieces_.data()};
     for (const Segment& segment : segments) {

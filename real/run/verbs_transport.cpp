@@ -13,8 +13,8 @@ class VerbsTransport::Performer {
   Performer(VerbsTransport& thread, const Operation& operation)
       : thread_(thread), node_(thread.node_), operation_(operation) {}
 
-  Reply operator()(const op::PostSend& post) { return post_all(post.qp, {&post.request, 1}, post.may_fail); }
-  Reply operator()(const op::PostChain& post) { return post_all(post.qp, post.requests, post.may_fail); }
+  Reply operator()(const op::PostSend& post) { return post_all(post, {&post.request, 1}); }
+  Reply operator()(const op::PostChain& post) { return post_all(post, post.requests); }
 
   Reply operator()(const op::PostReceive& post) {
     await_stores();
@@ -134,9 +134,10 @@ class VerbsTransport::Performer {
     return use();
   }
 
-  Reply post_all(QpId qp, std::span<const SendRequest> requests, bool may_fail) {
+  template <class Post>
+  Reply post_all(const Post& post, std::span<const SendRequest> requests) {
     await_stores();
-    const std::size_t count = guarded([&] { return node_.post(qp, requests, may_fail, thread_.site_); });
+    const std::size_t count = guarded([&] { return node_.post(post, thread_.site_); });
     for (const SendRequest& request : requests.first(count)) thread_.recorder_.posted(request.size());
     return count > 0 ? acted({.value = static_cast<std::int64_t>(count)}) : looked({});
   }
@@ -192,6 +193,8 @@ Reply VerbsTransport::perform(const Operation& operation, Site site) {
   site_ = site;
   if (tapped_.load(std::memory_order_relaxed)) answer_tap();
   pace_.before_operation();
+  // What sets the rate of a stream is spared the visit's indirect call.
+  if (const auto* send = std::get_if<op::PostSend>(&operation)) return Performer(*this, operation)(*send);
   return std::visit(Performer(*this, operation), operation);
 }
 

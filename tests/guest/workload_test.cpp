@@ -37,7 +37,7 @@ std::uint64_t allocations_for(int messages) {
   std::uint64_t count = 0;
   const auto body = [&](ThreadId thread, Transport& transport) {
     const std::uint64_t before = tests::allocations_of_this_thread;
-    ThreadState state = real::drive(*scenario.program, thread, transport);
+    ThreadState state = scenario.program->drive(thread, transport);
     if (thread == sender) count = tests::allocations_of_this_thread - before;
     return state;
   };

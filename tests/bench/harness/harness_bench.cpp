@@ -51,11 +51,7 @@ void time_interpreted(std::string_view name, const std::string& body) {
       load(with_steps(fmt::format("    - {{repeat: {}, as: i, do: [{}]}}", pairs, body))).program;
   report_pair(name, [&] {
     IdleTransport transport;
-    Operation operation;
-    for (ThreadState state = program->start({}, nullptr); !state.ended();) {
-      program->next({}, state, operation);
-      program->resume({}, state, transport.perform(operation, program->site({}, state)), nullptr);
-    }
+    program->drive({}, transport);
   });
 }
 
