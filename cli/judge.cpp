@@ -82,9 +82,7 @@ ModelsView compare_with_model(const Trial& trial, const DeviceTraits& device, co
   if (!allowed.kinds.has_all(seen.kinds)) beyond = files::listed(report::names_in(seen.kinds), "and");
   if (!beyond) return {};
 
-  // A device goes on after these, where the model's execution ends.
-  constexpr ViolationKinds unnoticed{ViolationKind::buffer_in_use, ViolationKind::cq_overrun};
-  if (allowed.kinds.meets(unnoticed))
+  if (allowed.kinds.meets(missed_by_devices))
     return {.why_not_made = "it stops at a violation that a device can miss, and so never gives " + *beyond};
   if (!result.exhaustive) return {.why_not_made = "its search was cut off before it found " + *beyond};
   return {.impossible = beyond};

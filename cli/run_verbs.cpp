@@ -38,12 +38,10 @@ constexpr std::uint32_t most_cpus = 1 << 20;
 std::vector<std::string> items_of(const Arguments& arguments, const Option& option) {
   std::vector<std::string> items;
   const std::optional<std::string> list = arguments.text(option);
-  for (std::size_t start = 0; list && start <= list->size();) {
-    const std::size_t end = std::min(list->find(',', start), list->size());
-    items.emplace_back(files::trimmed(std::string_view(*list).substr(start, end - start)));
-    if (items.back().empty())
-      throw files::InputError({std::string(option.name)}, "the list has an empty item");
-    start = end + 1;
+  if (!list) return items;
+  for (const std::string_view item : files::comma_separated(*list)) {
+    if (item.empty()) throw files::InputError({std::string(option.name)}, "the list has an empty item");
+    items.emplace_back(item);
   }
   return items;
 }

@@ -74,12 +74,9 @@ void add_range(std::string_view text, std::vector<std::string>& values) {
 
 std::vector<std::string> values_in(std::string_view list) {
   std::vector<std::string> values;
-  for (std::size_t start = 0; start <= list.size();) {
-    const std::size_t end = std::min(list.find(',', start), list.size());
-    const std::string_view item = files::trimmed(list.substr(start, end - start));
+  for (const std::string_view item : files::comma_separated(list)) {
     if (item.empty()) fail("a value is missing in " + files::in_quotes(list));
     item.find("..") != item.npos ? add_range(item, values) : static_cast<void>(values.emplace_back(item));
-    start = end + 1;
   }
   return values;
 }

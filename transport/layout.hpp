@@ -46,6 +46,11 @@ struct FaultPlan {
   std::vector<NodeId> mortal;  // The nodes that dead_peer may take.
 };
 
+// Where a program names no faults. `is_lossy`: it has a queue pair that is not RC.
+inline FaultPlan default_faults(bool is_lossy) {
+  return is_lossy ? FaultPlan{1, {Fault::lost_datagram}} : FaultPlan{};
+}
+
 struct SetupStep {
   NodeId node{};
   Operation operation;

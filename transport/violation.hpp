@@ -28,6 +28,9 @@ enum class ViolationKind : std::uint8_t {
 Spellings spellings(ViolationKind);
 using ViolationKinds = EnumSet<ViolationKind>;
 
+// A device may go on after these, where the model's execution ends.
+inline constexpr ViolationKinds missed_by_devices{ViolationKind::buffer_in_use, ViolationKind::cq_overrun};
+
 // Ends an execution at once.
 class Violation : public std::runtime_error {
  public:

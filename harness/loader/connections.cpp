@@ -291,6 +291,7 @@ void declare_connections(World& world, const Document& document) {
   const Scope scope;
   const std::size_t cqs_of_nodes = world.layout().cqs.size();
   for (const auto& [name, declaration] : document.section("connections")) {
+    const Formulas::Lifetime lifetime(world.formulas, false);
     world.place = name;
     Connection connection{name, read_ends(world, name, declaration)};
     const Group group(world, scope, name.text(), declaration, 2);
@@ -334,7 +335,7 @@ void declare_faults(World& world, const Document& document) {
   const auto faults = document.find("faults");
   if (!faults) {
     const auto is_lossy = [](const QpFacts& qp) { return qp.spec.service != Service::rc; };
-    if (std::ranges::any_of(world.directory().qps, is_lossy)) plan = {1, {Fault::lost_datagram}};
+    plan = default_faults(std::ranges::any_of(world.directory().qps, is_lossy));
     return;
   }
   const Scope scope;

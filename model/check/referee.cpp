@@ -23,12 +23,8 @@ void Referee::add(const Violation& violation, Schedule schedule) {
 }
 
 void Referee::add(const Execution& end, const Outcome& outcome) {
-  const std::vector<Remark> stranded = end.stranded_requests();
+  for (const Remark& remark : end.stranded_requests()) warn(remark);
   const std::lock_guard lock(mutex_);
-  std::vector<Remark>& warnings = result_.warnings;
-  for (const Remark& remark : stranded) {
-    if (std::find(warnings.begin(), warnings.end(), remark) == warnings.end()) warnings.push_back(remark);
-  }
   if (!outcome.empty() && result_.findings.outcomes.insert(outcome).second) ask_if_enough();
 }
 

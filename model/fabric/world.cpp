@@ -1,5 +1,7 @@
 #include "verbcheck/model/fabric/world.hpp"
 
+#include "verbcheck/model/device/split_mix.hpp"
+
 namespace verbcheck::model::fabric {
 
 World::World(const Program& program, const DeviceTraits& traits, const Costs& run_costs, std::uint64_t seed,
@@ -19,13 +21,7 @@ World::World(const Program& program, const DeviceTraits& traits, const Costs& ru
 
 [[gnu::noinline]] void World::record(const Move& move) { records_.schedule->push_back(move); }
 
-// SplitMix64. The standard distributions differ between libraries, and a seed must mean one run everywhere.
-std::uint64_t World::draw() {
-  std::uint64_t bits = random_ += 0x9e3779b97f4a7c15U;
-  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
-  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
-  return bits ^ (bits >> 31);
-}
+std::uint64_t World::draw() { return split_mix(random_); }
 
 [[gnu::noinline]] double World::jitter_factor() {
   return 1 + costs.jitter * (static_cast<double>(draw() >> 11) * 0x1p-52 - 1);

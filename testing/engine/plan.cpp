@@ -49,8 +49,7 @@ Plan Plan::completed() const {
     plan.layout.barriers[i].parties = parties_of(meetings[i], layout.threads);
   }
   const bool is_lossy = std::ranges::any_of(services, [](Service service) { return service != Service::rc; });
-  FaultPlan& all = plan.layout.faults =
-      faults.value_or(is_lossy ? FaultPlan{1, {Fault::lost_datagram}} : FaultPlan{});
+  FaultPlan& all = plan.layout.faults = faults.value_or(default_faults(is_lossy));
   if (all.kinds.has(Fault::dead_peer) && all.mortal.empty()) {
     for (std::size_t i = 0; i < layout.nodes.size(); ++i) all.mortal.push_back(id_at<NodeId>(i));
   }

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "verbcheck/model/device/split_mix.hpp"
+
 namespace verbcheck::ibverbs {
 namespace {
 
@@ -40,13 +42,7 @@ Mischief::Mischief(std::uint64_t seed, QpId qp, std::uint64_t number, const mode
   if (repeats_) delays_[index_of(EventKind::place_again)] = draw_delay();
 }
 
-// SplitMix64.
-std::uint64_t Mischief::draw() {
-  std::uint64_t mixed = random_ += 0x9e3779b97f4a7c15;
-  mixed = (mixed ^ (mixed >> 30)) * 0xbf58476d1ce4e5b9;
-  mixed = (mixed ^ (mixed >> 27)) * 0x94d049bb133111eb;
-  return mixed ^ (mixed >> 31);
-}
+std::uint64_t Mischief::draw() { return model::split_mix(random_); }
 
 Clock::duration Mischief::draw_delay() { return shortest_delay_ * (1 << draw() % delay_doublings); }
 
