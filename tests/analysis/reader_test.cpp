@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "support/messages.hpp"
 #include "verbcheck/analysis/read/collector.hpp"
 #include "verbcheck/analysis/read/words.hpp"
 
@@ -53,12 +54,7 @@ std::string sample(const std::string& name) {
 }
 
 std::string refusal(const std::string& text, const std::string& name = "out.txt") {
-  try {
-    read(text, name);
-  } catch (const files::InputError& error) {
-    return error.what();
-  }
-  return "it was read";
+  return tests::error_of([&] { read(text, name); });
 }
 
 bool assumes(const Sweep& sweep, const Assumption& assumption) {

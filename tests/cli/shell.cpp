@@ -33,10 +33,6 @@ Ran Shell::run(int required_status, const std::string& command) const {
 
 std::string source_path(const std::string& path) { return std::filesystem::absolute(path); }
 
-bool contains(const std::string& text, const std::string& part) {
-  return text.find(part) != std::string::npos;
-}
-
 std::vector<std::string> lines_of(const std::string& text) {
   std::vector<std::string> lines;
   std::istringstream stream(text);

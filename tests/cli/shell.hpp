@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "support/messages.hpp"
 #include "support/scratch.hpp"
 #include "verbcheck/files/json.hpp"
 
@@ -31,7 +32,6 @@ class Shell : public Scratch {
 };
 
 std::string source_path(const std::string& path);
-bool contains(const std::string& text, const std::string& part);
 std::vector<std::string> lines_of(const std::string& text);
 
 // The rest of each line that begins, after blanks, with `start`.

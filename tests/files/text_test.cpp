@@ -5,7 +5,7 @@
 
 #include <csignal>
 
-#include "error_of.hpp"
+#include "support/messages.hpp"
 #include "support/scratch.hpp"
 #include "verbcheck/files/escape.hpp"
 #include "verbcheck/files/json.hpp"

@@ -1,6 +1,6 @@
 #include <boost/test/unit_test.hpp>
 
-#include "error_of.hpp"
+#include "support/messages.hpp"
 #include "support/sample_size.hpp"
 #include "support/yaml_samples.hpp"
 

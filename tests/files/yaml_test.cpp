@@ -2,7 +2,7 @@
 
 #include <boost/test/unit_test.hpp>
 
-#include "error_of.hpp"
+#include "support/messages.hpp"
 #include "verbcheck/transport/device_traits.hpp"
 
 namespace verbcheck::files {

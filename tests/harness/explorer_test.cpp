@@ -81,7 +81,7 @@ std::size_t walk(const Program& program, ThreadId thread, std::mt19937& random, 
   Operation operation;
   std::size_t count = 0;
   for (; count < 60 && !state.ended(); ++count) {
-    const bool is_bad = error_in([&] { program.next(thread, state, operation); }) != "no error";
+    const bool is_bad = error_of([&] { program.next(thread, state, operation); }) != "no error";
     if (is_bad || std::holds_alternative<op::Fail>(operation)) break;
     const Outlook* outlook = &program.outlook(thread, state);
     if (std::ranges::count(earlier, outlook) == 0) earlier.push_back(outlook);
@@ -207,19 +207,19 @@ BOOST_AUTO_TEST_CASE(posting_and_polling_allocate_nothing) {
   const harness::Scenario scenario = load(with_steps(
       "{repeat: 1000, as: i, do: [{write: {qp: lanes(i % 2), local: x + i % 8, size: 8, remote: x}},"
       "{recv: {qp: ab, local: y}}, {poll: {cq: main, as: wc}}, {assert: wc.ok}]}"));
-  const Program& program = *scenario.program;
-  ThreadState state = program.start({}, nullptr);
-  Operation operation;
-  std::size_t steps = 0;
+  struct Counter : Transport {
+    Reply perform(const Operation&, Site) override {
+      ++steps;
+      return {.value = 1};
+    }
+    std::size_t steps = 0;
+  } counter;
   const std::size_t before = allocations_of_this_thread;
-  for (; !state.ended(); ++steps) {
-    program.next({}, state, operation);
-    program.resume({}, state, {.value = 1}, nullptr);
-  }
+  scenario.program->drive({}, counter);
   const std::size_t after = allocations_of_this_thread;
   BOOST_TEST(before > 0);
   BOOST_TEST(after == before);
-  BOOST_TEST(steps == 3000);
+  BOOST_TEST(counter.steps == 3000);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -11,7 +11,7 @@ const std::string two_nodes = "nodes: {a: {}, b: {}}\n" + one_thread;
 using Refusals = std::vector<std::pair<std::string, std::string>>;
 
 std::string refusal_of(const std::string& text) {
-  return error_in([&] { load(text); });
+  return error_of([&] { load(text); });
 }
 
 std::string repeated(const std::string& text, std::size_t count) {
@@ -46,7 +46,7 @@ BOOST_AUTO_TEST_CASE(a_mistake_in_a_step_has_its_place_and_the_nearest_spelling)
       {"{set: {v: 1 / off}}", "8:11: division by zero"},
   };
   for (const auto& [steps, message] : cases)
-    BOOST_TEST(holds(refusal_of(with_steps(steps)), "s.yaml:" + message));
+    BOOST_TEST(contains(refusal_of(with_steps(steps)), "s.yaml:" + message));
 }
 
 BOOST_AUTO_TEST_CASE(slips_that_would_pass_silently) {
@@ -77,7 +77,7 @@ BOOST_AUTO_TEST_CASE(slips_that_would_pass_silently) {
       {"{poll: main, as: wc}", "belongs inside 'poll: {...}'"},
       {"{poll: {cq: main, as: v}}, {set: {v: 1}}", "another kind of thing"},
   };
-  for (const auto& [steps, message] : cases) BOOST_TEST(holds(refusal_of(with_steps(steps)), message));
+  for (const auto& [steps, message] : cases) BOOST_TEST(contains(refusal_of(with_steps(steps)), message));
 }
 
 BOOST_AUTO_TEST_CASE(an_address_in_a_variable_is_no_condition_unless_it_may_be_null) {
@@ -93,7 +93,7 @@ BOOST_AUTO_TEST_CASE(an_address_in_a_variable_is_no_condition_unless_it_may_be_n
       {"{set: {p: x}}, {assert: p == x}, {if: off, then: [{await: p}]}", "no error"},
       {"{set: {p: x if off else 0}}, {if: p, then: []}", "no error"},
   };
-  for (const auto& [steps, message] : cases) BOOST_TEST(holds(refusal_of(with_steps(steps)), message));
+  for (const auto& [steps, message] : cases) BOOST_TEST(contains(refusal_of(with_steps(steps)), message));
 }
 
 BOOST_AUTO_TEST_CASE(an_immediate_must_fit_in_32_bits) {
@@ -104,7 +104,7 @@ BOOST_AUTO_TEST_CASE(an_immediate_must_fit_in_32_bits) {
     BOOST_TEST(std::get<op::PostSend>(driver.next()).request.immediate == 0xffffffffU);
   }
   const Driver driver(with_steps("{set: {v: 1 << 32}}, {send: {qp: ab, imm: v}}"));
-  BOOST_TEST(holds(error_in([&] { driver.next(); }), "imm, which has 32 bits, is 4294967296"));
+  BOOST_TEST(contains(error_of([&] { driver.next(); }), "imm, which has 32 bits, is 4294967296"));
 }
 
 BOOST_AUTO_TEST_CASE(a_wait_that_nothing_can_end_says_so) {
@@ -126,13 +126,13 @@ BOOST_AUTO_TEST_CASE(a_character_that_only_looks_plain_is_named) {
       {"{assert: \u201cn\u201d}", "column 10 holds a curly quote"},
       {"{assert: n \u2013 1}", "column 12 holds a typographic dash; type '-'"},
   };
-  for (const auto& [steps, message] : cases) BOOST_TEST(holds(refusal_of(with_steps(steps)), message));
+  for (const auto& [steps, message] : cases) BOOST_TEST(contains(refusal_of(with_steps(steps)), message));
   BOOST_TEST(refusal_of("nodes: 3  # \u201cthree\u201d").ends_with("but found '3'"));
 }
 
 BOOST_AUTO_TEST_CASE(a_long_name_cannot_be_multiplied_without_limit) {
-  BOOST_TEST(holds(refusal_of("nodes:\n  ? " + std::string(100'000, 'n') + "\n  : {count: 190000}"),
-                   "the limit is 64,000,000 bytes of names"));
+  BOOST_TEST(contains(refusal_of("nodes:\n  ? " + std::string(100'000, 'n') + "\n  : {count: 190000}"),
+                      "the limit is 64,000,000 bytes of names"));
 }
 
 BOOST_AUTO_TEST_CASE(wrong_types_and_shapes) {
@@ -159,7 +159,7 @@ BOOST_AUTO_TEST_CASE(wrong_types_and_shapes) {
       {"poll", "needs a value"},
       {"[]", "expected a step"},
   };
-  for (const auto& [steps, message] : cases) BOOST_TEST(holds(refusal_of(with_steps(steps)), message));
+  for (const auto& [steps, message] : cases) BOOST_TEST(contains(refusal_of(with_steps(steps)), message));
 }
 
 BOOST_AUTO_TEST_CASE(mistakes_in_declarations) {
@@ -195,7 +195,7 @@ BOOST_AUTO_TEST_CASE(mistakes_in_declarations) {
       {with_steps("{call: f(1)}", "procedures: {f: {steps: []}}"), "f takes 0 arguments"},
       {with_steps("{set: {v: 1}}, {call: f}", "procedures: {f: {steps: [{assert: v}]}}"), "unknown name 'v'"},
   };
-  for (const auto& [text, message] : cases) BOOST_TEST(holds(refusal_of(text), message));
+  for (const auto& [text, message] : cases) BOOST_TEST(contains(refusal_of(text), message));
 }
 
 BOOST_AUTO_TEST_CASE(limits) {
@@ -221,7 +221,7 @@ BOOST_AUTO_TEST_CASE(limits) {
       {with_steps("{call: p300}", deep), "nest at most"},
       {with_steps("{set: {" + variables + "}}"), "at most 2048 variables"},
   };
-  for (const auto& [text, message] : cases) BOOST_TEST(holds(refusal_of(text), message));
+  for (const auto& [text, message] : cases) BOOST_TEST(contains(refusal_of(text), message));
 }
 
 BOOST_AUTO_TEST_SUITE_END()
@@ -233,10 +233,10 @@ BOOST_AUTO_TEST_CASE(settings_replace_parameters_and_what_follows_from_them) {
       {"n", 4, "4"}, {"size", 4096, "4096"}, {"cost", 1100000, "1100ns"}};
   BOOST_CHECK(load(text, {{"n", "3"}, {"n", "2 + 2"}, harness::parse_setting("cost = 1.1us")}).params ==
               expected);
-  BOOST_TEST(error_in([&] {
+  BOOST_TEST(error_of([&] {
                load(text, {{"sise", "1"}});
              }) == "--set: unknown parameter 'sise'; did you mean 'size'?");
-  BOOST_TEST(holds(error_in([] { harness::parse_setting("n"); }), "expected PARAM=VALUE"));
+  BOOST_TEST(contains(error_of([] { harness::parse_setting("n"); }), "expected PARAM=VALUE"));
 }
 
 BOOST_AUTO_TEST_CASE(an_end_can_differ_from_the_other) {
@@ -342,7 +342,7 @@ BOOST_AUTO_TEST_CASE(the_text_of_a_parameter_gives_its_value_to_the_last_digit) 
     return load("params: {p: 0}\n" + two_nodes, {{"p", text}}).params[0];
   };
   for (const auto& [text, value] : cases) BOOST_TEST(set_to(set_to(text).text).value == value);
-  BOOST_TEST(holds(error_in([&] { set_to("9223373s"); }), "too large"));
+  BOOST_TEST(contains(error_of([&] { set_to("9223373s"); }), "too large"));
 }
 
 BOOST_AUTO_TEST_CASE(includes_are_relative_and_load_again_without_the_disk) {
@@ -364,9 +364,9 @@ BOOST_AUTO_TEST_CASE(includes_are_relative_and_load_again_without_the_disk) {
 BOOST_AUTO_TEST_CASE(a_bad_include_is_refused_at_its_place) {
   const std::vector<files::TextFile> cycle{{"a.yaml", "version: 1\ninclude: b.yaml"},
                                            {"b.yaml", "version: 1\ninclude: a.yaml"}};
-  BOOST_TEST(error_in([&] { harness::load_scenario(cycle); }) ==
+  BOOST_TEST(error_of([&] { harness::load_scenario(cycle); }) ==
              "b.yaml:2:10: the includes form a cycle: a.yaml includes b.yaml includes a.yaml");
-  BOOST_TEST(holds(refusal_of("include: gone.yaml"), "s.yaml:2:10: cannot include gone.yaml"));
+  BOOST_TEST(contains(refusal_of("include: gone.yaml"), "s.yaml:2:10: cannot include gone.yaml"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -123,7 +123,7 @@ BOOST_AUTO_TEST_CASE(the_scenarios_in_the_manual_load) {
   for (std::size_t at = manual.find(opening); at != std::string::npos;
        at = manual.find(opening, at), ++count) {
     at += opening.size();
-    BOOST_TEST(error_in([&] { load(manual.substr(at, manual.find("```", at) - at)); }) == "no error");
+    BOOST_TEST(error_of([&] { load(manual.substr(at, manual.find("```", at) - at)); }) == "no error");
   }
   BOOST_TEST(count >= 2);
 }

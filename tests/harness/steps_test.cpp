@@ -22,7 +22,7 @@ op::Fail failure_of(const std::string& steps) { return Driver(with_steps(steps))
 
 std::string error_when_run(const std::string& steps) {
   Driver driver(with_steps(steps));
-  return error_in([&] { driver.run(); });
+  return error_of([&] { driver.run(); });
 }
 
 BOOST_AUTO_TEST_SUITE(expressions)
@@ -128,7 +128,7 @@ BOOST_AUTO_TEST_CASE(bad_input_waits_until_it_is_reached) {
       {"{cpu_swap: {at: x + 1, value: 1}}", "aligned"},
       {"{send: {qp: ab, gather: {count: 1 << 40, at: x}}}", "too long"},
   };
-  for (const auto& [steps, cause] : cases) BOOST_TEST(holds(error_when_run(steps), cause));
+  for (const auto& [steps, cause] : cases) BOOST_TEST(contains(error_when_run(steps), cause));
 }
 
 BOOST_AUTO_TEST_CASE(a_failed_assertion_shows_its_values) {

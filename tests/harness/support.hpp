@@ -6,6 +6,7 @@
 #include <deque>
 #include <map>
 
+#include "support/messages.hpp"
 #include "verbcheck/harness/scenario.hpp"
 
 namespace verbcheck::tests {
@@ -28,22 +29,6 @@ inline std::string with_steps(const std::string& steps, const std::string& rest 
 // The buffers and queue pairs of `with_steps`.
 inline constexpr BufferId a_x{0}, a_y{1}, a_slot1{3}, b_x{4}, b_far{5};
 inline constexpr QpId a_ab{0}, b_ab{1}, a_lane0{2}, a_lane1{4};
-
-template <class Action>
-std::string error_in(Action action) {
-  try {
-    action();
-  } catch (const files::InputError& error) {
-    return error.what();
-  }
-  return "no error";
-}
-
-inline boost::test_tools::predicate_result holds(const std::string& text, std::string_view part) {
-  boost::test_tools::predicate_result result = text.find(part) != std::string::npos;
-  result.message() << "'" << text << "' lacks '" << std::string(part) << "'";
-  return result;
-}
 
 // Memory is accessed one line at a time. Other operations get the scripted replies, and then 1.
 class Driver : public FinalMemory {

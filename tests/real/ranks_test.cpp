@@ -5,6 +5,7 @@
 #include <future>
 #include <random>
 
+#include "support/messages.hpp"
 #include "support/scratch.hpp"
 #include "verbcheck/files/input_error.hpp"
 #include "verbcheck/real/launcher.hpp"
@@ -18,21 +19,8 @@ using namespace std::chrono_literals;
 
 namespace {
 
-#define CHECK_SAYS(text, part)                                         \
-  do {                                                                 \
-    const std::string& said = (text);                                  \
-    BOOST_TEST(said.find(part) != std::string::npos, "said: " + said); \
-  } while (false)
-
-template <class Error = EnvironmentError>
-std::string error_of(const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "no error";
-}
+using tests::contains;
+using tests::error_of;
 
 struct Meeting {
   RankPlan plan(Rank rank, Rank size = 2, Nanoseconds patience = 20s) const {
@@ -41,7 +29,7 @@ struct Meeting {
 
   static std::future<std::string> attend(const RankPlan& plan) {
     return std::async(std::launch::async, [plan] {
-      return error_of([&] {
+      return error_of<EnvironmentError>([&] {
         if (plan.rank == 0) {
           host_ranks(plan, {});
         } else {
@@ -167,17 +155,23 @@ BOOST_AUTO_TEST_CASE(an_address_needs_a_token) {
   const RankPlan plan = planned({{"VERBCHECK_TOKEN", "t"}}, {1, 2, "[::1]:7000"});
   BOOST_TEST(plan.host == "::1");
   BOOST_TEST(plan.port == 7000);
-  CHECK_SAYS(error_of<files::InputError>([] { planned({}, {1, 2, "head:7000"}); }), "VERBCHECK_TOKEN");
+  BOOST_TEST(contains(error_of<files::InputError>([] {
+                        planned({}, {1, 2, "head:7000"});
+                      }),
+                      "VERBCHECK_TOKEN"));
 }
 
 BOOST_AUTO_TEST_CASE(mistakes_name_their_source) {
-  CHECK_SAYS(error_of<files::InputError>([] {
-               planned({{"PMI_RANK", "2"}, {"PMI_SIZE", "2"}});
-             }),
-             "PMI_RANK");
-  CHECK_SAYS(error_of<files::InputError>([] { planned({}, {2, 2}); }), "--rank");
-  CHECK_SAYS(error_of<files::InputError>([] { planned({}, {.rank = 0}); }), "--ranks");
-  CHECK_SAYS(error_of<files::InputError>([] { planned({}, {0, 2, "head:70000"}); }), "--rendezvous");
+  BOOST_TEST(contains(error_of<files::InputError>([] {
+                        planned({{"PMI_RANK", "2"}, {"PMI_SIZE", "2"}});
+                      }),
+                      "PMI_RANK"));
+  BOOST_TEST(contains(error_of<files::InputError>([] { planned({}, {2, 2}); }), "--rank"));
+  BOOST_TEST(contains(error_of<files::InputError>([] { planned({}, {.rank = 0}); }), "--ranks"));
+  BOOST_TEST(contains(error_of<files::InputError>([] {
+                        planned({}, {0, 2, "head:70000"});
+                      }),
+                      "--rendezvous"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()
@@ -197,12 +191,12 @@ BOOST_AUTO_TEST_CASE(strangers_do_not_stop_it_and_nothing_is_left) {
   strangers.back().send("GET / HTTP/1.0\r\n\r\n");
   RankPlan wrong = plan(1);
   wrong.token = "another run's";
-  CHECK_SAYS(attend(wrong).get(), "refused this rank's token");
+  BOOST_TEST(contains(attend(wrong).get(), "refused this rank's token"));
 
   BOOST_TEST(attend(plan(1)).get() == "no error");
   BOOST_TEST(host.get() == "no error");
   BOOST_TEST(scratch.file_count() == 0);
-  CHECK_SAYS(error_of<std::runtime_error>([&] { call(to); }), "refused");
+  BOOST_TEST(contains(error_of<std::runtime_error>([&] { call(to); }), "refused"));
 }
 
 BOOST_AUTO_TEST_CASE(a_missing_rank_is_named_along_with_what_came_instead) {
@@ -216,7 +210,7 @@ BOOST_AUTO_TEST_CASE(a_missing_rank_is_named_along_with_what_came_instead) {
   BOOST_TEST(host.get() == told);
   for (const char* part :
        {"rank 2 did not arrive", "1 connection with junk", "wrong token", "VERBCHECK_TOKEN"}) {
-    CHECK_SAYS(told, part);
+    BOOST_TEST(contains(told, part));
   }
 }
 
@@ -224,14 +218,14 @@ BOOST_AUTO_TEST_CASE(all_ranks_hear_of_a_different_scenario) {
   RankPlan other = plan(1, 3);
   other.description = "other";
   std::future<std::string> ranks[] = {attend(plan(0, 3)), attend(other), attend(plan(2, 3))};
-  for (auto& rank : ranks) CHECK_SAYS(rank.get(), "rank 1 has a different scenario");
+  for (auto& rank : ranks) BOOST_TEST(contains(rank.get(), "rank 1 has a different scenario"));
 }
 
 BOOST_AUTO_TEST_CASE(ranks_must_agree_on_who_is_who) {
   std::future<std::string> twins[] = {attend(plan(0, 3)), attend(plan(1, 3)), attend(plan(1, 3))};
-  for (auto& rank : twins) CHECK_SAYS(rank.get(), "two processes say that they are rank 1");
+  for (auto& rank : twins) BOOST_TEST(contains(rank.get(), "two processes say that they are rank 1"));
   std::future<std::string> sizes[] = {attend(plan(0, 2)), attend(plan(1, 3))};
-  for (auto& rank : sizes) CHECK_SAYS(rank.get(), "the same --ranks");
+  for (auto& rank : sizes) BOOST_TEST(contains(rank.get(), "the same --ranks"));
 }
 
 BOOST_AUTO_TEST_CASE(another_service_on_the_port_is_named) {
@@ -241,9 +235,9 @@ BOOST_AUTO_TEST_CASE(another_service_on_the_port_is_named) {
   auto guest = attend(at_port);
   Link link = answer(service);
   link.send("SSH-2.0\r\n");
-  CHECK_SAYS(guest.get(), "is not verbcheck");
+  BOOST_TEST(contains(guest.get(), "is not verbcheck"));
   at_port.rank = 0;
-  CHECK_SAYS(attend(at_port).get(), "cannot listen on 127.0.0.1");
+  BOOST_TEST(contains(attend(at_port).get(), "cannot listen on 127.0.0.1"));
 }
 
 BOOST_AUTO_TEST_CASE(rank_zero_must_prove_the_token_too) {
@@ -251,7 +245,7 @@ BOOST_AUTO_TEST_CASE(rank_zero_must_prove_the_token_too) {
   auto guest = attend({.rank = 1, .size = 2, .host = "127.0.0.1", .port = service.port(), .token = "t"});
   Link link = answer(service);
   link.send(encode_frame({.message = msg::Challenge{}}) + encode_frame({.message = msg::Welcome{}}));
-  CHECK_SAYS(guest.get(), "does not know the token");
+  BOOST_TEST(contains(guest.get(), "does not know the token"));
 }
 
 BOOST_AUTO_TEST_CASE(a_proof_is_good_for_one_challenge_and_one_rank) {
@@ -265,13 +259,13 @@ BOOST_AUTO_TEST_CASE(a_proof_is_good_for_one_challenge_and_one_rank) {
 BOOST_AUTO_TEST_CASE(a_stale_file_is_replaced_and_any_other_is_kept) {
   const std::uint16_t closed_port = Listener("127.0.0.1", 0).port();
   scratch.write("meet", "verbcheck-rendezvous 127.0.0.1 " + std::to_string(closed_port) + " old\n");
-  CHECK_SAYS(attend(plan(1, 2, 0s)).get(), "cannot connect to 127.0.0.1");
+  BOOST_TEST(contains(attend(plan(1, 2, 0s)).get(), "cannot connect to 127.0.0.1"));
   auto early = attend(plan(1));
   BOOST_TEST(attend(plan(0)).get() == "no error");
   BOOST_TEST(early.get() == "no error");
 
   scratch.write("meet", "precious");
-  CHECK_SAYS(error_of<files::InputError>([&] { host_ranks(plan(0), {}); }), "will not replace");
+  BOOST_TEST(contains(error_of<files::InputError>([&] { host_ranks(plan(0), {}); }), "will not replace"));
   BOOST_TEST(scratch.read("meet") == "precious");
 }
 
@@ -312,13 +306,13 @@ BOOST_AUTO_TEST_CASE(a_failure_or_a_loss_reaches_every_rank) {
     const auto member = [&](Rank rank) {
       Team team(plan(rank, 3));
       assemble(team);
-      return error_of([&] { rank == 1 ? team.leave(reason) : team.meet(); });
+      return error_of<EnvironmentError>([&] { rank == 1 ? team.leave(reason) : team.meet(); });
     };
     auto first = std::async(std::launch::async, member, 0);
     auto last = std::async(std::launch::async, member, 2);
     member(1);
     for (auto* rank : {&first, &last})
-      CHECK_SAYS(rank->get(), reason.empty() ? "lost rank 1" : "rank 1 failed: no memory");
+      BOOST_TEST(contains(rank->get(), reason.empty() ? "lost rank 1" : "rank 1 failed: no memory"));
   }
 }
 
@@ -326,7 +320,7 @@ BOOST_AUTO_TEST_CASE(a_silent_rank_is_lost) {
   auto mute = std::async(std::launch::async, [&] { return join_ranks(plan(1), {}); });
   Team team(plan(0, 2, 1s));
   assemble(team);
-  CHECK_SAYS(error_of([&] { team.meet(); }), "lost rank 1: it has been silent");
+  BOOST_TEST(contains(error_of<EnvironmentError>([&] { team.meet(); }), "lost rank 1: it has been silent"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -2,6 +2,7 @@
 
 #include <boost/test/unit_test.hpp>
 
+#include "support/messages.hpp"
 #include "verbcheck/testing/system.hpp"
 
 namespace verbcheck::tests {
@@ -26,21 +27,6 @@ struct Pair {
     });
   }
 };
-
-inline std::string usage_error_of(const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const UsageError& error) {
-    return error.what();
-  }
-  return "no error";
-}
-
-inline boost::test_tools::predicate_result contains(const std::string& text, const std::string& part) {
-  boost::test_tools::predicate_result result(text.find(part) != std::string::npos);
-  result.message() << "\n" << text;
-  return result;
-}
 
 inline std::set<std::int64_t> values_of(const Result& result, const std::string& name) {
   std::set<std::int64_t> values;

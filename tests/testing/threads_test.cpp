@@ -57,7 +57,7 @@ BOOST_AUTO_TEST_CASE(a_bad_replay_file_is_refused) {
   send_data_then_flag();
   for (const char* file : {"no-such-file.json", "CMakeLists.txt"}) {
     const Replaying replaying(file);
-    BOOST_TEST(contains(usage_error_of([&] { (void)system.run(); }), file));
+    BOOST_TEST(contains(error_of<UsageError>([&] { (void)system.run(); }), file));
   }
 }
 
@@ -231,7 +231,7 @@ BOOST_AUTO_TEST_CASE(an_unannounced_spin_is_refused_by_a_search_and_timed_as_it_
   system.thread(b, "receiver", [&](Thread& t) {
     while (t.load(u64(flag)) == 0) t.cpu_fence();
   });
-  const std::string error = usage_error_of([&] { (void)system.run(); });
+  const std::string error = error_of<UsageError>([&] { (void)system.run(); });
   BOOST_TEST(contains(error, place(line) + "thread receiver spins here without saying so"));
   BOOST_TEST(system.run(Timed{}));
 }
@@ -252,7 +252,7 @@ BOOST_AUTO_TEST_CASE(an_endless_thread_is_refused) {
   system.thread(a, "clock", [&](Thread& t) {
     for (;;) t.signal(tick);
   });
-  BOOST_TEST(contains(usage_error_of([&] { (void)system.run(); }), "more than 20,000 operations"));
+  BOOST_TEST(contains(error_of<UsageError>([&] { (void)system.run(); }), "more than 20,000 operations"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()
@@ -263,7 +263,7 @@ BOOST_AUTO_TEST_CASE(a_variable_that_outlives_the_function_is_noticed) {
   std::uint64_t calls = 0;
   const int line = __LINE__ + 1;
   system.thread(a, "counter", [&](Thread& t) { t.store(u64(scratch), ++calls); });
-  const std::string error = usage_error_of([&] { (void)system.run(); });
+  const std::string error = error_of<UsageError>([&] { (void)system.run(); });
   BOOST_TEST(contains(error, place(line) + "thread counter is not deterministic"));
   BOOST_TEST(contains(error, "other arguments"));
 }
@@ -272,7 +272,8 @@ BOOST_AUTO_TEST_CASE(a_variable_shared_between_threads_is_noticed) {
   bool is_done = false;
   system.thread(a, "waiter", [&](Thread& t) { t.await([&] { return is_done; }); });
   system.thread(a, "setter", [&](Thread&) { is_done = true; });
-  BOOST_TEST(contains(usage_error_of([&] { (void)system.run(); }), "thread waiter is not deterministic"));
+  BOOST_TEST(
+      contains(error_of<UsageError>([&] { (void)system.run(); }), "thread waiter is not deterministic"));
 }
 
 BOOST_AUTO_TEST_CASE(a_failed_pass_that_leaves_a_trace_is_noticed) {
@@ -283,7 +284,7 @@ BOOST_AUTO_TEST_CASE(a_failed_pass_that_leaves_a_trace_is_noticed) {
     t.cpu_fence();
     t.check(passes == 1);
   });
-  BOOST_TEST(contains(usage_error_of([&] { (void)system.run(); }), "a failed pass of a loop"));
+  BOOST_TEST(contains(error_of<UsageError>([&] { (void)system.run(); }), "a failed pass of a loop"));
 }
 
 BOOST_AUTO_TEST_CASE(abandoned_runs_are_unwound) {
@@ -314,23 +315,24 @@ BOOST_AUTO_TEST_CASE(what_makes_no_sense_is_named) {
   const auto error_in = [](const std::function<void(Pair&, Thread&)>& function) {
     Pair pair;
     pair.system.thread(pair.a, "only", [&](Thread& t) { function(pair, t); });
-    return usage_error_of([&] { (void)pair.system.run(); });
+    return error_of<UsageError>([&] { (void)pair.system.run(); });
   };
   BOOST_TEST(contains(error_in([](Pair& p, Thread& t) { t.load(u64(p.flag)); }), "flag is on node b"));
   BOOST_TEST(contains(error_in([](Pair&, Thread& t) { t.signal(SignalId{3}); }), "no such signal"));
   BOOST_TEST(contains(error_in([](Pair&, Thread& t) { t.choose(0); }), "at least 1"));
   BOOST_TEST(contains(error_in([](Pair& p, Thread& t) { t.copy(p.source, p.source); }), "overlap"));
-  BOOST_TEST(contains(usage_error_of([&] { system.node("a"); }), "another node is named 'a'"));
-  BOOST_TEST(contains(usage_error_of([&] { system.allow(ViolationKind::deadlock); }), "not deadlock"));
-  BOOST_TEST(contains(usage_error_of([&] { (void)system.run(); }), "no thread"));
+  BOOST_TEST(contains(error_of<UsageError>([&] { system.node("a"); }), "another node is named 'a'"));
+  BOOST_TEST(contains(error_of<UsageError>([&] { system.allow(ViolationKind::deadlock); }), "not deadlock"));
+  BOOST_TEST(contains(error_of<UsageError>([&] { (void)system.run(); }), "no thread"));
 
   send_data_then_flag();
-  BOOST_TEST(
-      contains(usage_error_of([&] { (void)system.run(Exhaustive{.profile = "rc-relaxd"}); }), "rc-relaxed"));
+  BOOST_TEST(contains(error_of<UsageError>([&] { (void)system.run(Exhaustive{.profile = "rc-relaxd"}); }),
+                      "rc-relaxed"));
   system.connect("wide", a, b, {.max_inline = 4096});
-  BOOST_TEST(contains(usage_error_of([&] { (void)system.run(Timed{.profile = "efa"}); }), "max_inline"));
+  BOOST_TEST(
+      contains(error_of<UsageError>([&] { (void)system.run(Timed{.profile = "efa"}); }), "max_inline"));
   system.barrier("start", {"sendr"});
-  BOOST_TEST(contains(usage_error_of([&] { (void)system.run(); }), "did you mean 'sender'"));
+  BOOST_TEST(contains(error_of<UsageError>([&] { (void)system.run(); }), "did you mean 'sender'"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,4 +1,5 @@
 // Bottlenecks, high-water marks and topologies.
+#include "support/messages.hpp"
 #include "support/scratch.hpp"
 #include "timed.hpp"
 
@@ -25,17 +26,7 @@ threads: {t: {node: host(0), steps: [{write: {qp: link, remote: x}}, {poll: link
 }
 
 std::string refusal(const std::string& network, int nodes = 2) {
-  try {
-    round_trip(network, nodes, 1);
-  } catch (const files::InputError& error) {
-    return error.what();
-  }
-  return "accepted";
-}
-
-bool says(const std::string& text, const std::string& part) {
-  BOOST_TEST_INFO(text);
-  return text.find(part) != text.npos;
+  return error_of([&] { round_trip(network, nodes, 1); });
 }
 
 std::string platform(const std::string& body, const std::string& routing = "Full") {
@@ -141,25 +132,25 @@ BOOST_AUTO_TEST_CASE(a_platform_file_gives_the_routes) {
   const std::string worked_out = scratch.write(
       "floyd.xml", platform(R"(<route src="n9" dst="n10"><link_ctn id="l"/></route>)", "Floyd"));
   BOOST_TEST(round_trip("{platform: " + worked_out + "}", 2, 1) == 6000, within(0.001));
-  BOOST_TEST(says(refusal("{platform: " + file + ", hosts: [n9, n11]}"), "no link joins"));
-  BOOST_TEST(says(refusal("{platform: " + file + ", hosts: [n9, m10]}"), "did you mean 'n10'"));
-  BOOST_TEST(says(refusal("{platform: " + file + "}", 4), "the nodes have 4 NICs"));
-  BOOST_TEST(says(refusal("{platform: " + scratch.path("none.xml") + "}"), "none.xml"));
+  BOOST_TEST(contains(refusal("{platform: " + file + ", hosts: [n9, n11]}"), "no link joins"));
+  BOOST_TEST(contains(refusal("{platform: " + file + ", hosts: [n9, m10]}"), "did you mean 'n10'"));
+  BOOST_TEST(contains(refusal("{platform: " + file + "}", 4), "the nodes have 4 NICs"));
+  BOOST_TEST(contains(refusal("{platform: " + scratch.path("none.xml") + "}"), "none.xml"));
   for (const std::string& bad :
        {platform("<route src="), platform(R"(<host id="n9" speed="1Gf"/>)"), std::string("a: b")}) {
-    BOOST_TEST(says(refusal("{platform: " + scratch.write("bad.xml", bad) + "}"),
-                    "bad.xml: not a usable SimGrid platform: "));
+    BOOST_TEST(contains(refusal("{platform: " + scratch.write("bad.xml", bad) + "}"),
+                        "bad.xml: not a usable SimGrid platform: "));
   }
   BOOST_TEST(round_trip("{}", 2, 1) == 400);
 }
 
 BOOST_AUTO_TEST_CASE(impossible_topologies_are_refused) {
-  BOOST_TEST(says(refusal("{topology: torus, dimensions: [2, 2]}", 5), "ports for only 4"));
-  BOOST_TEST(says(refusal("{topology: torus, dimensions: [1000, 1000]}"), "too large"));
-  BOOST_TEST(says(refusal("{topology: fat-tree, down: [2, 2], up: [1]}"), "a number for each level"));
-  BOOST_TEST(says(refusal("{topology: fattree}"), "did you mean 'fat-tree'"));
-  BOOST_TEST(says(refusal("{dimensions: [2]}"), "does not apply to a star"));
-  BOOST_TEST(says(refusal("{topology: dragonfly, groups: 3, routers: 2, ports: 1}"), "at most 2"));
+  BOOST_TEST(contains(refusal("{topology: torus, dimensions: [2, 2]}", 5), "ports for only 4"));
+  BOOST_TEST(contains(refusal("{topology: torus, dimensions: [1000, 1000]}"), "too large"));
+  BOOST_TEST(contains(refusal("{topology: fat-tree, down: [2, 2], up: [1]}"), "a number for each level"));
+  BOOST_TEST(contains(refusal("{topology: fattree}"), "did you mean 'fat-tree'"));
+  BOOST_TEST(contains(refusal("{dimensions: [2]}"), "does not apply to a star"));
+  BOOST_TEST(contains(refusal("{topology: dragonfly, groups: 3, routers: 2, ports: 1}"), "at most 2"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "support/messages.hpp"
 #include "support/scratch.hpp"
 #include "verbcheck/files/escape.hpp"
 #include "verbcheck/files/json.hpp"
@@ -208,6 +209,22 @@ BOOST_FIXTURE_TEST_CASE(the_device_has_the_limits_of_its_profile, Shell) {
   BOOST_TEST(exec("--profile small.yaml -- ibv_devinfo -v | tr -d '\\t'") == 0);
   for (const char* line : {"\nmax_sge:3\n", "\nmax_cqe:77\n", "\natomic_cap:ATOMIC_NONE"}) {
     BOOST_TEST(out.find(line) != std::string::npos, line << " in " << out << err);
+  }
+}
+
+// Soft-RoCE has neither of the next two, so the verbs backend is held to them here.
+BOOST_FIXTURE_TEST_CASE(the_verbs_backend_asks_for_relaxed_ordering_only_without_write_order, Shell) {
+  write("flag.yaml", content_of("scenarios/protocols/flag-after-data.yaml"));
+  const std::string replay = "--profile rc -- " + program + " run flag.yaml --backend verbs --repeat 300";
+  BOOST_TEST(exec(replay + " --profile rc") == 0, out << err);
+  BOOST_TEST(exec(replay + " --profile rc-relaxed") == 1, out << err);
+  BOOST_TEST(contains(out, "flag.yaml:22: assertion failed"));
+}
+
+BOOST_FIXTURE_TEST_CASE(probe_adds_line_order_only_if_the_device_reports_it, Shell) {
+  for (const auto& [profile, value] : {std::pair{"rc", "false"}, {"rc-inorder", "true"}}) {
+    BOOST_TEST(exec(fmt::format("--profile {} -- {} probe", profile, program)) == 0, err);
+    BOOST_TEST(contains(out, fmt::format("line-order: {{value: {}, basis: probed}}", value)));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "support/messages.hpp"
 #include "verbcheck/files/text.hpp"
 #include "verbcheck/model/profiles/catalog.hpp"
 #include "verbcheck/model/profiles/reader.hpp"
@@ -13,17 +14,9 @@ namespace {
 
 using enum Guarantee;
 
-constexpr const char* samples = "tests/model/profiles/samples";
+using tests::error_of;
 
-template <class Action>
-std::string error_of(Action action) {
-  try {
-    action();
-  } catch (const files::InputError& error) {
-    return error.what();
-  }
-  return "no error";
-}
+constexpr const char* samples = "tests/model/profiles/samples";
 
 // `body` begins on line 2.
 void expect_refusal(const std::string& body, const std::string& place, const std::string& words) {
