@@ -87,8 +87,7 @@ Result read_result(const std::string& source, const Json& json) {
 
 std::vector<Result> read_all(const std::string& source, const Json& json) {
   if (const std::int64_t format = json.at("format").integer(); format > newest_format) {
-    throw files::InputError(
-        fmt::format("format {} is newer than this release, which reads {}", format, newest_format));
+    throw files::InputError(files::too_new("format", format, newest_format));
   }
   if (const auto command = json.find("command"); command && !json.find("scenario") && !json.find("sweep")) {
     throw files::InputError(

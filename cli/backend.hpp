@@ -45,6 +45,9 @@ DeviceTraits verbs_device(const Arguments& arguments, const DeviceTraits& wanted
 // What the backend, or that device, cannot do of `layout`.
 std::vector<Remark> verbs_refusals(const Layout& layout, const DeviceTraits& device);
 
+// Ranks other than the first print and write nothing.
+bool is_first_rank(const Arguments& arguments);
+
 BackendRun run_verbs(const RunRequest& request);
 
 }  // namespace verbcheck::cli

@@ -2,16 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "verbcheck/cli/evidence.hpp"
 #include "verbcheck/cli/explain.hpp"
-#include "verbcheck/cli/interrupt.hpp"
-#include "verbcheck/cli/options.hpp"
-#include "verbcheck/cli/run.hpp"
 #include "verbcheck/cli/searching.hpp"
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/real/unsupported.hpp"
 
 namespace verbcheck::cli {
 namespace {
@@ -19,11 +12,22 @@ namespace {
 using report::TestResult;
 using report::TestStatus;
 
-constexpr std::uint64_t default_repeats_on_verbs = 10;
-constexpr std::chrono::seconds default_wait_for_a_violation(2);
-constexpr std::chrono::seconds time_to_consult_the_model(10);
+std::optional<std::string> wrong_bottleneck(const harness::Expectation& entry, const BackendRun& run) {
+  const std::string actual = run.bottleneck.value_or("");
+  if (!entry.bottleneck || actual.find(*entry.bottleneck) != std::string::npos) return std::nullopt;
+  return fmt::format("expected the bottleneck {}, but it is {}", files::in_quotes(*entry.bottleneck),
+                     run.bottleneck ? files::in_quotes(actual) : "not known");
+}
 
-TestResult ended(TestStatus status, std::string message = "", std::string report = "") {
+// CI runs `test`, so that is where an assertion that nothing reaches must show.
+std::string warning_text(const Subject& subject, const std::vector<Remark>& warnings) {
+  const std::string first = "warning: " + report::remark_text(subject, warnings.front());
+  return warnings.size() == 1 ? first : fmt::format("{} (`check` shows {} more)", first, warnings.size() - 1);
+}
+
+}  // namespace
+
+TestResult ended(TestStatus status, std::string message, std::string report) {
   return {.status = status, .message = std::move(message), .report = std::move(report)};
 }
 
@@ -41,103 +45,6 @@ std::string run_report(const RunRequest& request, const BackendRun& run) {
   return report::run_text(request.subject, run.result, findings_of(request, run), {.where = run.where}) +
          run.text;
 }
-
-std::optional<std::string> wrong_bottleneck(const harness::Expectation& entry, const BackendRun& run) {
-  const std::string actual = run.bottleneck.value_or("");
-  if (!entry.bottleneck || actual.find(*entry.bottleneck) != std::string::npos) return std::nullopt;
-  return fmt::format("expected the bottleneck {}, but it is {}", files::in_quotes(*entry.bottleneck),
-                     run.bottleneck ? files::in_quotes(actual) : "not known");
-}
-
-// CI runs `test`, so that is where an assertion that nothing reaches must show.
-std::string warning_text(const Subject& subject, const std::vector<Remark>& warnings) {
-  const std::string first = "warning: " + report::remark_text(subject, warnings.front());
-  return warnings.size() == 1 ? first : fmt::format("{} (`check` shows {} more)", first, warnings.size() - 1);
-}
-
-model::SearchResult consult_model(const Trial& trial, const DeviceTraits& device) {
-  model::SearchOptions options = search_options(trial.arguments);
-  options.shrink = false;
-  options.time_limit = time_to_consult_the_model;
-  options.enough = [](const model::Findings&) { return false; };
-  return model::search(trial.subject.program(), device, options);
-}
-
-// What the hardware did, set against all executions of the model on a profile with the device's own traits.
-struct ModelsView {
-  std::optional<std::string> impossible;
-  std::optional<std::string> why_not_made;
-};
-
-ModelsView compare_with_model(const Trial& trial, const DeviceTraits& device, const Evidence& seen) {
-  if (seen.kinds.empty() && trial.subject.program().layout().observed.empty()) return {};
-  if (is_timed(trial.entry)) return {.why_not_made = "the entry is for `run`"};
-
-  const model::SearchResult result = consult_model(trial, device);
-  const Evidence allowed(result.findings);
-  std::optional<std::string> beyond;
-  for (const Outcome& outcome : seen.outcomes) {
-    if (!outcome.empty() && !allowed.outcomes.contains(outcome)) beyond = trial.subject.outcome_text(outcome);
-  }
-  if (!allowed.kinds.has_all(seen.kinds)) beyond = files::listed(report::names_in(seen.kinds), "and");
-  if (!beyond) return {};
-
-  if (allowed.kinds.meets(missed_by_devices))
-    return {.why_not_made = "it stops at a violation that a device can miss, and so never gives " + *beyond};
-  if (!result.exhaustive) return {.why_not_made = "its search was cut off before it found " + *beyond};
-  return {.impossible = beyond};
-}
-
-bool needs_last_wqe_event(const Trial& trial, const DeviceTraits& device) {
-  const auto& features = trial.subject.program().layout().features;
-  const bool has_srq =
-      std::ranges::any_of(features, [](const auto& use) { return use.feature == Feature::srq; });
-  if (!has_srq || is_timed(trial.entry)) return false;
-  const auto can_hang = [&](bool reports_last_wqe) {
-    DeviceTraits traits = device;
-    traits.habits.reports_last_wqe = reports_last_wqe;
-    return Evidence(consult_model(trial, traits).findings).kinds.has(ViolationKind::deadlock);
-  };
-  return can_hang(false) && !can_hang(true);
-}
-
-std::optional<std::string> reason_to_skip(const Trial& trial, const DeviceTraits& device) {
-  const Subject& subject = trial.subject;
-  const DeviceTraits& wanted = subject.profile.device;
-  const Guarantees lacking = wanted.guarantees - device.guarantees;
-  if (!lacking.empty())
-    return "the device does not promise " + files::listed(report::names_in(lacking), "or");
-  const std::vector<Remark> refusals = verbs_refusals(subject.program().layout(), device);
-  if (!refusals.empty()) return report::remark_text(subject, refusals.front());
-  if (wanted.habits.reports_last_wqe && !device.habits.reports_last_wqe &&
-      needs_last_wqe_event(trial, device))
-    return "it waits for last_wqe_reached, which the device does not raise";
-  return std::nullopt;
-}
-
-bool gave_up_waiting(const Trial& trial, const DeviceTraits& device, const RunResult& result) {
-  return device.habits.times_out_without_receive && trial.entry.violation == ViolationKind::deadlock &&
-         result.violation && result.violation->kind == ViolationKind::completion_error &&
-         std::string_view(result.violation->what()).ends_with(name_of(Status::retry_exc_err));
-}
-
-// Hardware need not show what it may do, so what the entry wants to be reachable is only noted.
-TestResult note_sightings(const Trial& trial, const RunResult& result) {
-  const harness::Expectation& entry = trial.entry;
-  const std::optional<std::string> missing = omission(trial, Evidence(result));
-  // A device cannot tell a deadlock from a long wait.
-  if (entry.violation == ViolationKind::deadlock && result.cut_off)
-    return ended(TestStatus::observed, *result.cut_off);
-  if (entry.violation || !entry.allowed.empty()) {
-    if (!missing) return ended(TestStatus::observed);
-    return ended(TestStatus::not_observed, *missing + " in " + files::counted(result.runs, "run"));
-  }
-  const bool has_figures = !entry.bounds.empty() || entry.bottleneck;
-  return ended(TestStatus::passed,
-               has_figures ? "its bounds are for the simulator, and are not held here" : "");
-}
-
-}  // namespace
 
 TestResult judge_by_search(const Trial& trial) {
   const auto& [arguments, subject, entry] = trial;
@@ -181,57 +88,6 @@ TestResult judge_by_simulation(const Trial& trial) {
   if (!wrong) wrong = missed_bound(trial, run.result);
   if (!wrong) wrong = wrong_bottleneck(trial.entry, run);
   return wrong ? ended(TestStatus::failed, *wrong, run_report(request, run)) : ended(TestStatus::passed);
-}
-
-TestResult judge_on_verbs(const Trial& trial) {
-  const auto& [arguments, subject, entry] = trial;
-  const DeviceTraits device = verbs_device(arguments, subject.profile.device);
-  if (const auto reason = reason_to_skip(trial, device)) return ended(TestStatus::skipped, *reason);
-
-  RunRequest request = request_for(trial);
-  if (!arguments.has(repeat_option) && !is_timed(entry)) request.repeat = default_repeats_on_verbs;
-  if (entry.violation && !request.time_limit) request.time_limit = default_wait_for_a_violation;
-  BackendRun run;
-  try {
-    require_support(subject);
-    run = run_verbs(request);
-  } catch (const real::Unsupported& refusal) {
-    return ended(TestStatus::skipped, report::remark_text(subject, refusal.reasons.front()));
-  }
-  if (!run.reports) return ended(TestStatus::skipped, "the first rank judges it");
-  if (gave_up_waiting(trial, device, run.result)) {
-    return ended(
-        TestStatus::not_observed,
-        fmt::format(
-            "{}, where `check` has it wait for ever: the device has the habit times_out_without_receive",
-            run.result.violation->what()));
-  }
-
-  const Evidence seen(run.result);
-  const auto [impossible, why_not_compared] = compare_with_model(trial, device, seen);
-  if (impossible) {
-    return ended(TestStatus::refuted,
-                 "THE DEVICE REFUTES THE MODEL: it gave " + *impossible + ", which `check` forbids",
-                 run_report(request, run));
-  }
-  if (const auto wrong = contradiction(trial, seen)) {
-    const bool sees_failures = subject.program().layout().allowed.has(ViolationKind::completion_error);
-    // Only `check` can vouch that the device's habits explain the difference.
-    if (sees_failures && !why_not_compared && device.habits != subject.profile.device.habits) {
-      return ended(TestStatus::skipped,
-                   fmt::format("the device reports failures differently from profile {}: {}",
-                               subject.profile.device.name, *wrong));
-    }
-    return ended(TestStatus::failed, *wrong, run_report(request, run));
-  }
-  if (run.result.cut_off && (!entry.violation || interrupt_flag())) {
-    return ended(TestStatus::incomplete, *run.result.cut_off, run_report(request, run));
-  }
-  TestResult result = note_sightings(trial, run.result);
-  if (why_not_compared && !is_timed(entry)) {
-    result.message += (result.message.empty() ? "" : "; ") + ("not held to `check`: " + *why_not_compared);
-  }
-  return result;
 }
 
 }  // namespace verbcheck::cli

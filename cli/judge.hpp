@@ -1,6 +1,7 @@
 // Holds one entry of a scenario's `expect` list.
 #pragma once
 
+#include "verbcheck/cli/run.hpp"
 #include "verbcheck/cli/subject.hpp"
 #include "verbcheck/report/test_results.hpp"
 
@@ -16,5 +17,11 @@ struct Trial {
 report::TestResult judge_by_search(const Trial& trial);
 report::TestResult judge_by_simulation(const Trial& trial);
 report::TestResult judge_on_verbs(const Trial& trial);
+
+// What those three share.
+report::TestResult ended(report::TestStatus status, std::string message = "", std::string report = "");
+bool is_timed(const harness::Expectation& entry);
+RunRequest request_for(const Trial& trial);
+std::string run_report(const RunRequest& request, const BackendRun& run);
 
 }  // namespace verbcheck::cli

@@ -75,8 +75,7 @@ std::string description_of(const RunRequest& request) {
   return text + model::to_yaml({.device = subject.profile.device});
 }
 
-real::RankPlan chosen_ranks(const RunRequest& request) {
-  const Arguments& arguments = request.arguments;
+real::RankPlan chosen_ranks(const Arguments& arguments) {
   constexpr std::uint64_t most = std::numeric_limits<std::int32_t>::max();
   const real::RankFlags flags{arguments.count(rank_option, 0, most), arguments.count(ranks_option, 1, most),
                               arguments.text(rendezvous_option).value_or(""),
@@ -87,18 +86,18 @@ real::RankPlan chosen_ranks(const RunRequest& request) {
                      "needs --rank and --ranks, or a launcher such as mpirun");
   }
   plan.patience = arguments.time(peer_timeout_option).value_or(plan.patience);
-  if (plan.size > 1) plan.description = description_of(request);
   return plan;
 }
 
 real::RunOptions options_for(const RunRequest& request) {
   real::RunOptions options{.profile = request.subject.profile.device,
                            .devices = chosen_devices(request.arguments),
-                           .ranks = chosen_ranks(request),
+                           .ranks = chosen_ranks(request.arguments),
                            .repeat = request.repeat,
                            .seed = request.seed,
                            .cpus = chosen_cpus(request.arguments),
                            .interrupted = [&flag = interrupt_flag()] { return flag.load(); }};
+  if (options.ranks.size > 1) options.ranks.description = description_of(request);
   options.time_limit = request.time_limit.value_or(options.time_limit);
   return options;
 }
@@ -151,6 +150,7 @@ DeviceTraits verbs_device(const Arguments& arguments, const DeviceTraits& wanted
 
   // The backend holds the program to these, whatever the device would let pass.
   device.habits.frees_slots_unpolled = wanted.habits.frees_slots_unpolled;
+  device.habits.refuses_unaligned_atomics = wanted.habits.refuses_unaligned_atomics;
   device.habits.keeps_entries_of_dead_qps &= wanted.habits.keeps_entries_of_dead_qps;
   device.features -=
       Features{Feature::reads, Feature::atomics, Feature::fence, Feature::unsignaled} - wanted.features;
@@ -167,6 +167,8 @@ DeviceTraits verbs_device(const Arguments& arguments, const DeviceTraits& wanted
 std::vector<Remark> verbs_refusals(const Layout& layout, const DeviceTraits& device) {
   return real::refusals(layout, device);
 }
+
+bool is_first_rank(const Arguments& arguments) { return chosen_ranks(arguments).rank == 0; }
 
 BackendRun run_verbs(const RunRequest& request) {
   const real::RunOptions options = options_for(request);

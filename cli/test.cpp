@@ -25,8 +25,7 @@ TestResult judge(const Arguments& arguments, const PlannedTest& test) {
   const Trial trial{arguments, *test.subject, test.entry};
   try {
     if (uses_verbs(arguments)) return judge_on_verbs(trial);
-    const bool is_timed = test.entry.command == harness::Expectation::Command::run;
-    return is_timed ? judge_by_simulation(trial) : judge_by_search(trial);
+    return is_timed(test.entry) ? judge_by_simulation(trial) : judge_by_search(trial);
   } catch (const files::InputError& error) {
     if (error.place.file.starts_with("--")) throw;
     return {.status = TestStatus::error, .message = error.what()};
@@ -49,6 +48,7 @@ int test(const Arguments& arguments) {
   const unsigned jobs = on_verbs ? 1 : chosen_jobs(arguments, 0);
   const std::vector<PlannedTest> plan = plan_tests(arguments);
   check_outputs(arguments);
+  const bool reports = !on_verbs || is_first_rank(arguments);
 
   const report::Palette palette = text_style(arguments).palette;
   report::TestResults results;
@@ -57,13 +57,16 @@ int test(const Arguments& arguments) {
       [&](std::size_t, const std::string& answer) {
         const TestResult& result =
             results.emplace_back(TestResult::from_json(files::Json::parse({"", answer})));
-        if (result.status == TestStatus::passed && arguments.has(quiet_option)) return;
+        if (!reports || (result.status == TestStatus::passed && arguments.has(quiet_option))) return;
         say(arguments, report::test_text(result, palette));
       });
 
-  say(arguments, report::test_summary(results, Clock::now() - start, palette));
-  if (const auto path = arguments.text(junit_option)) files::write_output(*path, report::junit_xml(results));
-  write_json(arguments, report::test_json(results));
+  if (reports) {
+    say(arguments, report::test_summary(results, Clock::now() - start, palette));
+    if (const auto path = arguments.text(junit_option))
+      files::write_output(*path, report::junit_xml(results));
+    write_json(arguments, report::test_json(results));
+  }
   return count_of(results, TestStatus::error) > 0 ? exit_status::bad_input
                                                   : exit_status_of(verdict_of(results));
 }

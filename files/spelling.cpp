@@ -84,6 +84,11 @@ std::string unknown_name(std::string_view what, std::string_view word, const Nam
   return "unknown " + std::string(what) + " " + in_quotes(word) + suggestion(word, names);
 }
 
+std::string too_new(std::string_view key, std::int64_t found, std::int64_t newest) {
+  return fmt::format("{0} {1} is newer than this verbcheck, which reads {0} {2}; upgrade verbcheck", key,
+                     found, newest);
+}
+
 std::string listed(const Names& names, std::string_view conjunction) {
   std::string text;
   for (std::size_t i = 0; i < names.size(); ++i) {

@@ -1,6 +1,7 @@
 // Words for messages about names that are not known.
 #pragma once
 
+#include <cstdint>
 #include <initializer_list>
 #include <optional>
 #include <ranges>
@@ -33,6 +34,9 @@ std::string suggestion(std::string_view word, const Names& names);
 
 // "unknown key 'sise'; did you mean 'size'?", where `what` is "key".
 std::string unknown_name(std::string_view what, std::string_view word, const Names& names);
+
+// "format 2 is newer than this verbcheck, ...", where `key` is "format".
+std::string too_new(std::string_view key, std::int64_t found, std::int64_t newest);
 
 // "a, b or c", where `conjunction` is "or".
 std::string listed(const Names& names, std::string_view conjunction);

@@ -143,10 +143,7 @@ void require_version(const YamlNode& root, std::string_view key, int newest) {
     root.fail(fmt::format("the key '{0}' is missing; begin the file with '{0}: {1}'", key, newest));
   }
   const std::int64_t number = version->integer(1);
-  if (number > newest) {
-    version->fail(fmt::format("{0} {1} is newer than this verbcheck, which reads {0} {2}; upgrade verbcheck",
-                              key, number, newest));
-  }
+  if (number > newest) version->fail(too_new(key, number, newest));
 }
 
 }  // namespace verbcheck::files

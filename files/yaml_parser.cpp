@@ -137,11 +137,13 @@ class Reading : public YAML::EventHandler {
     } catch (const InputError&) {
       if (runs_taken_ == runs_.size()) throw;
     } catch (const FalseRun&) {
+      met_false_run_ = true;
     }
     return std::nullopt;
   }
 
   std::size_t runs_taken() const { return runs_taken_; }
+  bool met_false_run() const { return met_false_run_; }
 
  private:
   void parse() {
@@ -154,10 +156,8 @@ class Reading : public YAML::EventHandler {
       refuse_depth(source_, offset_of(error.mark));
     } catch (const YAML::Exception& error) {
       const std::size_t offset = offset_of(error.mark);
-      if (error.msg.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR) && tree_.knows_alias(offset)) {
-        runs_taken_ = 0;  // One of them held the anchor.
-        if (!runs_.empty()) throw FalseRun{};
-      }
+      // If the tree knows the anchor, one of the runs held it.
+      if (error.msg.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR) && tree_.knows_alias(offset)) runs_taken_ = 0;
       explain_syntax_error(source_, offset, error.msg, tree_.open_bracket());
     }
   }
@@ -176,12 +176,23 @@ class Reading : public YAML::EventHandler {
   }
 
   void OnDocumentEnd() override {}
-  void OnNull(const YAML::Mark& mark, YAML::anchor_t) override { tree_.add_null(arrive_at(mark)); }
+
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t) override {
+    const std::size_t offset = arrive_at(mark);
+    // Whether yaml-cpp lets a key pass without its colon depends on all the text after it.
+    if (offset == last_scalar_ && !tree_.open_bracket() && !runs_.empty()) {
+      runs_taken_ = 0;
+      throw FalseRun{};
+    }
+    tree_.add_null(offset);
+  }
+
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t) override { tree_.add_alias(arrive_at(mark)); }
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t,
                 const std::string& text) override {
-    const std::size_t offset = skip_properties(source_, arrive_at(mark));
+    last_scalar_ = arrive_at(mark);
+    const std::size_t offset = skip_properties(source_, *last_scalar_);
     refuse_open_quote(source_, offset);
     tree_.add_scalar(offset, repair_.undone(text), tag == "?");
   }
@@ -241,18 +252,22 @@ class Reading : public YAML::EventHandler {
   Feeder feeder_;
   YamlTree tree_;
   std::size_t runs_taken_ = 0;
+  bool met_false_run_ = false;
   std::optional<std::size_t> document_start_;
+  std::optional<std::size_t> last_scalar_;
 };
 
 }  // namespace
 
-YamlNode parse_yaml(const TextFile& file, std::span<const PlainRun> runs) {
+YamlNode parse_yaml(const TextFile& file, std::vector<PlainRun> runs) {
+  constexpr int most_single_retries = 2;
   const auto source = std::make_shared<const YamlSource>(file);
   refuse_control_characters(*source);
-  for (;;) {
+  for (int retries = 0;; ++retries) {
     Reading reading(source, runs);
     if (std::optional<YamlNode> root = reading.read()) return *std::move(root);
-    runs = runs.first(reading.runs_taken());
+    const auto doubted = runs.begin() + static_cast<std::ptrdiff_t>(reading.runs_taken());
+    runs.erase(doubted, reading.met_false_run() && retries < most_single_retries ? doubted + 1 : runs.end());
   }
 }
 

@@ -207,7 +207,8 @@ PlainRun run_at(std::string_view text, std::size_t start, std::optional<std::siz
 
 std::vector<PlainRun> find_plain_runs(std::string_view text, std::size_t least_bytes) {
   std::vector<PlainRun> runs;
-  if (text.size() < least_bytes) return runs;
+  // yaml-cpp would drop this second byte-order mark, and count its offsets from there.
+  if (text.size() < least_bytes || text.starts_with("\ufeff")) return runs;
   // An entry may begin on any line, and after any comma.
   for (std::size_t at = 0; at < text.size(); ++at) {
     const bool begins_line = at == 0 || text[at - 1] == '\n';

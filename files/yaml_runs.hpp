@@ -33,6 +33,6 @@ struct PlainRun {
 std::vector<PlainRun> find_plain_runs(std::string_view text, std::size_t least_bytes);
 
 // The tree is the same whichever runs of the file it is told of. So is whether there is one.
-YamlNode parse_yaml(const TextFile& file, std::span<const PlainRun> runs);
+YamlNode parse_yaml(const TextFile& file, std::vector<PlainRun> runs);
 
 }  // namespace verbcheck::files

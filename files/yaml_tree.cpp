@@ -93,7 +93,13 @@ void YamlTree::open(std::size_t offset, YamlKind kind, bool in_brackets) {
 
 void YamlTree::close() {
   Collection& closed = open_.back();
-  if (closed.merge) apply_merge(closed.merge->value, entries_of(*closed.tree.data));
+  if (closed.merge) {
+    YamlData::Entries& entries = entries_of(*closed.tree.data);
+    apply_merge(closed.merge->value, entries);
+    // Merges inside merges copy the same entries again.
+    merged_entries_ += entries.size();
+    if (merged_entries_ > yaml_node_limit) refuse_count(*source_, closed.tree.data->offset);
+  }
   Subtree tree = std::move(closed.tree);
   Subtree* const anchor = closed.anchor;
   open_.pop_back();

@@ -64,6 +64,7 @@ class YamlTree {
   Subtree* next_anchor_ = nullptr;
   std::shared_ptr<YamlData> root_;
   std::size_t total_weight_ = 0;
+  std::size_t merged_entries_ = 0;
   std::size_t next_tab_;  // Lines before its line need no look at their indentation.
 };
 

@@ -2,6 +2,7 @@
 
 #include "verbcheck/harness/compiler/evaluator.hpp"
 #include "verbcheck/harness/interpreter/decoder.hpp"
+#include "verbcheck/harness/limits.hpp"
 
 namespace verbcheck::harness {
 namespace {
@@ -53,6 +54,7 @@ double Constants::bandwidth(const files::YamlNode& node) const {
 
 std::size_t Constants::word(const files::YamlNode& node, std::string_view what,
                             const files::Names& words) const {
+  world_->count_terms(node.text().size() / limits::bytes_per_term);
   if (node.text().find(" if ") == std::string::npos) return node.one_of(what, words);
   return constant(*world_, *scope_, node, [&](Evaluator& evaluator, const Expr& expr) {
     return Term(static_cast<std::int64_t>(evaluator.word(expr, what, words)));
@@ -69,7 +71,10 @@ Rights Constants::rights(const files::YamlNode& node) const {
   files::Names words = spellings(Right{});
   words.emplace_back("none");
   Rights rights;
-  for (const files::YamlNode& item : node.one_or_more()) {
+  const std::vector<files::YamlNode> items = node.one_or_more();
+  // It is read for each member of a group, and only repeats can make it longer than this.
+  if (items.size() > words.size()) world_->count_terms(items.size());
+  for (const files::YamlNode& item : items) {
     const std::size_t index = word(item, "right", words);
     if (index + 1 < words.size()) rights.add(id_at<Right>(index));
   }

@@ -14,10 +14,12 @@ inline constexpr std::size_t step_depth = 200;   // Through procedures too.
 inline constexpr std::size_t registers = 2048;   // Variables, fields and intermediate values of one thread.
 inline constexpr std::size_t objects = 200'000;  // Nodes, threads, buffers, queue pairs, ... together.
 inline constexpr std::size_t instructions = 500'000;
-inline constexpr std::size_t copied_text =
-    64'000'000;  // Each member has its name, and each call its assertions.
+// Each member has its name, and each call its assertions.
+inline constexpr std::size_t copied_text = 64'000'000;
 inline constexpr std::size_t terms = 3'000'000;
-inline constexpr std::size_t lanes =
-    20'000'000;  // Each use of a value counts once for each thread that it differs for.
+inline constexpr std::size_t bytes_per_term = 256;  // A longer word counts as several.
+inline constexpr std::size_t terms_per_empty_group = 4;
+// Each use of a value counts once for each thread that it differs for.
+inline constexpr std::size_t lanes = 20'000'000;
 
 }  // namespace verbcheck::harness::limits

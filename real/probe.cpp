@@ -7,7 +7,7 @@
 #include <fstream>
 #include <thread>
 
-#include "verbcheck/real/device/port.hpp"
+#include "verbcheck/real/device/qp_states.hpp"
 
 namespace verbcheck::real {
 namespace {
@@ -19,18 +19,29 @@ constexpr std::uint32_t most_inline_tried = 64 * 1024;
 class Trial {
  public:
   explicit Trial(const Port& port)
-      : context_(open_device(port.device)),
-        pd_(made(ibv_alloc_pd(context_.get()), "allocate a protection domain")),
-        cq_(made(ibv_create_cq(context_.get(), trial_depth, nullptr, nullptr, 0), "create a CQ")) {}
+      : nic_(port),
+        cq_(made(ibv_create_cq(nic_.context(), trial_depth, nullptr, nullptr, 0), "create a CQ")) {}
 
   QpHandle create(ibv_qp_type type, std::uint32_t max_inline = 0) {
     ibv_qp_init_attr wish{.send_cq = cq_.get(),
                           .recv_cq = cq_.get(),
                           .cap = {trial_depth, trial_depth, 1, 1, max_inline},
                           .qp_type = type};
-    QpHandle qp(ibv_create_qp(pd_.get(), &wish));
+    QpHandle qp(ibv_create_qp(nic_.domain(0).pd.get(), &wish));
     granted_ = wish.cap;
     return qp;
+  }
+
+  // It sends nothing. False if the port has no route to itself.
+  bool connect_to_itself(ibv_qp* qp) {
+    const msg::Endpoint own = describe(*qp, nic_, {}, nic_.traits().limits);
+    try {
+      make_created(qp, nic_);
+      make_ready(qp, nic_, {}, own, own);
+    } catch (const EnvironmentError&) {
+      return false;
+    }
+    return true;
   }
 
   // No attribute holds it.
@@ -47,8 +58,7 @@ class Trial {
   int cq_depth() const { return cq_->cqe; }
 
  private:
-  ContextHandle context_;
-  PdHandle pd_;
+  Nic nic_;
   CqHandle cq_;
   ibv_qp_cap granted_{};
 };
@@ -133,6 +143,8 @@ Probe probe(const DeviceChoice& choice, Effort effort) {
                             {"cq_depth", trial.cq_depth()},
                             {"inline_unasked", trial.granted().max_inline_data}});
 
+  // mlx5 promises no order for a queue pair that is not ready to send.
+  found.granted["loopback"] = trial.connect_to_itself(qp.get()) ? "1" : "0";
   const bool in_order = places_in_order(qp.get());
   found.queried["data_in_order"] = in_order ? "1" : "0";
   traits.guarantees.set(Guarantee::line_order, in_order);

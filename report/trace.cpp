@@ -26,12 +26,7 @@ void require_trace(const Json& json, const std::string& name) {
   if (!json.find("moves")) throw InputError({name}, "this is not a trace; --trace OUT saves one");
   const std::int64_t format = json.at("format").integer();
   if (format < 1) throw InputError(fmt::format("there is no format {}", format));
-  if (format > trace_format) {
-    throw InputError({name},
-                     fmt::format("format {} is newer than this verbcheck, which reads format {}; upgrade "
-                                 "verbcheck",
-                                 format, trace_format));
-  }
+  if (format > trace_format) throw InputError({name}, files::too_new("format", format, trace_format));
 }
 
 Guarantees guarantees_of(const Json& list) {

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "verbcheck/files/quantity.hpp"
 #include "verbcheck/files/spelling.hpp"
 
 namespace verbcheck::analysis {
@@ -21,6 +22,21 @@ double plausible(double value, std::string_view what) {
 }
 
 }  // namespace
+
+// A cell such as "2 us" says its own unit.
+RowCells::RowCells(std::vector<Column> columns, TableRow row)
+    : columns_(std::move(columns)), row_(std::move(row)) {
+  for (std::size_t i = 0; i < std::min(columns_.size(), row_.cells.size()); ++i) {
+    std::string& text = row_.cells[i];
+    const std::size_t suffix = text.find_first_not_of("0123456789.");
+    if (columns_[i].role <= Role::iterations || suffix == 0 || suffix == text.npos) continue;
+    if (const auto unit = unit_for(columns_[i].role, files::trimmed(std::string_view(text).substr(suffix)))) {
+      columns_[i].unit = unit;
+      columns_[i].exact_unit = true;
+      text.resize(suffix);
+    }
+  }
+}
 
 Column* RowCells::value_column(Metric metric) {
   const auto roles = metric == Metric::latency ? std::pair(Role::typical_latency, Role::mean_latency)
@@ -47,8 +63,13 @@ std::optional<std::uint64_t> RowCells::count(Role role) const {
   const auto index = find_column(columns_, role);
   if (!index) return std::nullopt;
   const auto count = count_in(cell(*index), role == Role::size ? 1024 : 1000);
-  if (!count) throw BadRow(files::in_quotes(cell(*index)) + " is not a whole number");
-  return count;
+  if (count) return count;
+  try {
+    if (role == Role::size) files::parse_size(cell(*index), {});
+  } catch (const files::InputError& advice) {
+    throw BadRow(advice.cause);
+  }
+  throw BadRow(files::in_quotes(cell(*index)) + " is not a whole number up to 10^15");
 }
 
 std::optional<Number> RowCells::in_common_units(Role role) const {

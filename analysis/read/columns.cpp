@@ -13,6 +13,11 @@ bool has_any(std::string_view key, Keys parts) {
   return std::ranges::any_of(parts, [&](std::string_view part) { return contains(key, part); });
 }
 
+// Bits and bytes differ by the case of one letter, which a title in capitals has lost.
+bool is_bits_or_bytes(std::string_view word) {
+  return is_among(word, {"MBPS", "GBPS", "MB/S", "GB/S", "MB/SEC", "GB/SEC"});
+}
+
 std::optional<Unit> unit_spelt(std::string_view word) {
   const std::string key = key_of(word);
   if (word.starts_with("µs") || word.starts_with("μs") ||
@@ -25,9 +30,8 @@ std::optional<Unit> unit_spelt(std::string_view word) {
   if (is_among(key, {"gibs", "gibsec", "gibps"})) return Unit::gibibytes;
   if (is_among(key, {"mbits", "mbitsec", "mbitssec"})) return Unit::megabits;
   if (is_among(key, {"gbits", "gbitsec", "gbitssec"})) return Unit::gigabits;
-  // Bits and bytes differ by the case of one letter, which a title in capitals has lost.
+  if (is_bits_or_bytes(word)) return std::nullopt;
   const bool bytes = contains(word, "B");
-  if (is_among(word, {"MBPS", "GBPS"})) return std::nullopt;
   if (is_among(key, {"mbs", "mbsec", "mbps"})) return bytes ? Unit::megabytes : Unit::megabits;
   if (is_among(key, {"gbs", "gbsec", "gbps"})) return bytes ? Unit::gigabytes : Unit::gigabits;
   if (is_among(key, {"mpps", "mxferssec", "mops", "mmsgs"})) return Unit::million_messages;
@@ -35,12 +39,12 @@ std::optional<Unit> unit_spelt(std::string_view word) {
   return std::nullopt;
 }
 
-std::optional<Unit> unit_in(std::string_view title) {
+std::string_view last_word_of(std::string_view title) {
   const Words words = split(title, " \t_()[],");
-  return words.empty() ? std::nullopt : unit_spelt(words.back());
+  return words.empty() ? std::string_view() : words.back();
 }
 
-Role role_of(std::string_view key, std::optional<Unit> unit) {
+Role role_of(std::string_view key, std::string_view last_word) {
   if (is_among(key, {"bytes", "size", "sizeb", "sizebytes", "msgsize", "messagesize", "messagesizebytes"})) {
     return Role::size;
   }
@@ -52,7 +56,8 @@ Role role_of(std::string_view key, std::optional<Unit> unit) {
   if (has_any(key, {"msgrate", "messagerate"})) return Role::message_rate;
   if (has_any(key, {"bw", "bandwidth", "throughput"})) return Role::bandwidth;
   if (has_any(key, {"latency", "tavg"}) || key == "lat") return Role::mean_latency;
-  if (!unit) return Role::other;
+  const std::optional<Unit> unit = unit_spelt(last_word);
+  if (!unit) return is_bits_or_bytes(last_word) ? Role::bandwidth : Role::other;
   if (metric_of(*unit) == Metric::latency) return Role::mean_latency;
   return metric_of(*unit) == Metric::bandwidth ? Role::bandwidth : Role::message_rate;
 }
@@ -100,12 +105,17 @@ bool has_value_column(std::span<const Column> columns) {
 }
 
 Column column_titled(std::string_view title) {
-  const std::optional<Unit> unit = unit_in(title);
-  const Role role = role_of(key_of(title), unit);
+  const std::string_view last_word = last_word_of(title);
+  const Role role = role_of(key_of(title), last_word);
+  return {role, unit_for(role, last_word)};
+}
+
+std::optional<Unit> unit_for(Role role, std::string_view word) {
+  const std::optional<Unit> unit = unit_spelt(word);
   const Metric metric = role == Role::bandwidth      ? Metric::bandwidth
                         : role == Role::message_rate ? Metric::message_rate
                                                      : Metric::latency;
-  return {role, unit && metric_of(*unit) == metric ? unit : std::nullopt};
+  return unit && metric_of(*unit) == metric ? unit : std::nullopt;
 }
 
 std::vector<Column> columns_in(std::string_view line) {

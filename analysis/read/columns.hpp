@@ -29,6 +29,9 @@ bool has_value_column(std::span<const Column> columns);
 
 Column column_titled(std::string_view title);
 
+// The unit that `word` spells, if a column of this role can have it.
+std::optional<Unit> unit_for(Role role, std::string_view word);
+
 // Empty unless the line is the titles of a perftest, OSU or fabtests table.
 std::vector<Column> columns_in(std::string_view line);
 

@@ -128,10 +128,11 @@ class CsvReader {
   // False if there is no row.
   bool read(Records records, Collector& collector) const {
     bool has_rows = false;
+    bool is_noted = false;
     const auto has_mark = [](const std::string& cell) { return cell.find_first_of(".,") != cell.npos; };
     const Records all = records;
-    std::optional<std::optional<char>>
-        shown;  // Looked for once a row needs it: that may take the whole file.
+    // Looked for once a row needs it: that may take the whole file.
+    std::optional<std::optional<char>> shown;
     while (auto record = records.next()) {
       const Cells& cells = record->cells;
       if (!records.damage().empty()) throw files::InputError({file_, record->line}, records.damage());
@@ -139,7 +140,13 @@ class CsvReader {
       if (is_remark || is_blank(cells) || cells == titles_) continue;
       if (!shown && std::ranges::any_of(cells, has_mark)) shown = decimal_mark(all);
       const std::optional<char> mark = shown.value_or(std::nullopt);
-      if (!mark && records.separator() != ',') refuse_ambiguous_numbers(*record);
+      if (const std::string* doubtful = mark || is_noted ? nullptr : value_with_comma(*record)) {
+        if (records.separator() != ',') refuse_ambiguous_number(*doubtful, record->line);
+        collector.note(
+            record->line,
+            fmt::format("the comma in '{}' and those below are taken to stand between thousands", *doubtful));
+        is_noted = true;
+      }
       const Table table = table_of(*record, mark.value_or('.'));
       collector.add(table, *record);
       collector.end_table();
@@ -160,14 +167,19 @@ class CsvReader {
     return index && *index < record.cells.size() ? std::string_view(record.cells[*index]) : "";
   }
 
-  void refuse_ambiguous_numbers(const TableRow& record) const {
+  const std::string* value_with_comma(const TableRow& record) const {
     for (std::size_t i = 0; i < std::min(columns_.size(), record.cells.size()); ++i) {
-      if ((columns_[i].role <= Role::iterations && i != value_) || !contains(record.cells[i], ",")) continue;
-      throw files::InputError({file_, record.line},
-                              fmt::format("the comma in '{}' may stand before decimals or between thousands; "
-                                          "save the numbers with a decimal point",
-                                          record.cells[i]));
+      const bool is_value = columns_[i].role > Role::iterations || i == value_;
+      if (is_value && contains(record.cells[i], ",")) return &record.cells[i];
     }
+    return nullptr;
+  }
+
+  [[noreturn]] void refuse_ambiguous_number(const std::string& cell, int line) const {
+    throw files::InputError({file_, line},
+                            fmt::format("the comma in '{}' may stand before decimals or between thousands; "
+                                        "save the numbers with a decimal point",
+                                        cell));
   }
 
   // Each record may name its own benchmark and settings, and so is a table. Its numbers are made plain.

@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "verbcheck/harness/limits.hpp"
+
 namespace verbcheck::harness {
 namespace {
 
@@ -45,7 +47,7 @@ void require_arguments(const Expr& call, std::size_t count) {
 }  // namespace
 
 Value Evaluator::value(const Expr& expr) {
-  world_.count_terms(1);
+  world_.count_terms(1 + expr.name.size() / limits::bytes_per_term);
   const std::vector<Expr>& parts = expr.parts;
   const auto second_truth = [&] { return Value{truth(parts[1]), Type::number}; };
   switch (expr.kind) {

@@ -11,7 +11,8 @@ namespace verbcheck::harness {
 
 class Formulas {
  public:
-  // Formulas that are first parsed while this exists go with it, unless `are_kept` or an inner one says so.
+  // Formulas that are first parsed while this exists go with it, unless `are_kept` or an inner one says so. A
+  // long one that an alias brings up again is kept too.
   class Lifetime {
    public:
     Lifetime(Formulas& formulas, bool are_kept)
@@ -21,7 +22,7 @@ class Formulas {
 
     ~Lifetime() {
       formulas_.passing_ = outer_;
-      for (const std::string* key : keys_) formulas_.by_text_.erase(key);
+      for (const std::string* key : keys_) formulas_.drop(key);
     }
 
    private:
@@ -32,15 +33,23 @@ class Formulas {
 
   const Expr& parse(const files::YamlNode& node) {
     if (!node.is_scalar()) node.fail_expecting("an expression");
-    std::shared_ptr<const Formula>& formula = by_text_[&node.text()];
-    if (!formula) {
-      if (passing_ != nullptr) passing_->push_back(&node.text());
-      formula = std::make_shared<const Formula>(node);
-    }
-    return formula->root();
+    const auto [entry, is_new] = by_text_.try_emplace(&node.text());
+    if (is_new && passing_ != nullptr) passing_->push_back(&node.text());
+    if (!entry->second) entry->second = std::make_shared<const Formula>(node);
+    return entry->second->root();
   }
 
  private:
+  static constexpr std::size_t cheap_to_parse = 16;  // Bytes.
+
+  void drop(const std::string* text) {
+    if (text->size() <= cheap_to_parse) {
+      by_text_.erase(text);
+    } else {
+      by_text_[text].reset();
+    }
+  }
+
   std::unordered_map<const std::string*, std::shared_ptr<const Formula>> by_text_;
   std::vector<const std::string*>* passing_ = nullptr;
 };

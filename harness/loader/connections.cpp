@@ -274,13 +274,24 @@ void require_queues_created(World& world, std::size_t cqs_of_nodes) {
   }
 }
 
-void add_mortal(World& world, const YamlNode& name, std::vector<NodeId>& mortal) {
+// In order, and each once.
+std::vector<NodeId> nodes_named(World& world, const YamlNode& names) {
   const Scope scope;
-  const FamilyId* group = find_in(world.nodes, name.text());
-  if (group == nullptr) return mortal.push_back(Constants(world, scope).node(name));
-  for (const std::int32_t id : world.family(*group).members.ids) {
-    if (id != Members::left_out) mortal.push_back(id_at<NodeId>(id));
+  std::set<NodeId> nodes;
+  std::set<FamilyId> groups;
+  for (const YamlNode& name : names.one_or_more()) {
+    if (const FamilyId* group = find_in(world.nodes, name.text())) {
+      groups.insert(*group);
+    } else {
+      nodes.insert(Constants(world, scope).node(name));
+    }
   }
+  for (const FamilyId group : groups) {
+    for (const std::int32_t id : world.family(group).members.ids) {
+      if (id != Members::left_out) nodes.insert(id_at<NodeId>(id));
+    }
+  }
+  return {nodes.begin(), nodes.end()};
 }
 
 }  // namespace
@@ -348,9 +359,7 @@ void declare_faults(World& world, const Document& document) {
   for (const YamlNode& kind : kinds) plan.kinds.add(constants.member<Fault>(kind, "fault"));
   if (plan.budget > 0 && !kinds.empty()) world.use(Feature::faults, world.site_of(kinds.front(), "faults"));
   if (const auto nodes = fields.optional("nodes")) {
-    for (const YamlNode& name : nodes->one_or_more()) add_mortal(world, name, plan.mortal);
-    std::ranges::sort(plan.mortal);
-    plan.mortal.erase(std::unique(plan.mortal.begin(), plan.mortal.end()), plan.mortal.end());
+    plan.mortal = nodes_named(world, *nodes);
   } else if (plan.kinds.has(Fault::dead_peer)) {
     for (std::size_t i = 0; i < world.layout().nodes.size(); ++i) plan.mortal.push_back(id_at<NodeId>(i));
   }

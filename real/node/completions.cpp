@@ -52,6 +52,7 @@ int Node::fetch(CompletionQueue& queue) {
       return 0;
     }
     for (int i = 0; i < count; ++i) file(queue, batch[i], nic);
+    queue.fetched += count;
     total += count;
   }
   // The program has polled none of these, so they were all in the CQ at once.

@@ -17,29 +17,50 @@ std::optional<AsyncEventKind> qp_event_kind(ibv_event_type type) {
   }
 }
 
+// False if the devices have none.
+bool fetch_event(Channel& channel) {
+  for (const ChannelHandle& handle : channel.parts) {
+    ibv_cq* part = nullptr;
+    void* context = nullptr;
+    if (ibv_get_cq_event(handle.get(), &part, &context) != 0) continue;
+    ibv_ack_cq_events(part, 1);
+    // Each part is armed, but an arming is for one event.
+    CompletionQueue& queue = *static_cast<CompletionQueue*>(context);
+    if (queue.events_owed > 0) {
+      --queue.events_owed;
+      channel.events.push_back(queue.id);
+    }
+    return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void Node::arm(CqId id, bool solicited_only) {
   CompletionQueue& queue = cq(id);
   as_set_up_ = false;
-  ++queue.events_owed;
+  const bool has_parts = queue.parts.size() > 1;
+  // A part that an earlier arming left armed may have fired since, and that must not answer this one.
+  while (has_parts && fetch_event(*queue.channel)) {
+  }
+  const std::optional<std::uint64_t> at_last_arming = std::exchange(queue.fetched_when_armed, queue.fetched);
   for (const CqHandle& part : queue.parts) require(ibv_req_notify_cq(part.get(), solicited_only), "arm a CQ");
+  if (has_parts && queue.events_owed > 0) {
+    fetch_all(queue);
+    if (at_last_arming == queue.fetched) return;  // Two armings with no entry between them are one.
+  }
+  ++queue.events_owed;
 }
 
 std::optional<CqId> Node::take_cq_event(CqId id) {
-  for (const ChannelHandle& channel : *cq(id).channels) {
-    ibv_cq* part = nullptr;
-    void* context = nullptr;
-    while (ibv_get_cq_event(channel.get(), &part, &context) == 0) {
-      ibv_ack_cq_events(part, 1);
-      // Each part is armed, but an arming is for one event.
-      CompletionQueue& queue = *static_cast<CompletionQueue*>(context);
-      if (queue.events_owed == 0) continue;
-      --queue.events_owed;
-      return queue.id;
-    }
+  Channel& channel = *cq(id).channel;
+  while (channel.events.empty()) {
+    if (!fetch_event(channel)) return std::nullopt;
   }
-  return std::nullopt;
+  const CqId fired = channel.events.front();
+  channel.events.pop_front();
+  return fired;
 }
 
 std::optional<AsyncEvent> Node::take_async_event() {
@@ -82,7 +103,7 @@ void Node::file(const ibv_async_event& event, const Nic& nic) {
 
 InlineList<pollfd, 2> Node::cq_event_sources(CqId id) {
   InlineList<pollfd, 2> sources;
-  for (const ChannelHandle& channel : *cq(id).channels) sources.push_back({channel->fd, POLLIN, 0});
+  for (const ChannelHandle& part : cq(id).channel->parts) sources.push_back({part->fd, POLLIN, 0});
   return sources;
 }
 

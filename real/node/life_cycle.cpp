@@ -32,19 +32,19 @@ void Node::create_cq(CqId id, const CqSpec& spec, Site site) {
   refuse_if(refusal(spec, profile_));
   require_valid(!cqs_.at(index_of(id)), "the CQ exists already");
   auto queue = std::make_unique<CompletionQueue>(CompletionQueue{.id = id, .depth = spec.depth});
-  queue->channels = spec.channel_of ? cq(*spec.channel_of).channels : std::make_shared<Channels>();
+  queue->channel = spec.channel_of ? cq(*spec.channel_of).channel : std::make_shared<Channel>();
   for (std::size_t i = 0; i < nics_.size(); ++i) {
     const Nic& nic = nics_[i];
     if (!spec.channel_of) {
-      queue->channels->emplace_back(
+      queue->channel->parts.emplace_back(
           made(ibv_create_comp_channel(nic.context()), "create a completion channel"));
-      make_nonblocking(queue->channels->back()->fd);
+      make_nonblocking(queue->channel->parts.back()->fd);
     }
     // Each queue pair of the node may add the entry of its tail.
     const std::uint32_t depth =
         std::max(spec.depth, std::min(spec.depth + qp_count_, nic.traits().limits.max_cq_depth));
     ibv_cq* part =
-        ibv_create_cq(nic.context(), static_cast<int>(depth), queue.get(), (*queue->channels)[i].get(), 0);
+        ibv_create_cq(nic.context(), static_cast<int>(depth), queue.get(), queue->channel->parts[i].get(), 0);
     if (const int error = errno; part == nullptr) {
       fail_to_create(fmt::format("a CQ of depth {}", spec.depth), nic, error, site);
     }
@@ -62,6 +62,7 @@ void Node::destroy_cq(CqId id) {
   }
   for (Completion unread; poll(id, unread);) {
   }
+  std::erase(queue.channel->events, id);
   cqs_[index_of(queue.id)].reset();
 }
 

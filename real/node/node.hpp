@@ -98,6 +98,7 @@ class Node {
   ibv_sge piece_of(const Segment& segment, std::uint32_t nic) const;
   void address_datagram(QueuePair& pair, const msg::Endpoint* destination, ibv_send_wr& work);
   void check_refusal(int error, const Nic& nic, Site site) const;
+  void check_refusal(int error, const QueuePair& pair, const SendRequest& request, Site site) const;
   std::size_t hand_over(QueuePair& pair, std::span<const SendRequest> requests, Site site);
   bool may_have_room(const WorkQueue& queue, std::size_t drafts) const;
 

@@ -77,6 +77,18 @@ void Node::check(const QueuePair& pair, const SendRequest& request, Site site) c
                                       nic.port().device, profile_.name, error_text(error)));
 }
 
+// Some devices refuse at the post what the profile's fails in a completion. It is as wrong either way.
+[[gnu::cold, gnu::noinline]] void Node::check_refusal(int error, const QueuePair& pair,
+                                                      const SendRequest& request, Site site) const {
+  const bool is_unaligned = is_atomic(request.opcode) && request.remote.offset % word_size != 0;
+  if (error == EINVAL && is_unaligned && pair.state == QpState::ready &&
+      !layout_.allowed.has(ViolationKind::completion_error)) {
+    throw Violation(ViolationKind::completion_error, "the word of an atomic must be aligned to 8 bytes",
+                    site);
+  }
+  check_refusal(error, nic_of(pair), site);
+}
+
 ibv_sge Node::piece_of(const Segment& segment, std::uint32_t nic) const {
   return {directory_.address(segment.at.buffer) + segment.at.offset,
           static_cast<std::uint32_t>(std::min<ByteCount>(segment.size, unlimited)),
@@ -184,7 +196,7 @@ std::size_t Node::hand_over(QueuePair& pair, std::span<const SendRequest> reques
     if (request.takes_receive()) posted.receive_number = ++pair.receives_needed;
     pair.sends.commit(posted);
   }
-  if (error != 0) check_refusal(error, nic_of(pair), site);
+  if (error != 0) check_refusal(error, pair, requests[taken], site);
   return taken;
 }
 

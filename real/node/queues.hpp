@@ -10,8 +10,11 @@
 
 namespace verbcheck::real {
 
-// One for each NIC. CQs that share a channel share these.
-using Channels = std::vector<ChannelHandle>;
+// CQs that share a channel share this.
+struct Channel {
+  std::vector<ChannelHandle> parts;  // One for each NIC.
+  std::deque<CqId> events;           // Taken from the device, but not yet by the program.
+};
 
 // A CQ belongs to one device, so with several NICs this has a part on each.
 struct CompletionQueue {
@@ -25,11 +28,13 @@ struct CompletionQueue {
 
   CqId id{};
   std::uint32_t depth = 0;
-  std::shared_ptr<Channels> channels;
+  std::shared_ptr<Channel> channel;
   std::vector<CqHandle> parts;
   std::vector<Entry> entries;
   std::size_t polled = 0;  // How many of `entries` the program has taken.
   std::uint64_t events_owed = 0;
+  std::uint64_t fetched = 0;
+  std::optional<std::uint64_t> fetched_when_armed;
 
   std::size_t size() const { return entries.size() - polled; }
 };

@@ -111,6 +111,8 @@ void Node::post_tail(QueuePair& pair) {
     const bool reads = pair.spec.service == Service::rc && pair.peer.incoming_reads > 0;
     work.opcode = reads ? IBV_WR_RDMA_READ : IBV_WR_RDMA_WRITE;
     work.num_sge = reads ? 1 : 0;
+    // It must not be the one READ too many for the peer.
+    if (reads && pair.spec.max_reads > pair.peer.incoming_reads) work.send_flags |= IBV_SEND_FENCE;
     work.wr.rdma = {pair.peer.scratch_address, pair.peer.scratch_key};
   }
   ibv_send_wr* refused = nullptr;

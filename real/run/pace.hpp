@@ -15,15 +15,20 @@ class Pace {
   Pace(std::uint64_t seed, Variation variation, bool crowded);
 
   void before_start();
-  void before_operation() {
-    if (delays_left_ > 0) perhaps_delay();
+  // A thread that spins at one step would use up its delays before the race that follows the wait.
+  void before_operation(bool is_same_step) {
+    if (delays_left_ > 0 && !(is_same_step && only_looked_)) perhaps_delay();
   }
 
   // The thread has only looked, and may be spinning.
   void looked() {
+    only_looked_ = true;
     if (++looks_ >= looks_before_yield_) yield();
   }
-  void acted() { looks_ = 0; }
+  void acted() {
+    only_looked_ = false;
+    looks_ = 0;
+  }
 
   std::uint64_t choose(std::uint64_t count) { return random_() % count; }
 
@@ -38,6 +43,7 @@ class Pace {
   std::uint32_t delays_left_;
   std::uint32_t looks_before_yield_;
   std::uint32_t looks_ = 0;
+  bool only_looked_ = false;
 };
 
 }  // namespace verbcheck::real

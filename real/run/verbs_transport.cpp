@@ -143,9 +143,8 @@ class VerbsTransport::Performer {
   }
 
   Reply without_event(bool wait, InlineList<pollfd, 2> sources) {
-    if (!wait) return looked({});
-    await_any({sources.data(), sources.size()}, from_now(longest_sleep));
-    return {.blocked = true};
+    if (wait) await_any({sources.data(), sources.size()}, from_now(longest_sleep));
+    return looked({.blocked = wait});
   }
 
   void await_stores() {
@@ -190,9 +189,9 @@ void VerbsTransport::start(Instant origin, Nanoseconds earlier) {
 }
 
 Reply VerbsTransport::perform(const Operation& operation, Site site) {
-  site_ = site;
+  const bool is_same_step = std::exchange(site_, site) == site;
   if (tapped_.load(std::memory_order_relaxed)) answer_tap();
-  pace_.before_operation();
+  pace_.before_operation(is_same_step);
   // What sets the rate of a stream is spared the visit's indirect call.
   if (const auto* send = std::get_if<op::PostSend>(&operation)) return Performer(*this, operation)(*send);
   return std::visit(Performer(*this, operation), operation);

@@ -154,6 +154,27 @@ BOOST_AUTO_TEST_CASE(a_command_line_says_what_a_cut_banner_would) {
   BOOST_TEST(sweep.caveats.size() == 1U);
 }
 
+BOOST_AUTO_TEST_CASE(csv_guesses_no_unit_silently) {
+  const std::string name = "ib_write_bw.csv";
+  for (const std::string title : {"GB/S", "BW (MB/SEC)", "GBPS"})
+    BOOST_TEST(contains(refusal("SIZE," + title + "\n64,88.8\n", name), "--set unit="));
+  BOOST_TEST(contains(refusal("size,Gb/s\n4KB,88.8\n", name), "write 4KiB"));
+
+  const Measurements grouped = read("size,Mb/s\n64,\"1,234\"\n128,\"1,301\"\n", name);
+  BOOST_TEST(grouped.sweeps.at(0).rows.at(0).value == 1.234, boost::test_tools::tolerance(1e-9));
+  BOOST_TEST_REQUIRE(grouped.notes.size() == 1U);
+  BOOST_TEST(contains(grouped.notes[0].text, "between thousands"));
+}
+
+BOOST_AUTO_TEST_CASE(a_cell_may_have_its_own_unit) {
+  for (const std::string title : {"latency_us", "latency"}) {
+    const Sweep sweep = read("size," + title + "\n4 KiB,2 us\n8KiB,2500ns\n", "ib_read_lat.csv").sweeps.at(0);
+    BOOST_TEST(sweep.rows.at(0).size == 4096U);
+    BOOST_TEST(sweep.rows.at(0).value == 2);
+    BOOST_TEST(sweep.rows.at(1).value == 2.5, boost::test_tools::tolerance(1e-9));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(what_is_ambiguous_names_the_option_to_give) {
   BOOST_TEST(contains(refusal(titles + rows),
                       "--benchmark NAME (ib_write_bw, ib_send_bw, ib_read_bw or ib_atomic_bw)"));

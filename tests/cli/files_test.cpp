@@ -104,6 +104,14 @@ BOOST_AUTO_TEST_CASE(no_output_replaces_an_input) {
   BOOST_TEST(read("flag.yaml") == before);
 }
 
+BOOST_AUTO_TEST_CASE(no_report_replaces_a_scenario_that_was_not_read) {
+  const std::string scenario = read("flag.yaml");
+  write("other.yaml", scenario);
+  BOOST_TEST(contains(run(2, "verbcheck test --junit *.yaml").err, "flag.yaml: this seems to be a scenario"));
+  BOOST_TEST(read("flag.yaml") == scenario);
+  for (int time = 0; time < 2; ++time) run(0, "verbcheck check flag.yaml --json result.yaml");
+}
+
 BOOST_AUTO_TEST_CASE(a_write_that_fails_keeps_the_old_file) {
   write("page.html", "old");
   const std::ptrdiff_t count = file_count();

@@ -107,6 +107,10 @@ BOOST_AUTO_TEST_CASE(bombs_and_deep_nesting_are_stopped) {
     chain.append(head).append(last).append("]\n");
   }
   BOOST_TEST(refusal(bomb).ends_with("more than 500,000 values, with every alias expanded"));
+  std::string merges = repeated("{<<: ", 90) + "{";
+  for (int i = 0; i < 6000; ++i) merges.append("k").append(std::to_string(i)).append(": 1, ");
+  BOOST_TEST(
+      refusal(merges + repeated("}", 91)).ends_with("more than 500,000 values, with every alias expanded"));
   for (const std::string& deep :
        {chain, repeated("[", 5000), repeated("[", 1'000'000), repeated("- ", 5000)}) {
     BOOST_TEST(refusal(deep).ends_with("nested more than 100 levels deep"));

@@ -82,7 +82,7 @@ BOOST_AUTO_TEST_CASE(an_operation_keeps_nothing_of_the_one_before) {
       "far}},"
       "{write: {qp: ab, remote: x, gather: [{at: x, size: 8, count: i % 3}]}}, {recv: {qp: ab, local: y, "
       "size: i % 2}},"
-      "{send: {qp: lanes(i % 2), imm: i}}, {poll: {cq: main, wait: false}}";
+      "{send: {qp: lanes(i % 2), imm: i}}, {try_poll: {cq: main, as: wc}}";
   // So many that positions share the driver's slots.
   for (int i = 0; i < 70; ++i)
     steps += ", {read: {qp: ab, local: x + " + std::to_string(i) + ", size: 8, remote: x}}";

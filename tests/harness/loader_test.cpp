@@ -218,6 +218,8 @@ BOOST_AUTO_TEST_CASE(limits) {
       {doubling + "nodes: {a: {count: 3000, buffers: {x: 8}}}\nthreads: {t: {count: 3000, node: a(index), "
                   "steps: [{call: p40}]}}",
        "too large"},
+      {"nodes: {a: {count: 9000, buffers: {x: {size: 8, rights: [" + repeated("none, ", 400) + "]}}}}",
+       "too large"},
       {with_steps("{call: p300}", deep), "nest at most"},
       {with_steps("{set: {" + variables + "}}"), "at most 2048 variables"},
   };

@@ -25,7 +25,7 @@ inline std::string spelled_out(const files::YamlNode& node) {
   return text + "] ";
 }
 
-inline YamlReading read_yaml(const files::TextFile& file, std::span<const files::PlainRun> runs) {
+inline YamlReading read_yaml(const files::TextFile& file, const std::vector<files::PlainRun>& runs) {
   try {
     return {.tree = spelled_out(files::parse_yaml(file, runs))};
   } catch (const files::InputError& error) {

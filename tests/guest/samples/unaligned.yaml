@@ -10,3 +10,6 @@ threads:
     node: a
     steps:
       - fetch_add: {qp: ab, local: old, remote: words + 4, add: 1}
+      - poll: ab.send
+expect:
+  - {verdict: pass}  # Wrong, on purpose.

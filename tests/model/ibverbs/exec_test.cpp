@@ -225,7 +225,20 @@ BOOST_FIXTURE_TEST_CASE(probe_adds_line_order_only_if_the_device_reports_it, She
   for (const auto& [profile, value] : {std::pair{"rc", "false"}, {"rc-inorder", "true"}}) {
     BOOST_TEST(exec(fmt::format("--profile {} -- {} probe", profile, program)) == 0, err);
     BOOST_TEST(contains(out, fmt::format("line-order: {{value: {}, basis: probed}}", value)));
+    BOOST_TEST(contains(out, "loopback: 1"));
   }
+}
+
+// Soft-RoCE lets a requester exceed it.
+BOOST_FIXTURE_TEST_CASE(the_verbs_backend_keeps_within_the_peers_limit_on_reads, Shell) {
+  write("read.yaml", R"(version: 1
+nodes: {a: {buffers: {copy: 64}}, b: {buffers: {data: {size: 64, fill: 3}}}}
+connections: {ab: {between: [a, b], a: {max_reads: 4}, b: {max_incoming_reads: 1}}}
+threads: {reader: {node: a, steps: [{read: {qp: ab, local: copy, remote: data}}]}}
+final: ['filled(a.copy, 64, 3)']
+)");
+  BOOST_TEST(exec("--repeat 3 -- " + program + " run read.yaml --backend verbs --repeat 10") == 0,
+             out << err);
 }
 
 BOOST_FIXTURE_TEST_CASE(an_installed_program_finds_its_library, Shell) {
