@@ -118,6 +118,7 @@ class PlainReader {
     if (!may_begin_word(first, peek(1))) return false;
     while (!ends_word(peek(), in_brackets)) ++at_;
     while (text_[at_ - 1] == ' ') --at_;
+    if (text_[at_ - 1] == ',') return false;  // Most likely this line is inside brackets.
     note(Kind::word, start);
     return at_ - start != 4 || !YAML::IsNullString(std::string(text_.substr(start, 4)));
   }

@@ -36,8 +36,10 @@ BOOST_AUTO_TEST_CASE(most_of_a_generated_file_is_kept_from_yaml_cpp) {
                                   "steps:\n" + numbered_entries("- write: &w\n    <<: *w\n    value: ", "\n"),
                                   "nodes:\n" + numbered_entries("  node", ": {buffers: {data: 4 KiB}}\n"),
                                   R"({"steps":[)" + numbered_entries(R"({"assert":"x == )", "\"},") + "1]}",
+                                  "{\n" + numbered_entries("  \"key", "\": 1,\n") + "}",
                                   "{\n" + numbered_entries("  \"key", "\": [\n    1\n  ],\n") + "}"}) {
     BOOST_TEST(bytes_cut_from(text, least_run_bytes) > text.size() * 99 / 100, text.substr(0, 60));
+    BOOST_TEST(find_plain_runs(text, least_run_bytes).at(0).in_brackets == text.starts_with('{'));
   }
 }
 

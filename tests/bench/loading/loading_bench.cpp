@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <ctime>
 
 #include "support/scratch.hpp"
@@ -17,7 +18,7 @@ namespace {
 
 constexpr int growth = 10;
 constexpr double allowed_growth = 12;
-constexpr int runs = 9;
+constexpr int round_count = 9;
 
 // `pattern` for each number below `count`, which it may name {0}. {1} is the next, going round.
 std::string each(int count, std::string_view pattern) {
@@ -79,11 +80,11 @@ constexpr Case cases[] = {{"Steps of one thread", 2'000, long_thread, "scenario"
                           {"Nodes of a ring, each written out", 300, ring_written_out, "scenario"},
                           {"Rows of a perftest table", 5'000, one_table, "measured"},
                           {"perftest runs in a log", 2'000, many_runs, "measured"},
-                          {"Rows of CSV", 2'000, csv, "measured"},
+                          {"Rows of CSV", 5'000, csv, "measured"},
                           {"Results, one after another", 2'000, appended_results, "measured"}};
 
 struct Cost {
-  double milliseconds = 1e9;
+  double milliseconds = 0;
   double mebibytes = 0;
 };
 
@@ -109,7 +110,7 @@ int read_and_print_cost(std::string_view reader, const std::string& path) {
   return 0;
 }
 
-void keep_least(Cost& cost, std::string_view reader, const std::string& path) {
+Cost cost_of(std::string_view reader, const std::string& path) {
   const std::string command = fmt::format("/proc/{}/exe {} {}", ::getpid(), reader, files::shell_word(path));
   FILE* child = ::popen(command.c_str(), "r");
   Cost now;
@@ -117,19 +118,36 @@ void keep_least(Cost& cost, std::string_view reader, const std::string& path) {
       ::pclose(child) != 0) {
     throw std::runtime_error("could not read " + path);
   }
-  if (now.milliseconds < cost.milliseconds) cost = now;
+  return now;
+}
+
+struct Round {
+  double time_growth() const { return large.milliseconds / small.milliseconds; }
+
+  Cost small;  // A mean.
+  Cost large;
+};
+
+// Both sizes get the same time, side by side, since a shared machine's speed changes within seconds.
+Round one_round(std::string_view reader, const std::string& small_file, const std::string& large_file) {
+  Round round;
+  for (int run = 0; run < growth; ++run) {
+    if (run == growth / 2) round.large = cost_of(reader, large_file);
+    const Cost small = cost_of(reader, small_file);
+    round.small.milliseconds += small.milliseconds / growth;
+    round.small.mebibytes += small.mebibytes / growth;
+  }
+  return round;
 }
 
 bool grows_in_proportion(const Case& tried) {
   const tests::Scratch scratch;
   const std::string small_file = scratch.write("small", tried.make(tried.size));
   const std::string large_file = scratch.write("large", tried.make(growth * tried.size));
-  Cost small;
-  Cost large;
-  for (int run = 0; run < runs; ++run) {
-    keep_least(small, tried.reader, small_file);
-    keep_least(large, tried.reader, large_file);
-  }
+  std::array<Round, round_count> rounds;
+  for (Round& round : rounds) round = one_round(tried.reader, small_file, large_file);
+  std::ranges::sort(rounds, {}, &Round::time_growth);
+  const auto [small, large] = rounds[round_count / 2];
   const double time = large.milliseconds / small.milliseconds;
   const double memory = large.mebibytes / small.mebibytes;
   fmt::print("{:<34} {:>6} {:>6}  {:6.1f} {:6.1f} ms {:4.1f}x  {:5.1f} {:5.1f} MiB {:4.1f}x\n", tried.name,
