@@ -35,8 +35,12 @@ void to_standard_error(std::string_view text) { std::fwrite(text.data(), 1, text
 // `--junit *.yaml`, with the output's name forgotten, gives it a scenario that is then never read.
 void refuse_scenario_as_report(const std::string& path) {
   if ((!path.ends_with(".yaml") && !path.ends_with(".yml")) || files::is_stream(path)) return;
-  char first = 0;
-  if (!std::ifstream(path).get(first) || first == '{' || first == '<') return;
+  std::ifstream file(path);
+  if (file.peek() == '{' || file.peek() == '<') return;
+  std::string line;
+  while (!files::trimmed(line).starts_with("version:")) {
+    if (!std::getline(file, line)) return;
+  }
   throw files::InputError(
       {path}, "this seems to be a scenario or a profile, and a report would overwrite it; name another file");
 }

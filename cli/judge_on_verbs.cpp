@@ -82,12 +82,20 @@ std::optional<std::string> reason_to_skip(const Trial& trial, const DeviceTraits
 
 // For a result that contradicts the entry, and that the model gives with the device's traits. Only if the
 // entry holds on its own profile are the device's habits to blame.
-bool habits_explain_it(const Trial& trial, const DeviceTraits& device) {
+std::optional<TestResult> put_down_to_habits(const Trial& trial, const DeviceTraits& device,
+                                             const std::string& wrong) {
   const DeviceTraits& wanted = trial.subject.profile.device;
   const bool sees_failures = trial.subject.program().layout().allowed.has(ViolationKind::completion_error);
-  if (!sees_failures || device.habits == wanted.habits) return false;
+  if (!sees_failures || device.habits == wanted.habits) return std::nullopt;
   const model::SearchResult result = consult_model(trial, wanted);
-  return result.exhaustive && !contradiction(trial, Evidence(result.findings));
+  if (contradiction(trial, Evidence(result.findings))) return std::nullopt;
+  if (!result.exhaustive) {
+    return ended(
+        TestStatus::incomplete,
+        wrong + "; `check` was cut off before it could tell whether the device's habits explain that");
+  }
+  return ended(TestStatus::skipped, fmt::format("the device reports failures differently from profile {}: {}",
+                                                wanted.name, wrong));
 }
 
 bool gave_up_waiting(const Trial& trial, const DeviceTraits& device, const RunResult& result) {
@@ -146,11 +154,8 @@ TestResult judge_on_verbs(const Trial& trial) {
                  run_report(request, run));
   }
   if (const auto wrong = contradiction(trial, seen)) {
-    if (!why_not_compared && habits_explain_it(trial, device)) {
-      return ended(TestStatus::skipped,
-                   fmt::format("the device reports failures differently from profile {}: {}",
-                               subject.profile.device.name, *wrong));
-    }
+    if (const auto excused = why_not_compared ? std::nullopt : put_down_to_habits(trial, device, *wrong))
+      return *excused;
     return ended(TestStatus::failed, *wrong, run_report(request, run));
   }
   if (run.result.cut_off && (!entry.violation || interrupt_flag())) {

@@ -57,6 +57,8 @@ int test(const Arguments& arguments) {
       [&](std::size_t, const std::string& answer) {
         const TestResult& result =
             results.emplace_back(TestResult::from_json(files::Json::parse({"", answer})));
+        // The fault may be on this rank's machine alone.
+        if (!reports && result.status == TestStatus::error) warn(result.message);
         if (!reports || (result.status == TestStatus::passed && arguments.has(quiet_option))) return;
         say(arguments, report::test_text(result, palette));
       });

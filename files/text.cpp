@@ -20,8 +20,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-
 [[noreturn]] void cannot_read(const std::string& name) {
   throw InputError({name}, std::string("cannot read: ") + std::strerror(errno));
 }

@@ -5,6 +5,8 @@
 
 namespace verbcheck::files {
 
+inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
 constexpr bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) == 0x80; }
 
 // Other than a line end or a tab.

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <istream>
 
+#include "verbcheck/files/utf8.hpp"
 #include "verbcheck/files/yaml_runs.hpp"
 #include "verbcheck/files/yaml_syntax.hpp"
 #include "verbcheck/files/yaml_tree.hpp"
@@ -215,7 +216,10 @@ class Reading : public YAML::EventHandler {
   }
 
   std::size_t offset_of(const YAML::Mark& mark) const {
-    return outline_.offset_in_whole(std::min(static_cast<std::size_t>(mark.pos), outline_.text().size()));
+    // yaml-cpp drops a second byte-order mark, and counts from there.
+    const std::size_t dropped = outline_.text().starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
+    return outline_.offset_in_whole(std::min(static_cast<std::size_t>(mark.pos), outline_.text().size()) +
+                                    dropped);
   }
 
   // The offset of a node. If a run was cut out before it, the tree gets that first.

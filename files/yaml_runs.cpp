@@ -181,7 +181,7 @@ class PlainReader {
 };
 
 // The run whose first entry is at `start`. `indent` is that of its lines, or nothing in brackets. It cuts out
-// nothing unless it has three entries.
+// nothing unless it has at least three entries.
 PlainRun run_at(std::string_view text, std::size_t start, std::optional<std::size_t> indent) {
   PlainRun run{.in_brackets = !indent, .from = start, .to = start};
   PlainReader first(text, start, run.events);
@@ -208,8 +208,7 @@ PlainRun run_at(std::string_view text, std::size_t start, std::optional<std::siz
 
 std::vector<PlainRun> find_plain_runs(std::string_view text, std::size_t least_bytes) {
   std::vector<PlainRun> runs;
-  // yaml-cpp would drop this second byte-order mark, and count its offsets from there.
-  if (text.size() < least_bytes || text.starts_with("\ufeff")) return runs;
+  if (text.size() < least_bytes) return runs;
   // An entry may begin on any line, and after any comma.
   for (std::size_t at = 0; at < text.size(); ++at) {
     const bool begins_line = at == 0 || text[at - 1] == '\n';

@@ -18,7 +18,6 @@ inline constexpr std::size_t instructions = 500'000;
 inline constexpr std::size_t copied_text = 64'000'000;
 inline constexpr std::size_t terms = 3'000'000;
 inline constexpr std::size_t bytes_per_term = 256;  // A longer word counts as several.
-inline constexpr std::size_t terms_per_empty_group = 10;
 // Each use of a value counts once for each thread that it differs for.
 inline constexpr std::size_t lanes = 20'000'000;
 

@@ -23,21 +23,6 @@ double plausible(double value, std::string_view what) {
 
 }  // namespace
 
-// A cell such as "2 us" says its own unit.
-RowCells::RowCells(std::vector<Column> columns, TableRow row)
-    : columns_(std::move(columns)), row_(std::move(row)) {
-  for (std::size_t i = 0; i < std::min(columns_.size(), row_.cells.size()); ++i) {
-    std::string& text = row_.cells[i];
-    const std::size_t suffix = text.find_first_not_of("0123456789.");
-    if (columns_[i].role <= Role::iterations || suffix == 0 || suffix == text.npos) continue;
-    if (const auto unit = unit_for(columns_[i].role, files::trimmed(std::string_view(text).substr(suffix)))) {
-      columns_[i].unit = unit;
-      columns_[i].exact_unit = true;
-      text.resize(suffix);
-    }
-  }
-}
-
 Column* RowCells::value_column(Metric metric) {
   const auto roles = metric == Metric::latency ? std::pair(Role::typical_latency, Role::mean_latency)
                                                : std::pair(Role::bandwidth, Role::message_rate);

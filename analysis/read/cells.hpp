@@ -14,7 +14,7 @@ class BadRow : public std::runtime_error {
 // Each function throws BadRow where a cell that it needs is missing or is no number.
 class RowCells {
  public:
-  RowCells(std::vector<Column> columns, TableRow row);
+  RowCells(std::vector<Column> columns, const TableRow& row) : columns_(std::move(columns)), row_(row) {}
 
   // The column that a benchmark of this metric is compared by.
   Column* value_column(Metric metric);
@@ -35,7 +35,7 @@ class RowCells {
   std::optional<Number> in_common_units(Role role) const;
 
   std::vector<Column> columns_;
-  TableRow row_;
+  const TableRow& row_;
 };
 
 }  // namespace verbcheck::analysis

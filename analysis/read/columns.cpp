@@ -13,11 +13,6 @@ bool has_any(std::string_view key, Keys parts) {
   return std::ranges::any_of(parts, [&](std::string_view part) { return contains(key, part); });
 }
 
-// Bits and bytes differ by the case of one letter, which a title in capitals has lost.
-bool is_bits_or_bytes(std::string_view word) {
-  return is_among(word, {"MBPS", "GBPS", "MB/S", "GB/S", "MB/SEC", "GB/SEC"});
-}
-
 std::optional<Unit> unit_spelt(std::string_view word) {
   const std::string key = key_of(word);
   if (word.starts_with("µs") || word.starts_with("μs") ||
@@ -30,8 +25,9 @@ std::optional<Unit> unit_spelt(std::string_view word) {
   if (is_among(key, {"gibs", "gibsec", "gibps"})) return Unit::gibibytes;
   if (is_among(key, {"mbits", "mbitsec", "mbitssec"})) return Unit::megabits;
   if (is_among(key, {"gbits", "gbitsec", "gbitssec"})) return Unit::gigabits;
-  if (is_bits_or_bytes(word)) return std::nullopt;
+  // Bits and bytes differ by the case of one letter, which a title in capitals has lost.
   const bool bytes = contains(word, "B");
+  if (is_among(word, {"MBPS", "GBPS"})) return std::nullopt;
   if (is_among(key, {"mbs", "mbsec", "mbps"})) return bytes ? Unit::megabytes : Unit::megabits;
   if (is_among(key, {"gbs", "gbsec", "gbps"})) return bytes ? Unit::gigabytes : Unit::gigabits;
   if (is_among(key, {"mpps", "mxferssec", "mops", "mmsgs"})) return Unit::million_messages;
@@ -44,7 +40,7 @@ std::string_view last_word_of(std::string_view title) {
   return words.empty() ? std::string_view() : words.back();
 }
 
-Role role_of(std::string_view key, std::string_view last_word) {
+Role role_of(std::string_view key, std::optional<Unit> unit) {
   if (is_among(key, {"bytes", "size", "sizeb", "sizebytes", "msgsize", "messagesize", "messagesizebytes"})) {
     return Role::size;
   }
@@ -56,8 +52,7 @@ Role role_of(std::string_view key, std::string_view last_word) {
   if (has_any(key, {"msgrate", "messagerate"})) return Role::message_rate;
   if (has_any(key, {"bw", "bandwidth", "throughput"})) return Role::bandwidth;
   if (has_any(key, {"latency", "tavg"}) || key == "lat") return Role::mean_latency;
-  const std::optional<Unit> unit = unit_spelt(last_word);
-  if (!unit) return is_bits_or_bytes(last_word) ? Role::bandwidth : Role::other;
+  if (!unit) return Role::other;
   if (metric_of(*unit) == Metric::latency) return Role::mean_latency;
   return metric_of(*unit) == Metric::bandwidth ? Role::bandwidth : Role::message_rate;
 }
@@ -106,7 +101,7 @@ bool has_value_column(std::span<const Column> columns) {
 
 Column column_titled(std::string_view title) {
   const std::string_view last_word = last_word_of(title);
-  const Role role = role_of(key_of(title), last_word);
+  const Role role = role_of(key_of(title), unit_spelt(last_word));
   return {role, unit_for(role, last_word)};
 }
 
@@ -116,6 +111,16 @@ std::optional<Unit> unit_for(Role role, std::string_view word) {
                         : role == Role::message_rate ? Metric::message_rate
                                                      : Metric::latency;
   return unit && metric_of(*unit) == metric ? unit : std::nullopt;
+}
+
+Quantity split_quantity(std::string_view cell) {
+  const std::size_t end = cell.find_first_not_of(numeral_characters);
+  if (end == 0 || end == cell.npos || !unit_spelt(cell.substr(end))) return {cell, {}};
+  return {files::trimmed(cell.substr(0, end)), cell.substr(end)};
+}
+
+bool may_mean_bits(std::string_view title) {
+  return is_among(last_word_of(title), {"MB/S", "GB/S", "MB/SEC", "GB/SEC"});
 }
 
 std::vector<Column> columns_in(std::string_view line) {

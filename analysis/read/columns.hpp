@@ -32,6 +32,19 @@ Column column_titled(std::string_view title);
 // The unit that `word` spells, if a column of this role can have it.
 std::optional<Unit> unit_for(Role role, std::string_view word);
 
+inline constexpr std::string_view numeral_characters = "0123456789., '";
+
+struct Quantity {
+  std::string_view numeral;
+  std::string_view unit;
+};
+
+// Of a cell such as "2,5 us". Without a unit, all of it counts as the numeral.
+Quantity split_quantity(std::string_view cell);
+
+// Whether it ends in a unit of bytes that is all in capitals, as one of bits would be.
+bool may_mean_bits(std::string_view title);
+
 // Empty unless the line is the titles of a perftest, OSU or fabtests table.
 std::vector<Column> columns_in(std::string_view line);
 

@@ -54,8 +54,8 @@ class Records {
       if (cell.size() < longest_line) {
         cell += letter;
       } else if (has_content && !quoted) {
-        const std::string_view line = rest_.substr(0, rest_.find('\n'));
-        rest_.remove_prefix(std::min(line.size(), line.find(separator_)));
+        const auto ends_cell = [&](char c) { return c == separator_ || c == '\n'; };
+        rest_ = {std::ranges::find_if(rest_, ends_cell), rest_.end()};
       }
     }
     if (quoted) damage_ = "a quote in this row is never closed; is the file cut short?";
@@ -76,9 +76,10 @@ bool is_blank(const Cells& cells) {
 // Which mark the numbers of a file put before their decimals, if any of them shows it. "1,234" does not.
 std::optional<char> decimal_mark(Records records) {
   while (const auto record = records.next()) {
-    for (const std::string& cell : record->cells) {
+    for (const std::string& whole_cell : record->cells) {
+      const std::string_view cell = split_quantity(whole_cell).numeral;
       const std::size_t last = cell.find_last_of(".,");
-      if (last == cell.npos || cell.find_first_not_of("0123456789., '") != cell.npos) continue;
+      if (last == cell.npos || cell.find_first_not_of(numeral_characters) != cell.npos) continue;
       const std::size_t first = cell.find_first_of(".,");
       if (first != last) return cell[first] == ',' ? '.' : ',';  // The first of several marks groups digits.
       if (cell.size() - last != 4 || last > 3 || cell.front() == '0') return cell[last];
@@ -97,6 +98,15 @@ std::string plain_number(const std::string& cell, char decimal) {
   std::string plain;
   for (const std::string_view group : groups) plain += group;
   return point == cell.size() ? plain : plain + "." + cell.substr(point + 1);
+}
+
+void take_own_unit(std::string& cell, Column& column) {
+  const auto [numeral, word] = split_quantity(cell);
+  const std::optional<Unit> unit =
+      word.empty() || may_mean_bits(word) ? std::nullopt : unit_for(column.role, word);
+  if (!unit) return;
+  column.unit = unit;
+  cell.resize(numeral.size());
 }
 
 void state_from_column(Setting setting, std::string_view text, const files::Place& place, Heading& heading) {
@@ -147,6 +157,7 @@ class CsvReader {
             fmt::format("the comma in '{}' and those below are taken to stand between thousands", *doubtful));
         is_noted = true;
       }
+      if (!has_rows) note_units_in_capitals(*record, collector);
       const Table table = table_of(*record, mark.value_or('.'));
       collector.add(table, *record);
       collector.end_table();
@@ -165,6 +176,15 @@ class CsvReader {
   std::string_view cell(const TableRow& record, std::string_view key) const {
     const auto index = index_of(key);
     return index && *index < record.cells.size() ? std::string_view(record.cells[*index]) : "";
+  }
+
+  void note_units_in_capitals(const TableRow& first_row, Collector& collector) const {
+    Words units(titles_.begin(), titles_.end());
+    units.push_back(cell(first_row, "unit"));
+    const auto doubtful = std::ranges::find_if(units, may_mean_bits);
+    if (doubtful == units.end()) return;
+    collector.note(first_row.line,
+                   fmt::format("'{}' is taken for bytes; for bits, write a small b, as in Gb/s", *doubtful));
   }
 
   const std::string* value_with_comma(const TableRow& record) const {
@@ -205,7 +225,9 @@ class CsvReader {
       table.columns[*value_].exact_unit = true;
     }
     for (std::size_t i = 0; i < std::min(cells.size(), columns_.size()); ++i) {
-      if (columns_[i].role != Role::other || i == value_) cells[i] = plain_number(cells[i], decimal);
+      Column& column = table.columns[i];
+      if (column.role > Role::iterations) take_own_unit(cells[i], column);
+      if (column.role != Role::other || i == value_) cells[i] = plain_number(cells[i], decimal);
     }
     return table;
   }

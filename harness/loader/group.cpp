@@ -1,7 +1,5 @@
 #include "verbcheck/harness/loader/group.hpp"
 
-#include "verbcheck/harness/limits.hpp"
-
 namespace verbcheck::harness {
 
 using files::YamlNode;
@@ -56,7 +54,6 @@ Members Group::declare(const std::function<std::size_t(const Member&)>& declare)
   const Constants constants(world_, scope);
   // All are counted before any is made, so that too large a group is refused at once.
   condition_ ? world_.count_terms(rows * columns) : world_.count_objects(rows * columns);
-  if (rows * columns == 0) world_.count_terms(limits::terms_per_empty_group);
   Members members{counts_, std::vector<std::int32_t>(rows * columns)};
   for (std::int64_t flat = 0; condition_ && flat < rows * columns; ++flat) {
     bind(flat / columns, flat % columns, scope);

@@ -106,11 +106,13 @@ class NodeContents {
     if (!section) return;
     for (const files::YamlEntry& entry : section->entries()) {
       world_.place = entry.key;
+      const std::optional<Site> known = world_.known_site(entry.key);
       if (type != Type::address || !entry.value.is_scalar()) form.read(entry.value);
       const Group group(world_, scope_, entry.key.text(), entry.value);
       const FamilyId family = declare_object(world_, entry.key, type, group.dimensions());
-      site_ =
-          world_.site_of(entry.key, fmt::format("{} {}", kind_of(world_.family(family)), entry.key.text()));
+      site_ = known ? *known
+                    : world_.site_of(entry.key,
+                                     fmt::format("{} {}", kind_of(world_.family(family)), entry.key.text()));
       Members members =
           group.declare([&](const Member& member) { return (this->*declare_one)(entry.value, member); });
       world_.family(family).on_node[node_] = std::move(members);

@@ -52,7 +52,6 @@ int Node::fetch(CompletionQueue& queue) {
       return 0;
     }
     for (int i = 0; i < count; ++i) file(queue, batch[i], nic);
-    queue.fetched += count;
     total += count;
   }
   // The program has polled none of these, so they were all in the CQ at once.
@@ -74,6 +73,7 @@ void Node::patrol() {
 
 void Node::file(CompletionQueue& queue, const ibv_wc& entry, std::size_t nic) {
   Posted& posted = posted_as(entry.wr_id);
+  queue.may_have_fired |= !queue.wants_solicited || posted.is_receive || entry.status != IBV_WC_SUCCESS;
   const auto numbered = qps_by_number_[nic].find(entry.qp_num);
   if (!posted.outstanding || numbered == qps_by_number_[nic].end()) return;
   QueuePair& pair = *numbered->second;

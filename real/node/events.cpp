@@ -40,17 +40,21 @@ bool fetch_event(Channel& channel) {
 void Node::arm(CqId id, bool solicited_only) {
   CompletionQueue& queue = cq(id);
   as_set_up_ = false;
+  // With one part, the device's own events are right as they come.
   const bool has_parts = queue.parts.size() > 1;
-  // A part that an earlier arming left armed may have fired since, and that must not answer this one.
-  while (has_parts && fetch_event(*queue.channel)) {
-  }
-  const std::optional<std::uint64_t> at_last_arming = std::exchange(queue.fetched_when_armed, queue.fetched);
-  for (const CqHandle& part : queue.parts) require(ibv_req_notify_cq(part.get(), solicited_only), "arm a CQ");
-  if (has_parts && queue.events_owed > 0) {
+  if (has_parts) {
     fetch_all(queue);
-    if (at_last_arming == queue.fetched) return;  // Two armings with no entry between them are one.
+    // A part that an earlier arming left armed may have fired since, and that must not answer this one.
+    while (fetch_event(*queue.channel)) {
+    }
   }
-  ++queue.events_owed;
+  const bool is_pending = has_parts && queue.events_owed > 0;
+  queue.may_have_fired &= is_pending;
+  queue.wants_solicited = solicited_only && (!is_pending || queue.wants_solicited);
+  for (const CqHandle& part : queue.parts) require(ibv_req_notify_cq(part.get(), solicited_only), "arm a CQ");
+  if (is_pending) fetch_all(queue);
+  // Two armings with nothing between them that could fire the first are one.
+  if (!is_pending || queue.may_have_fired) ++queue.events_owed;
 }
 
 std::optional<CqId> Node::take_cq_event(CqId id) {

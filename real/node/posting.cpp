@@ -51,7 +51,7 @@ bool Node::may_have_room(const WorkQueue& queue, std::size_t drafts) const {
 }
 
 void Node::check(const QueuePair& pair, const SendRequest& request, Site site) const {
-  if (const auto reason = refusal(request, pair.spec, profile_)) refuse_if(reason);
+  if (const auto reason = refusal(request, pair.spec, profile_)) refuse_if(reason);  // Spares a call.
   if (pair.spec.service == Service::ud || request.size() > nic_of(pair).traits().limits.max_message)
     check_size(pair, request.size(), site);
 }

@@ -33,8 +33,9 @@ struct CompletionQueue {
   std::vector<Entry> entries;
   std::size_t polled = 0;  // How many of `entries` the program has taken.
   std::uint64_t events_owed = 0;
-  std::uint64_t fetched = 0;
-  std::optional<std::uint64_t> fetched_when_armed;
+  // Of the arming that is pending: its kind, and whether an entry has come that could fire it.
+  bool wants_solicited = false;
+  bool may_have_fired = false;
 
   std::size_t size() const { return entries.size() - polled; }
 };

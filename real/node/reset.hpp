@@ -6,7 +6,7 @@ namespace verbcheck::real {
 // takes several times as long as this copy.
 template <class T>
 [[gnu::always_inline]] inline void reset_quickly(T& value) {
-  static constinit T blank{};
+  static constinit T blank{};  // Were it const, the copy would be compiled as that clearing.
   value = blank;
 }
 

@@ -156,8 +156,8 @@ BOOST_AUTO_TEST_CASE(a_command_line_says_what_a_cut_banner_would) {
 
 BOOST_AUTO_TEST_CASE(csv_guesses_no_unit_silently) {
   const std::string name = "ib_write_bw.csv";
-  for (const std::string title : {"GB/S", "BW (MB/SEC)", "GBPS"})
-    BOOST_TEST(contains(refusal("SIZE," + title + "\n64,88.8\n", name), "--set unit="));
+  BOOST_TEST(contains(read("SIZE,GB/S\n64,11\n", name).notes.at(0).text, "'GB/S' is taken for bytes"));
+  BOOST_TEST(read("size,GBPS,Gb/s\n64,10.5,84\n", name).sweeps.at(0).rows.at(0).value == 84);
   BOOST_TEST(contains(refusal("size,Gb/s\n4KB,88.8\n", name), "write 4KiB"));
 
   const Measurements grouped = read("size,Mb/s\n64,\"1,234\"\n128,\"1,301\"\n", name);
@@ -173,6 +173,13 @@ BOOST_AUTO_TEST_CASE(a_cell_may_have_its_own_unit) {
     BOOST_TEST(sweep.rows.at(0).value == 2);
     BOOST_TEST(sweep.rows.at(1).value == 2.5, boost::test_tools::tolerance(1e-9));
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_cell_with_a_unit_has_the_files_decimal_mark) {
+  const Sweep sweep = read("size;us\n8;2,5 us\n16;1.500 us\n32;1.500\n", "ib_read_lat.csv").sweeps.at(0);
+  BOOST_TEST(sweep.rows.at(0).value == 2.5);
+  BOOST_TEST(sweep.rows.at(1).value == 1500);
+  BOOST_TEST(sweep.rows.at(2).value == 1500);
 }
 
 BOOST_AUTO_TEST_CASE(what_is_ambiguous_names_the_option_to_give) {

@@ -39,6 +39,11 @@ BOOST_AUTO_TEST_CASE(nodes_know_their_places_in_characters) {
   BOOST_TEST(to_text(at(root, "empty").place()) == "f.yaml:3:1");
 }
 
+BOOST_AUTO_TEST_CASE(a_second_byte_order_mark_moves_no_place) {
+  const YamlNode root = parse("\ufeffa: 1\nb: &name x\nc: *name\n");
+  BOOST_TEST(to_text(at(root, "c").place()) == "f.yaml:2:10");
+}
+
 BOOST_AUTO_TEST_CASE(a_place_inside_a_scalar_follows_quotes_and_folds) {
   const YamlNode root = parse("a: x + y\nb: \"x + y\"\nc: >\n  x +\n  y\nd: x +\n   y\n");
   BOOST_TEST(to_text(at(root, "a").place_at(4)) == "f.yaml:1:8");

@@ -10,7 +10,9 @@ threads:
   client:
     node: a
     steps:
-      - arm: both
+      - arm: {cq: both, solicited: true}
+      - write: {qp: first, value: 1, remote: word}
+      - poll: both
       - arm: both
       - write: {qp: first, value: 1, remote: word}
       - wait_event: both
