@@ -1,12 +1,12 @@
-#include "verbcheck/analysis/benchmark.hpp"
+#include "analysis/benchmark.hpp"
 
 #include <algorithm>
 #include <array>
 #include <tuple>
 
-#include "verbcheck/files/spelling.hpp"
-#include "verbcheck/transport/resources.hpp"
-#include "verbcheck/transport/work.hpp"
+#include "files/spelling.hpp"
+#include "transport/resources.hpp"
+#include "transport/work.hpp"
 
 namespace verbcheck::analysis {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "verbcheck/analysis/settings.hpp"
+#include "analysis/settings.hpp"
 
 namespace verbcheck::analysis {
 

@@ -1,16 +1,16 @@
-#include "verbcheck/analysis/calibration.hpp"
+#include "analysis/calibration.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "verbcheck/analysis/device_limits.hpp"
-#include "verbcheck/analysis/fit/certainty.hpp"
-#include "verbcheck/analysis/fit/search.hpp"
-#include "verbcheck/analysis/judgement.hpp"
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/files/spelling.hpp"
+#include "analysis/device_limits.hpp"
+#include "analysis/fit/certainty.hpp"
+#include "analysis/fit/search.hpp"
+#include "analysis/judgement.hpp"
+#include "files/quantity.hpp"
+#include "files/spelling.hpp"
 
 namespace verbcheck::analysis {
 namespace {

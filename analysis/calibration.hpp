@@ -1,7 +1,7 @@
 // Fits the costs of a profile to measurements.
 #pragma once
 
-#include "verbcheck/analysis/comparison.hpp"
+#include "analysis/comparison.hpp"
 
 namespace verbcheck::analysis {
 

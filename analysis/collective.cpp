@@ -1,10 +1,10 @@
-#include "verbcheck/analysis/collective.hpp"
+#include "analysis/collective.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
 
-#include "verbcheck/files/quantity.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::analysis {
 namespace {

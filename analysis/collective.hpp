@@ -1,8 +1,8 @@
 // What the benchmarks of collectives have in common: ranks on nodes, and scenarios that begin with "coll-".
 #pragma once
 
-#include "verbcheck/analysis/measurements.hpp"
-#include "verbcheck/model/profiles/costs.hpp"
+#include "analysis/measurements.hpp"
+#include "model/profiles/costs.hpp"
 
 namespace verbcheck::analysis {
 

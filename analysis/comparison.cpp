@@ -1,4 +1,4 @@
-#include "verbcheck/analysis/comparison.hpp"
+#include "analysis/comparison.hpp"
 
 #include <fmt/core.h>
 
@@ -6,10 +6,10 @@
 #include <cmath>
 #include <set>
 
-#include "verbcheck/analysis/device_limits.hpp"
-#include "verbcheck/analysis/undetermined.hpp"
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/model/profiles/settings.hpp"
+#include "analysis/device_limits.hpp"
+#include "analysis/undetermined.hpp"
+#include "files/quantity.hpp"
+#include "model/profiles/settings.hpp"
 
 namespace verbcheck::analysis {
 namespace {

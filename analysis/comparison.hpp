@@ -1,9 +1,9 @@
 // Simulated against measured.
 #pragma once
 
-#include "verbcheck/analysis/prediction.hpp"
-#include "verbcheck/analysis/reader.hpp"
-#include "verbcheck/analysis/results.hpp"
+#include "analysis/prediction.hpp"
+#include "analysis/reader.hpp"
+#include "analysis/results.hpp"
 
 namespace verbcheck::analysis {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/analysis/device_limits.hpp"
+#include "analysis/device_limits.hpp"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "verbcheck/analysis/measurements.hpp"
-#include "verbcheck/model/profiles/profile.hpp"
+#include "analysis/measurements.hpp"
+#include "model/profiles/profile.hpp"
 
 namespace verbcheck::analysis {
 

@@ -1,11 +1,11 @@
-#include "verbcheck/analysis/judgement.hpp"
+#include "analysis/judgement.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "verbcheck/files/quantity.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::analysis {
 

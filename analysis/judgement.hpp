@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "verbcheck/analysis/comparison.hpp"
+#include "analysis/comparison.hpp"
 
 namespace verbcheck::analysis {
 

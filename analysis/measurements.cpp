@@ -1,9 +1,9 @@
-#include "verbcheck/analysis/measurements.hpp"
+#include "analysis/measurements.hpp"
 
 #include <fmt/core.h>
 #include <xxhash.h>
 
-#include "verbcheck/transport/resources.hpp"
+#include "transport/resources.hpp"
 
 namespace verbcheck::analysis {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "verbcheck/analysis/benchmark.hpp"
-#include "verbcheck/transport/ids.hpp"
+#include "analysis/benchmark.hpp"
+#include "transport/ids.hpp"
 
 namespace verbcheck::analysis {
 

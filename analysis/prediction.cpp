@@ -1,4 +1,4 @@
-#include "verbcheck/analysis/prediction.hpp"
+#include "analysis/prediction.hpp"
 
 #include <fmt/core.h>
 
@@ -6,8 +6,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "verbcheck/analysis/collective.hpp"
-#include "verbcheck/analysis/results.hpp"
+#include "analysis/collective.hpp"
+#include "analysis/results.hpp"
 
 namespace verbcheck::analysis {
 namespace {
@@ -30,7 +30,7 @@ void cap(Parameters& parameters, Setting setting, std::int64_t most) {
 
 std::int64_t round_up(std::int64_t value, std::int64_t unit) { return (value + unit - 1) / unit * unit; }
 
-struct Trial {
+struct CostedJob {
   Job job;
   model::Costs costs;
 };
@@ -42,13 +42,13 @@ struct Rhythm {
 };
 
 // How many requests of a queue pair the NIC keeps in flight, where that is fewer than its depth; or else 0.
-std::int64_t read_window(const Trial& trial) {
+std::int64_t read_window(const CostedJob& trial) {
   const Job& job = trial.job;
   if (!job.scenario.starts_with("read-") && !job.scenario.starts_with("atomic-")) return 0;
   return value_or(job.parameters, Setting::max_reads, std::llround(trial.costs.outstanding_reads));
 }
 
-Rhythm rhythm_of(const Trial& trial, Metric metric) {
+Rhythm rhythm_of(const CostedJob& trial, Metric metric) {
   const Parameters& parameters = trial.job.parameters;
   if (metric == Metric::latency) return {ping_pong_passes, ping_pong_passes};
   if (const std::int64_t window = value_or(parameters, Setting::window, 0)) {
@@ -67,7 +67,7 @@ Rhythm rhythm_of(const Trial& trial, Metric metric) {
 
 // Beyond the requests in flight that fill the path, deeper queues and more of them change nothing but the
 // share that the NIC's cache can hold.
-Trial thinned(Trial trial) {
+CostedJob thinned(CostedJob trial) {
   Parameters& parameters = trial.job.parameters;
   const std::int64_t batch =
       std::max(value_or(parameters, Setting::cq_mod, 1), value_or(parameters, Setting::post_list, 1));
@@ -90,14 +90,14 @@ class Predictor {
   Predictor(const Sweep& sweep, const DeviceTraits& device, const Simulate& simulate)
       : sweep_(sweep), device_(device), simulate_(simulate) {}
 
-  Prediction whole(const Trial& trial) const {
+  Prediction whole(const CostedJob& trial) const {
     const Timing timing = simulate_(trial.job, device_, trial.costs);
     return {value_in(timing.measure), timing.bottleneck};
   }
 
-  Prediction shortened(Trial trial) const {
+  Prediction shortened(CostedJob trial) const {
     cap(trial.job.parameters, Setting::warmup, most_warm_ups);
-    const Trial thin = thinned(trial);
+    const CostedJob thin = thinned(trial);
     Timing timing = extended(thin);
     if (timing.is_window_bound && thin.job.parameters != trial.job.parameters) timing = extended(trial);
     return {value_in(timing.measure), timing.bottleneck};
@@ -109,13 +109,13 @@ class Predictor {
     return in_common_unit(measure.latency_mean.count(), Unit::ns);
   }
 
-  Timing run(Trial trial, std::int64_t iterations) const {
+  Timing run(CostedJob trial, std::int64_t iterations) const {
     cap(trial.job.parameters, Setting::iterations, iterations);
     return simulate_(trial.job, device_, trial.costs);
   }
 
   // Two short runs tell what the start costs and what each period adds, and so what the long run would take.
-  Timing extended(const Trial& trial) const {
+  Timing extended(const CostedJob& trial) const {
     const auto [start, period] = rhythm_of(trial, sweep_.metric);
     const std::int64_t wanted = value_or(trial.job.parameters, Setting::iterations, 1);
     Timing timing = run(trial, start + period);
@@ -136,8 +136,9 @@ class Predictor {
   const Simulate& simulate_;
 };
 
-Trial trial_of(const Sweep& sweep, const Row& row, const DeviceTraits& device, const model::Costs& costs) {
-  Trial trial{{sweep.scenario, sweep.measure, within_limits(sweep, row.parameters, device)}, costs};
+CostedJob trial_of(const Sweep& sweep, const Row& row, const DeviceTraits& device,
+                   const model::Costs& costs) {
+  CostedJob trial{{sweep.scenario, sweep.measure, within_limits(sweep, row.parameters, device)}, costs};
   trial.costs.jitter = 0;
   if (sweep.settings.contains(Setting::mtu))
     trial.costs.mtu = static_cast<double>(sweep.settings.at(Setting::mtu));
@@ -150,7 +151,7 @@ Trial trial_of(const Sweep& sweep, const Row& row, const DeviceTraits& device, c
   return trial;
 }
 
-Prediction fastest_of(const std::vector<Algorithm>& algorithms, Trial trial, const Predictor& predictor) {
+Prediction fastest_of(const std::vector<Algorithm>& algorithms, CostedJob trial, const Predictor& predictor) {
   std::optional<Prediction> best;
   for (const Algorithm& algorithm : algorithms) {
     trial.job = {algorithm.scenario, "", algorithm.parameters};
@@ -186,7 +187,7 @@ Prediction predict(const Sweep& sweep, const Row& row, const DeviceTraits& devic
                    const Simulate& simulate) {
   try {
     const Predictor predictor(sweep, device, simulate);
-    const Trial trial = trial_of(sweep, row, device, costs);
+    const CostedJob trial = trial_of(sweep, row, device, costs);
     Prediction prediction = is_library_collective(sweep)
                                 ? fastest_of(algorithms_for(sweep, row, costs), trial, predictor)
                             : is_benchmark_scenario(sweep.scenario) ? predictor.shortened(trial)

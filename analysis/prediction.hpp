@@ -3,9 +3,9 @@
 
 #include <functional>
 
-#include "verbcheck/analysis/measurements.hpp"
-#include "verbcheck/model/profiles/profile.hpp"
-#include "verbcheck/transport/measures.hpp"
+#include "analysis/measurements.hpp"
+#include "model/profiles/profile.hpp"
+#include "transport/measures.hpp"
 
 namespace verbcheck::analysis {
 

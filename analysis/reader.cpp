@@ -1,9 +1,9 @@
-#include "verbcheck/analysis/reader.hpp"
+#include "analysis/reader.hpp"
 
-#include "verbcheck/analysis/read/collector.hpp"
-#include "verbcheck/analysis/read/devinfo.hpp"
-#include "verbcheck/analysis/read/words.hpp"
-#include "verbcheck/analysis/results.hpp"
+#include "analysis/read/collector.hpp"
+#include "analysis/read/devinfo.hpp"
+#include "analysis/read/words.hpp"
+#include "analysis/results.hpp"
 
 namespace verbcheck::analysis {
 namespace {

@@ -1,8 +1,8 @@
 // Reads benchmark outputs as people keep them. The format is told from the text.
 #pragma once
 
-#include "verbcheck/analysis/measurements.hpp"
-#include "verbcheck/files/text.hpp"
+#include "analysis/measurements.hpp"
+#include "files/text.hpp"
 
 namespace verbcheck::analysis {
 

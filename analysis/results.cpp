@@ -1,12 +1,12 @@
-#include "verbcheck/analysis/results.hpp"
+#include "analysis/results.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "verbcheck/analysis/read/words.hpp"
-#include "verbcheck/files/json.hpp"
-#include "verbcheck/files/paths.hpp"
+#include "analysis/read/words.hpp"
+#include "files/json.hpp"
+#include "files/paths.hpp"
 
 namespace verbcheck::analysis {
 namespace {

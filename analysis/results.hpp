@@ -3,9 +3,9 @@
 
 #include <set>
 
-#include "verbcheck/analysis/measurements.hpp"
-#include "verbcheck/files/text.hpp"
-#include "verbcheck/transport/measures.hpp"
+#include "analysis/measurements.hpp"
+#include "files/text.hpp"
+#include "transport/measures.hpp"
 
 namespace verbcheck::analysis {
 

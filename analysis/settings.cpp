@@ -1,13 +1,13 @@
-#include "verbcheck/analysis/settings.hpp"
+#include "analysis/settings.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/files/spelling.hpp"
-#include "verbcheck/transport/resources.hpp"
-#include "verbcheck/transport/work.hpp"
+#include "files/quantity.hpp"
+#include "files/spelling.hpp"
+#include "transport/resources.hpp"
+#include "transport/work.hpp"
 
 namespace verbcheck::analysis {
 namespace {

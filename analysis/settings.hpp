@@ -5,8 +5,8 @@
 #include <map>
 #include <string>
 
-#include "verbcheck/files/input_error.hpp"
-#include "verbcheck/transport/names.hpp"
+#include "files/input_error.hpp"
+#include "transport/names.hpp"
 
 namespace verbcheck::analysis {
 

@@ -5,8 +5,8 @@
 #include <list>
 #include <set>
 
-#include "verbcheck/analysis/comparison.hpp"
-#include "verbcheck/files/paths.hpp"
+#include "analysis/comparison.hpp"
+#include "files/paths.hpp"
 
 namespace verbcheck::analysis {
 namespace {

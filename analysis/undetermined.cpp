@@ -1,10 +1,10 @@
-#include "verbcheck/analysis/undetermined.hpp"
+#include "analysis/undetermined.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "verbcheck/analysis/collective.hpp"
-#include "verbcheck/analysis/fit/samples.hpp"
+#include "analysis/collective.hpp"
+#include "analysis/fit/samples.hpp"
 
 namespace verbcheck::analysis {
 namespace {

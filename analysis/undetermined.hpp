@@ -6,7 +6,7 @@
 
 #include <optional>
 
-#include "verbcheck/model/profiles/profile.hpp"
+#include "model/profiles/profile.hpp"
 
 namespace verbcheck::analysis {
 

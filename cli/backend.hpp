@@ -1,11 +1,11 @@
 // What `run` and `test` ask of a backend, and what they get back.
 #pragma once
 
-#include "verbcheck/cli/subject.hpp"
-#include "verbcheck/files/json.hpp"
-#include "verbcheck/model/fabric/usage.hpp"
-#include "verbcheck/model/host/move.hpp"
-#include "verbcheck/report/figures.hpp"
+#include "cli/subject.hpp"
+#include "files/json.hpp"
+#include "model/fabric/usage.hpp"
+#include "model/host/move.hpp"
+#include "report/figures.hpp"
 
 namespace verbcheck::cli {
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "verbcheck/files/text.hpp"
+#include "files/text.hpp"
 
 namespace verbcheck::cli {
 

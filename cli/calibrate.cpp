@@ -1,16 +1,16 @@
 #include <algorithm>
 
-#include "verbcheck/analysis/show/show.hpp"
-#include "verbcheck/cli/console.hpp"
-#include "verbcheck/cli/interrupt.hpp"
-#include "verbcheck/cli/measured.hpp"
-#include "verbcheck/cli/options.hpp"
-#include "verbcheck/files/output.hpp"
-#include "verbcheck/files/paths.hpp"
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/model/profiles/catalog.hpp"
-#include "verbcheck/model/profiles/writer.hpp"
-#include "verbcheck/report/results.hpp"
+#include "analysis/show/show.hpp"
+#include "cli/console.hpp"
+#include "cli/interrupt.hpp"
+#include "cli/measured.hpp"
+#include "cli/options.hpp"
+#include "files/output.hpp"
+#include "files/paths.hpp"
+#include "files/quantity.hpp"
+#include "model/profiles/catalog.hpp"
+#include "model/profiles/writer.hpp"
+#include "report/results.hpp"
 
 namespace verbcheck::cli {
 namespace {

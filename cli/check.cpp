@@ -3,12 +3,12 @@
 #include <mutex>
 #include <thread>
 
-#include "verbcheck/cli/console.hpp"
-#include "verbcheck/cli/explain.hpp"
-#include "verbcheck/cli/interrupt.hpp"
-#include "verbcheck/cli/options.hpp"
-#include "verbcheck/cli/portability.hpp"
-#include "verbcheck/cli/searching.hpp"
+#include "cli/console.hpp"
+#include "cli/explain.hpp"
+#include "cli/interrupt.hpp"
+#include "cli/options.hpp"
+#include "cli/portability.hpp"
+#include "cli/searching.hpp"
 
 namespace verbcheck::cli {
 namespace {

@@ -1,10 +1,10 @@
-#include "verbcheck/cli/command.hpp"
+#include "cli/command.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "verbcheck/files/quantity.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::cli {
 namespace {

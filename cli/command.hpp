@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "verbcheck/files/spelling.hpp"
-#include "verbcheck/transport/ids.hpp"
+#include "files/spelling.hpp"
+#include "transport/ids.hpp"
 
 namespace verbcheck::cli {
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "verbcheck/cli/outputs.hpp"
+#include "cli/outputs.hpp"
 
 namespace verbcheck::cli {
 

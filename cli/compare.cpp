@@ -1,16 +1,16 @@
 #include <fmt/core.h>
 
-#include "verbcheck/analysis/show/phrases.hpp"
-#include "verbcheck/analysis/show/show.hpp"
-#include "verbcheck/cli/console.hpp"
-#include "verbcheck/cli/explain.hpp"
-#include "verbcheck/cli/interrupt.hpp"
-#include "verbcheck/cli/measured.hpp"
-#include "verbcheck/cli/options.hpp"
-#include "verbcheck/files/output.hpp"
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/report/results.hpp"
-#include "verbcheck/report/test_results.hpp"
+#include "analysis/show/phrases.hpp"
+#include "analysis/show/show.hpp"
+#include "cli/console.hpp"
+#include "cli/explain.hpp"
+#include "cli/interrupt.hpp"
+#include "cli/measured.hpp"
+#include "cli/options.hpp"
+#include "files/output.hpp"
+#include "files/quantity.hpp"
+#include "report/results.hpp"
+#include "report/test_results.hpp"
 
 namespace verbcheck::cli {
 namespace {

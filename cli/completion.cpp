@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "verbcheck/cli/options.hpp"
-#include "verbcheck/cli/run.hpp"
-#include "verbcheck/files/output.hpp"
-#include "verbcheck/model/profiles/catalog.hpp"
+#include "cli/options.hpp"
+#include "cli/run.hpp"
+#include "files/output.hpp"
+#include "model/profiles/catalog.hpp"
 
 namespace verbcheck::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "verbcheck/cli/console.hpp"
+#include "cli/console.hpp"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -7,10 +7,10 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "verbcheck/cli/interrupt.hpp"
-#include "verbcheck/cli/options.hpp"
-#include "verbcheck/files/escape.hpp"
-#include "verbcheck/files/output.hpp"
+#include "cli/interrupt.hpp"
+#include "cli/options.hpp"
+#include "files/escape.hpp"
+#include "files/output.hpp"
 
 namespace verbcheck::cli {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <chrono>
 
-#include "verbcheck/cli/command.hpp"
-#include "verbcheck/files/json.hpp"
+#include "cli/command.hpp"
+#include "files/json.hpp"
 
 namespace verbcheck::cli {
 

@@ -1,10 +1,10 @@
-#include "verbcheck/cli/evidence.hpp"
+#include "cli/evidence.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "verbcheck/files/quantity.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::cli {
 namespace {
@@ -58,24 +58,24 @@ Evidence::Evidence(const RunResult& result) {
   for (const auto& counted : result.outcome_counts) outcomes.insert(counted.first);
 }
 
-std::optional<std::string> contradiction(const Trial& trial, const Evidence& seen) {
-  const harness::Expectation& entry = trial.entry;
+std::optional<std::string> contradiction(const TestCase& test, const Evidence& seen) {
+  const harness::Expectation& entry = test.entry;
   if (!entry.violation && !seen.kinds.empty()) return "expected pass, but found " + kinds_text(seen.kinds);
   for (const Outcome& outcome : seen.outcomes) {
     const auto matched = [&](const harness::PartialOutcome& part) { return harness::matches(outcome, part); };
     if (std::ranges::any_of(entry.forbidden, matched)) {
-      return "the outcome " + trial.subject.outcome_text(outcome) + " is forbidden, but was reached";
+      return "the outcome " + test.subject.outcome_text(outcome) + " is forbidden, but was reached";
     }
     if (entry.outcomes && !outcome.empty() && !std::ranges::binary_search(*entry.outcomes, outcome)) {
-      return "the outcome " + trial.subject.outcome_text(outcome) +
+      return "the outcome " + test.subject.outcome_text(outcome) +
              " is not among `outcomes`, but was reached";
     }
   }
   return std::nullopt;
 }
 
-std::optional<std::string> omission(const Trial& trial, const Evidence& seen) {
-  const harness::Expectation& entry = trial.entry;
+std::optional<std::string> omission(const TestCase& test, const Evidence& seen) {
+  const harness::Expectation& entry = test.entry;
   if (entry.violation && !seen.kinds.has(*entry.violation)) {
     return fmt::format("expected {}, but found {}", name_of(*entry.violation),
                        seen.kinds.empty() ? "no violation" : "only " + kinds_text(seen.kinds));
@@ -83,13 +83,13 @@ std::optional<std::string> omission(const Trial& trial, const Evidence& seen) {
   for (const harness::PartialOutcome& part : entry.allowed) {
     const auto matched = [&](const Outcome& outcome) { return harness::matches(outcome, part); };
     if (std::ranges::none_of(seen.outcomes, matched)) {
-      return "no outcome with " + part_text(trial.subject, part) + " was reached";
+      return "no outcome with " + part_text(test.subject, part) + " was reached";
     }
   }
   if (!entry.outcomes) return std::nullopt;
   for (const Outcome& outcome : *entry.outcomes) {
     if (!seen.outcomes.contains(outcome))
-      return "the outcome " + trial.subject.outcome_text(outcome) + " was not reached";
+      return "the outcome " + test.subject.outcome_text(outcome) + " was not reached";
   }
   return std::nullopt;
 }
@@ -98,13 +98,13 @@ bool needs_proof(const harness::Expectation& entry) {
   return !entry.violation || entry.outcomes || !entry.forbidden.empty();
 }
 
-std::optional<std::string> missed_bound(const Trial& trial, const RunResult& result) {
-  for (const harness::Bound& bound : trial.entry.bounds) {
+std::optional<std::string> missed_bound(const TestCase& test, const RunResult& result) {
+  for (const harness::Bound& bound : test.entry.bounds) {
     if (!bound.measure) {
       if (auto missed = miss(bound, "the run", result.time.count())) return missed;
       continue;
     }
-    const std::string& name = trial.subject.program().layout().measures[index_of(*bound.measure)];
+    const std::string& name = test.subject.program().layout().measures[index_of(*bound.measure)];
     const auto measure = std::ranges::find(result.measures, name, &Measure::name);
     if (measure == result.measures.end() || measure->passes == 0)
       return "no pass through " + name + " was measured";

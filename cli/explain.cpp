@@ -1,17 +1,17 @@
-#include "verbcheck/cli/explain.hpp"
+#include "cli/explain.hpp"
 
 #include <fmt/core.h>
 
-#include "verbcheck/cli/console.hpp"
-#include "verbcheck/cli/interrupt.hpp"
-#include "verbcheck/cli/options.hpp"
-#include "verbcheck/files/cache.hpp"
-#include "verbcheck/files/output.hpp"
-#include "verbcheck/files/paths.hpp"
-#include "verbcheck/model/check/remedies.hpp"
-#include "verbcheck/model/profiles/catalog.hpp"
-#include "verbcheck/report/chart.hpp"
-#include "verbcheck/report/trace.hpp"
+#include "cli/console.hpp"
+#include "cli/interrupt.hpp"
+#include "cli/options.hpp"
+#include "files/cache.hpp"
+#include "files/output.hpp"
+#include "files/paths.hpp"
+#include "model/check/remedies.hpp"
+#include "model/profiles/catalog.hpp"
+#include "report/chart.hpp"
+#include "report/trace.hpp"
 
 namespace verbcheck::cli {
 namespace {

@@ -1,9 +1,9 @@
 // From a violating execution to what a report needs: its story, its remedies and a saved trace.
 #pragma once
 
-#include "verbcheck/cli/subject.hpp"
-#include "verbcheck/model/check/search.hpp"
-#include "verbcheck/report/results.hpp"
+#include "cli/subject.hpp"
+#include "model/check/search.hpp"
+#include "report/results.hpp"
 
 namespace verbcheck::cli {
 

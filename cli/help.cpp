@@ -1,4 +1,4 @@
-#include "verbcheck/cli/help.hpp"
+#include "cli/help.hpp"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 // What the declarations of the commands say, for --help and the manual page.
 #pragma once
 
-#include "verbcheck/cli/command.hpp"
+#include "cli/command.hpp"
 
 namespace verbcheck::cli {
 

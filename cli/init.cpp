@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
-#include "verbcheck/cli/console.hpp"
-#include "verbcheck/files/escape.hpp"
-#include "verbcheck/files/input_error.hpp"
-#include "verbcheck/files/output.hpp"
-#include "verbcheck/files/paths.hpp"
+#include "cli/console.hpp"
+#include "files/escape.hpp"
+#include "files/input_error.hpp"
+#include "files/output.hpp"
+#include "files/paths.hpp"
 
 namespace verbcheck::cli {
 namespace {

@@ -1,7 +1,7 @@
-#include "verbcheck/cli/installation.hpp"
+#include "cli/installation.hpp"
 
-#include "verbcheck/files/paths.hpp"
-#include "verbcheck/transport/violation.hpp"
+#include "files/paths.hpp"
+#include "transport/violation.hpp"
 
 namespace verbcheck::cli {
 

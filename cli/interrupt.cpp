@@ -1,4 +1,4 @@
-#include "verbcheck/cli/interrupt.hpp"
+#include "cli/interrupt.hpp"
 
 #include <sys/time.h>
 #include <unistd.h>
@@ -9,9 +9,9 @@
 #include <thread>
 #include <utility>
 
-#include "verbcheck/cli/program.hpp"
-#include "verbcheck/files/output.hpp"
-#include "verbcheck/files/quantity.hpp"
+#include "cli/program.hpp"
+#include "files/output.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::cli {
 namespace {

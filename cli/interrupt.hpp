@@ -9,7 +9,7 @@
 #include <optional>
 #include <string>
 
-#include "verbcheck/transport/ids.hpp"
+#include "transport/ids.hpp"
 
 namespace verbcheck::cli {
 

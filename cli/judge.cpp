@@ -1,13 +1,13 @@
-#include "verbcheck/cli/judge.hpp"
+#include "cli/judge.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "verbcheck/cli/evidence.hpp"
-#include "verbcheck/cli/explain.hpp"
-#include "verbcheck/cli/searching.hpp"
-#include "verbcheck/files/quantity.hpp"
+#include "cli/evidence.hpp"
+#include "cli/explain.hpp"
+#include "cli/searching.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::cli {
 namespace {
@@ -22,15 +22,15 @@ std::optional<std::string> wrong_bottleneck(const harness::Expectation& entry, c
                      run.bottleneck ? files::in_quotes(actual) : "not known");
 }
 
-TestResult weigh_search(const Trial& trial, const model::SearchResult& result) {
-  const auto& [arguments, subject, entry] = trial;
+TestResult weigh_search(const TestCase& test, const model::SearchResult& result) {
+  const auto& [arguments, subject, entry] = test;
   const Evidence seen(result.findings);
-  if (const auto wrong = contradiction(trial, seen)) {
+  if (const auto wrong = contradiction(test, seen)) {
     if (entry.violation || seen.kinds.empty()) return ended(TestStatus::failed, *wrong);
     const report::Findings findings = explain(arguments, subject, result.findings.counterexamples);
     return ended(TestStatus::failed, *wrong, report::check_text(subject, result, findings, {}));
   }
-  const std::optional<std::string> missing = omission(trial, seen);
+  const std::optional<std::string> missing = omission(test, seen);
   const bool is_sampled = entry.random && result.covered.random_runs >= *entry.random;
   if (is_sampled && (missing || needs_proof(entry))) {
     const std::string runs = files::counted(*entry.random, "random execution");
@@ -45,13 +45,13 @@ TestResult weigh_search(const Trial& trial, const model::SearchResult& result) {
   return ended(TestStatus::passed);
 }
 
-TestResult weigh_simulation(const Trial& trial, const RunRequest& request, const BackendRun& run) {
+TestResult weigh_simulation(const TestCase& test, const RunRequest& request, const BackendRun& run) {
   const Evidence seen(run.result);
-  std::optional<std::string> wrong = contradiction(trial, seen);
+  std::optional<std::string> wrong = contradiction(test, seen);
   if (!wrong && run.result.cut_off) return ended(TestStatus::incomplete, *run.result.cut_off);
-  if (!wrong) wrong = omission(trial, seen);
-  if (!wrong) wrong = missed_bound(trial, run.result);
-  if (!wrong) wrong = wrong_bottleneck(trial.entry, run);
+  if (!wrong) wrong = omission(test, seen);
+  if (!wrong) wrong = missed_bound(test, run.result);
+  if (!wrong) wrong = wrong_bottleneck(test.entry, run);
   return wrong ? ended(TestStatus::failed, *wrong, run_report(request, run)) : ended(TestStatus::passed);
 }
 
@@ -70,9 +70,9 @@ bool is_timed(const harness::Expectation& entry) {
   return entry.command == harness::Expectation::Command::run;
 }
 
-RunRequest request_for(const Trial& trial) {
-  RunRequest request = run_request(trial.arguments, trial.subject);
-  request.seed = trial.entry.seed.value_or(request.seed);
+RunRequest request_for(const TestCase& test) {
+  RunRequest request = run_request(test.arguments, test.subject);
+  request.seed = test.entry.seed.value_or(request.seed);
   return request;
 }
 
@@ -82,37 +82,36 @@ std::string run_report(const RunRequest& request, const BackendRun& run) {
          run.text;
 }
 
-TestResult judge_by_search(const Trial& trial) {
-  const auto& [arguments, subject, entry] = trial;
+TestResult judge_by_search(const TestCase& test) {
+  const auto& [arguments, subject, entry] = test;
   require_support(subject);
   model::SearchOptions options = search_options(arguments);
   options.seed = entry.seed.value_or(options.seed);
   options.random_runs = entry.random.value_or(0);
   options.shrink = !entry.violation;
   // A finding is added at a time, so weighing them all at each would take quadratic time.
-  options.enough = [&trial, next = std::size_t{0},
+  options.enough = [&test, next = std::size_t{0},
                     kinds = std::size_t{0}](const model::Findings& found) mutable {
     if (found.outcomes.size() < next && found.counterexamples.size() == kinds) return false;
     next = found.outcomes.size() + found.outcomes.size() / 16;
     kinds = found.counterexamples.size();
     const Evidence seen(found);
-    return contradiction(trial, seen) || (!needs_proof(trial.entry) && !omission(trial, seen));
+    return contradiction(test, seen) || (!needs_proof(test.entry) && !omission(test, seen));
   };
   const model::SearchResult result = search(subject, options);
-  return with_warnings(weigh_search(trial, result), subject, result.warnings);
+  return with_warnings(weigh_search(test, result), subject, result.warnings);
 }
 
-TestResult judge_by_simulation(const Trial& trial) {
-  const RunRequest request = request_for(trial);
+TestResult judge_by_simulation(const TestCase& test) {
+  const RunRequest request = request_for(test);
   const BackendRun run = execute(request);
-  TestResult result =
-      with_warnings(weigh_simulation(trial, request, run), trial.subject, run.result.warnings);
+  TestResult result = with_warnings(weigh_simulation(test, request, run), test.subject, run.result.warnings);
   const auto is_assumed = [&](const harness::Bound& bound) {
-    const std::vector<std::string>& measures = trial.subject.program().layout().measures;
+    const std::vector<std::string>& measures = test.subject.program().layout().measures;
     return bound.measure ? run.undetermined.keys.contains(measures[index_of(*bound.measure)])
                          : run.undetermined.run_time;
   };
-  if (std::ranges::any_of(trial.entry.bounds, is_assumed))
+  if (std::ranges::any_of(test.entry.bounds, is_assumed))
     result.warnings.emplace_back(
         "a bound is on a figure that rests on costs which the profile leaves undetermined");
   return result;

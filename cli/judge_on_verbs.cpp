@@ -3,12 +3,12 @@
 
 #include <algorithm>
 
-#include "verbcheck/cli/evidence.hpp"
-#include "verbcheck/cli/interrupt.hpp"
-#include "verbcheck/cli/options.hpp"
-#include "verbcheck/cli/searching.hpp"
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/real/unsupported.hpp"
+#include "cli/evidence.hpp"
+#include "cli/interrupt.hpp"
+#include "cli/options.hpp"
+#include "cli/searching.hpp"
+#include "files/quantity.hpp"
+#include "real/unsupported.hpp"
 
 namespace verbcheck::cli {
 namespace {
@@ -20,12 +20,12 @@ constexpr std::uint64_t default_repeats_on_verbs = 10;
 constexpr std::chrono::seconds default_wait_for_a_violation(2);
 constexpr std::chrono::seconds time_to_consult_the_model(10);
 
-model::SearchResult consult_model(const Trial& trial, const DeviceTraits& device) {
-  model::SearchOptions options = search_options(trial.arguments);
+model::SearchResult consult_model(const TestCase& test, const DeviceTraits& device) {
+  model::SearchOptions options = search_options(test.arguments);
   options.shrink = false;
   options.time_limit = time_to_consult_the_model;
   options.enough = [](const model::Findings&) { return false; };
-  return model::search(trial.subject.program(), device, options);
+  return model::search(test.subject.program(), device, options);
 }
 
 // What the hardware did, set against all executions of the model on a profile with the device's own traits.
@@ -34,15 +34,15 @@ struct ModelsView {
   std::optional<std::string> why_not_made;
 };
 
-ModelsView compare_with_model(const Trial& trial, const DeviceTraits& device, const Evidence& seen) {
-  if (seen.kinds.empty() && trial.subject.program().layout().observed.empty()) return {};
-  if (is_timed(trial.entry)) return {.why_not_made = "the entry is for `run`"};
+ModelsView compare_with_model(const TestCase& test, const DeviceTraits& device, const Evidence& seen) {
+  if (seen.kinds.empty() && test.subject.program().layout().observed.empty()) return {};
+  if (is_timed(test.entry)) return {.why_not_made = "the entry is for `run`"};
 
-  const model::SearchResult result = consult_model(trial, device);
+  const model::SearchResult result = consult_model(test, device);
   const Evidence allowed(result.findings);
   std::optional<std::string> beyond;
   for (const Outcome& outcome : seen.outcomes) {
-    if (!outcome.empty() && !allowed.outcomes.contains(outcome)) beyond = trial.subject.outcome_text(outcome);
+    if (!outcome.empty() && !allowed.outcomes.contains(outcome)) beyond = test.subject.outcome_text(outcome);
   }
   if (!allowed.kinds.has_all(seen.kinds)) beyond = files::listed(report::names_in(seen.kinds), "and");
   if (!beyond) return {};
@@ -53,42 +53,41 @@ ModelsView compare_with_model(const Trial& trial, const DeviceTraits& device, co
   return {.impossible = beyond};
 }
 
-bool needs_last_wqe_event(const Trial& trial, const DeviceTraits& device) {
-  const auto& features = trial.subject.program().layout().features;
+bool needs_last_wqe_event(const TestCase& test, const DeviceTraits& device) {
+  const auto& features = test.subject.program().layout().features;
   const bool has_srq =
       std::ranges::any_of(features, [](const auto& use) { return use.feature == Feature::srq; });
-  if (!has_srq || is_timed(trial.entry)) return false;
+  if (!has_srq || is_timed(test.entry)) return false;
   const auto can_hang = [&](bool reports_last_wqe) {
     DeviceTraits traits = device;
     traits.habits.reports_last_wqe = reports_last_wqe;
-    return Evidence(consult_model(trial, traits).findings).kinds.has(ViolationKind::deadlock);
+    return Evidence(consult_model(test, traits).findings).kinds.has(ViolationKind::deadlock);
   };
   return can_hang(false) && !can_hang(true);
 }
 
-std::optional<std::string> reason_to_skip(const Trial& trial, const DeviceTraits& device) {
-  const Subject& subject = trial.subject;
+std::optional<std::string> reason_to_skip(const TestCase& test, const DeviceTraits& device) {
+  const Subject& subject = test.subject;
   const DeviceTraits& wanted = subject.profile.device;
   const Guarantees lacking = wanted.guarantees - device.guarantees;
   if (!lacking.empty())
     return "the device does not promise " + files::listed(report::names_in(lacking), "or");
   const std::vector<Remark> refusals = verbs_refusals(subject.program().layout(), device);
   if (!refusals.empty()) return report::remark_text(subject, refusals.front());
-  if (wanted.habits.reports_last_wqe && !device.habits.reports_last_wqe &&
-      needs_last_wqe_event(trial, device))
+  if (wanted.habits.reports_last_wqe && !device.habits.reports_last_wqe && needs_last_wqe_event(test, device))
     return "it waits for last_wqe_reached, which the device does not raise";
   return std::nullopt;
 }
 
 // For a result that contradicts the entry, and that the model gives with the device's traits. Only if the
 // entry holds on its own profile are the device's habits to blame.
-std::optional<TestResult> put_down_to_habits(const Trial& trial, const DeviceTraits& device,
+std::optional<TestResult> put_down_to_habits(const TestCase& test, const DeviceTraits& device,
                                              const std::string& wrong) {
-  const DeviceTraits& wanted = trial.subject.profile.device;
-  const bool sees_failures = trial.subject.program().layout().allowed.has(ViolationKind::completion_error);
+  const DeviceTraits& wanted = test.subject.profile.device;
+  const bool sees_failures = test.subject.program().layout().allowed.has(ViolationKind::completion_error);
   if (!sees_failures || device.habits == wanted.habits) return std::nullopt;
-  const model::SearchResult result = consult_model(trial, wanted);
-  if (contradiction(trial, Evidence(result.findings))) return std::nullopt;
+  const model::SearchResult result = consult_model(test, wanted);
+  if (contradiction(test, Evidence(result.findings))) return std::nullopt;
   if (!result.exhaustive) {
     return ended(
         TestStatus::incomplete,
@@ -98,16 +97,16 @@ std::optional<TestResult> put_down_to_habits(const Trial& trial, const DeviceTra
                                                 wanted.name, wrong));
 }
 
-bool gave_up_waiting(const Trial& trial, const DeviceTraits& device, const RunResult& result) {
-  return device.habits.times_out_without_receive && trial.entry.violation == ViolationKind::deadlock &&
+bool gave_up_waiting(const TestCase& test, const DeviceTraits& device, const RunResult& result) {
+  return device.habits.times_out_without_receive && test.entry.violation == ViolationKind::deadlock &&
          result.violation && result.violation->kind == ViolationKind::completion_error &&
          std::string_view(result.violation->what()).ends_with(name_of(Status::retry_exc_err));
 }
 
 // Hardware need not show what it may do, so what the entry wants to be reachable is only noted.
-TestResult note_sightings(const Trial& trial, const RunResult& result) {
-  const harness::Expectation& entry = trial.entry;
-  const std::optional<std::string> missing = omission(trial, Evidence(result));
+TestResult note_sightings(const TestCase& test, const RunResult& result) {
+  const harness::Expectation& entry = test.entry;
+  const std::optional<std::string> missing = omission(test, Evidence(result));
   // A device cannot tell a deadlock from a long wait.
   if (entry.violation == ViolationKind::deadlock && result.cut_off)
     return ended(TestStatus::observed, *result.cut_off);
@@ -122,12 +121,12 @@ TestResult note_sightings(const Trial& trial, const RunResult& result) {
 
 }  // namespace
 
-TestResult judge_on_verbs(const Trial& trial) {
-  const auto& [arguments, subject, entry] = trial;
+TestResult judge_on_verbs(const TestCase& test) {
+  const auto& [arguments, subject, entry] = test;
   const DeviceTraits device = verbs_device(arguments, subject.profile.device);
-  if (const auto reason = reason_to_skip(trial, device)) return ended(TestStatus::skipped, *reason);
+  if (const auto reason = reason_to_skip(test, device)) return ended(TestStatus::skipped, *reason);
 
-  RunRequest request = request_for(trial);
+  RunRequest request = request_for(test);
   if (!arguments.has(repeat_option) && !is_timed(entry)) request.repeat = default_repeats_on_verbs;
   if (entry.violation && !request.time_limit) request.time_limit = default_wait_for_a_violation;
   BackendRun run;
@@ -138,7 +137,7 @@ TestResult judge_on_verbs(const Trial& trial) {
     return ended(TestStatus::skipped, report::remark_text(subject, refusal.reasons.front()));
   }
   if (!run.reports) return ended(TestStatus::skipped, "the first rank judges it");
-  if (gave_up_waiting(trial, device, run.result)) {
+  if (gave_up_waiting(test, device, run.result)) {
     return ended(
         TestStatus::not_observed,
         fmt::format(
@@ -147,21 +146,21 @@ TestResult judge_on_verbs(const Trial& trial) {
   }
 
   const Evidence seen(run.result);
-  const auto [impossible, why_not_compared] = compare_with_model(trial, device, seen);
+  const auto [impossible, why_not_compared] = compare_with_model(test, device, seen);
   if (impossible) {
     return ended(TestStatus::refuted,
                  "THE DEVICE REFUTES THE MODEL: it gave " + *impossible + ", which `check` forbids",
                  run_report(request, run));
   }
-  if (const auto wrong = contradiction(trial, seen)) {
-    if (const auto excused = why_not_compared ? std::nullopt : put_down_to_habits(trial, device, *wrong))
+  if (const auto wrong = contradiction(test, seen)) {
+    if (const auto excused = why_not_compared ? std::nullopt : put_down_to_habits(test, device, *wrong))
       return *excused;
     return ended(TestStatus::failed, *wrong, run_report(request, run));
   }
   if (run.result.cut_off && (!entry.violation || interrupt_flag())) {
     return ended(TestStatus::incomplete, *run.result.cut_off, run_report(request, run));
   }
-  TestResult result = with_warnings(note_sightings(trial, run.result), subject, run.result.warnings);
+  TestResult result = with_warnings(note_sightings(test, run.result), subject, run.result.warnings);
   if (why_not_compared && !is_timed(entry)) {
     result.message += (result.message.empty() ? "" : "; ") + ("not held to `check`: " + *why_not_compared);
   }

@@ -1,3 +1,3 @@
-#include "verbcheck/cli/program.hpp"
+#include "cli/program.hpp"
 
 int main(int argc, char** argv) { return verbcheck::cli::run_program({argv, argv + argc}); }

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "verbcheck/cli/help.hpp"
-#include "verbcheck/cli/options.hpp"
-#include "verbcheck/files/output.hpp"
-#include "verbcheck/report/version.hpp"
+#include "cli/help.hpp"
+#include "cli/options.hpp"
+#include "files/output.hpp"
+#include "report/version.hpp"
 
 namespace verbcheck::cli {
 namespace {

@@ -1,16 +1,16 @@
-#include "verbcheck/cli/measured.hpp"
+#include "cli/measured.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "verbcheck/cli/benchmark_sources.hpp"
-#include "verbcheck/cli/console.hpp"
-#include "verbcheck/cli/interrupt.hpp"
-#include "verbcheck/files/paths.hpp"
-#include "verbcheck/harness/scenario.hpp"
-#include "verbcheck/model/fabric/simulation.hpp"
-#include "verbcheck/transport/support.hpp"
+#include "cli/benchmark_sources.hpp"
+#include "cli/console.hpp"
+#include "cli/interrupt.hpp"
+#include "files/paths.hpp"
+#include "harness/scenario.hpp"
+#include "model/fabric/simulation.hpp"
+#include "transport/support.hpp"
 
 namespace verbcheck::cli {
 namespace {

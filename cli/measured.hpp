@@ -3,9 +3,9 @@
 
 #include <atomic>
 
-#include "verbcheck/analysis/prediction.hpp"
-#include "verbcheck/analysis/reader.hpp"
-#include "verbcheck/cli/command.hpp"
+#include "analysis/prediction.hpp"
+#include "analysis/reader.hpp"
+#include "cli/command.hpp"
 
 namespace verbcheck::cli {
 

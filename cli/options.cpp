@@ -1,8 +1,8 @@
-#include "verbcheck/cli/options.hpp"
+#include "cli/options.hpp"
 
 #include <sched.h>
 
-#include "verbcheck/model/profiles/catalog.hpp"
+#include "model/profiles/catalog.hpp"
 
 namespace verbcheck::cli {
 

@@ -1,8 +1,8 @@
 // Options that several commands share.
 #pragma once
 
-#include "verbcheck/cli/command.hpp"
-#include "verbcheck/model/profiles/profile.hpp"
+#include "cli/command.hpp"
+#include "model/profiles/profile.hpp"
 
 namespace verbcheck::cli {
 

@@ -1,12 +1,12 @@
-#include "verbcheck/cli/outputs.hpp"
+#include "cli/outputs.hpp"
 
 #include <fmt/core.h>
 
 #include <set>
 
-#include "verbcheck/files/output.hpp"
-#include "verbcheck/files/paths.hpp"
-#include "verbcheck/files/text.hpp"
+#include "files/output.hpp"
+#include "files/paths.hpp"
+#include "files/text.hpp"
 
 namespace verbcheck::cli {
 namespace {

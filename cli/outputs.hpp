@@ -1,7 +1,7 @@
 // Keeps a command's outputs from replacing the user's files.
 #pragma once
 
-#include "verbcheck/cli/command.hpp"
+#include "cli/command.hpp"
 
 namespace verbcheck::cli {
 

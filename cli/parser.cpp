@@ -1,14 +1,14 @@
 // The only file that includes CLI11.
-#include "verbcheck/cli/parser.hpp"
+#include "cli/parser.hpp"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <fmt/core.h>
 
-#include "verbcheck/cli/help.hpp"
-#include "verbcheck/files/input_error.hpp"
-#include "verbcheck/files/text.hpp"
+#include "cli/help.hpp"
+#include "files/input_error.hpp"
+#include "files/text.hpp"
 
 namespace verbcheck::cli {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verbcheck/cli/command.hpp"
+#include "cli/command.hpp"
 
 namespace verbcheck::cli {
 

@@ -1,11 +1,11 @@
-#include "verbcheck/cli/portability.hpp"
+#include "cli/portability.hpp"
 
 #include <algorithm>
 
-#include "verbcheck/cli/options.hpp"
-#include "verbcheck/model/check/portability.hpp"
-#include "verbcheck/model/profiles/catalog.hpp"
-#include "verbcheck/transport/support.hpp"
+#include "cli/options.hpp"
+#include "model/check/portability.hpp"
+#include "model/profiles/catalog.hpp"
+#include "transport/support.hpp"
 
 namespace verbcheck::cli {
 namespace {

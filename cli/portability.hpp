@@ -1,8 +1,8 @@
 #pragma once
 
-#include "verbcheck/cli/subject.hpp"
-#include "verbcheck/model/check/search.hpp"
-#include "verbcheck/report/finding.hpp"
+#include "cli/subject.hpp"
+#include "model/check/search.hpp"
+#include "report/finding.hpp"
 
 namespace verbcheck::cli {
 

@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
-#include "verbcheck/cli/console.hpp"
-#include "verbcheck/cli/interrupt.hpp"
-#include "verbcheck/cli/options.hpp"
-#include "verbcheck/cli/run_verbs.hpp"
-#include "verbcheck/files/output.hpp"
-#include "verbcheck/model/profiles/catalog.hpp"
-#include "verbcheck/model/profiles/writer.hpp"
+#include "cli/console.hpp"
+#include "cli/interrupt.hpp"
+#include "cli/options.hpp"
+#include "cli/run_verbs.hpp"
+#include "files/output.hpp"
+#include "model/profiles/catalog.hpp"
+#include "model/profiles/writer.hpp"
 
 namespace verbcheck::cli {
 namespace {

@@ -1,8 +1,8 @@
-#include "verbcheck/cli/console.hpp"
-#include "verbcheck/cli/options.hpp"
-#include "verbcheck/model/profiles/catalog.hpp"
-#include "verbcheck/model/profiles/writer.hpp"
-#include "verbcheck/report/results.hpp"
+#include "cli/console.hpp"
+#include "cli/options.hpp"
+#include "model/profiles/catalog.hpp"
+#include "model/profiles/writer.hpp"
+#include "report/results.hpp"
 
 namespace verbcheck::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "verbcheck/cli/program.hpp"
+#include "cli/program.hpp"
 
 #include <fmt/core.h>
 
@@ -6,18 +6,18 @@
 #include <csignal>
 #include <cstdio>
 
-#include "verbcheck/cli/console.hpp"
-#include "verbcheck/cli/help.hpp"
-#include "verbcheck/cli/interrupt.hpp"
-#include "verbcheck/cli/outputs.hpp"
-#include "verbcheck/cli/parser.hpp"
-#include "verbcheck/files/escape.hpp"
-#include "verbcheck/files/input_error.hpp"
-#include "verbcheck/files/output.hpp"
-#include "verbcheck/report/results.hpp"
-#include "verbcheck/report/test_results.hpp"
-#include "verbcheck/report/version.hpp"
-#include "verbcheck/transport/violation.hpp"
+#include "cli/console.hpp"
+#include "cli/help.hpp"
+#include "cli/interrupt.hpp"
+#include "cli/outputs.hpp"
+#include "cli/parser.hpp"
+#include "files/escape.hpp"
+#include "files/input_error.hpp"
+#include "files/output.hpp"
+#include "report/results.hpp"
+#include "report/test_results.hpp"
+#include "report/version.hpp"
+#include "transport/violation.hpp"
 
 namespace verbcheck::cli {
 namespace {

@@ -1,10 +1,10 @@
-#include "verbcheck/cli/console.hpp"
-#include "verbcheck/cli/exec/exec.hpp"
-#include "verbcheck/cli/explain.hpp"
-#include "verbcheck/cli/options.hpp"
-#include "verbcheck/files/output.hpp"
-#include "verbcheck/report/chart.hpp"
-#include "verbcheck/report/trace.hpp"
+#include "cli/console.hpp"
+#include "cli/exec/exec.hpp"
+#include "cli/explain.hpp"
+#include "cli/options.hpp"
+#include "files/output.hpp"
+#include "report/chart.hpp"
+#include "report/trace.hpp"
 
 namespace verbcheck::cli {
 namespace {

@@ -1,13 +1,13 @@
-#include "verbcheck/cli/run.hpp"
+#include "cli/run.hpp"
 
-#include "verbcheck/cli/console.hpp"
-#include "verbcheck/cli/explain.hpp"
-#include "verbcheck/cli/interrupt.hpp"
-#include "verbcheck/cli/options.hpp"
-#include "verbcheck/cli/sweep.hpp"
-#include "verbcheck/files/output.hpp"
-#include "verbcheck/real/unsupported.hpp"
-#include "verbcheck/report/run_page.hpp"
+#include "cli/console.hpp"
+#include "cli/explain.hpp"
+#include "cli/interrupt.hpp"
+#include "cli/options.hpp"
+#include "cli/sweep.hpp"
+#include "files/output.hpp"
+#include "real/unsupported.hpp"
+#include "report/run_page.hpp"
 
 namespace verbcheck::cli {
 namespace {

@@ -1,8 +1,8 @@
 // One run, on the backend that the arguments pick.
 #pragma once
 
-#include "verbcheck/cli/backend.hpp"
-#include "verbcheck/report/results.hpp"
+#include "cli/backend.hpp"
+#include "report/results.hpp"
 
 namespace verbcheck::cli {
 

@@ -1,19 +1,19 @@
-#include "verbcheck/cli/run_sim.hpp"
+#include "cli/run_sim.hpp"
 
 #include <fmt/core.h>
 
-#include "verbcheck/analysis/undetermined.hpp"
-#include "verbcheck/cli/backend.hpp"
-#include "verbcheck/cli/console.hpp"
-#include "verbcheck/cli/interrupt.hpp"
-#include "verbcheck/cli/options.hpp"
-#include "verbcheck/cli/sweep.hpp"
-#include "verbcheck/files/output.hpp"
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/model/fabric/simulation.hpp"
-#include "verbcheck/report/finding.hpp"
-#include "verbcheck/report/timeline.hpp"
-#include "verbcheck/report/timing.hpp"
+#include "analysis/undetermined.hpp"
+#include "cli/backend.hpp"
+#include "cli/console.hpp"
+#include "cli/interrupt.hpp"
+#include "cli/options.hpp"
+#include "cli/sweep.hpp"
+#include "files/output.hpp"
+#include "files/quantity.hpp"
+#include "model/fabric/simulation.hpp"
+#include "report/finding.hpp"
+#include "report/timeline.hpp"
+#include "report/timing.hpp"
 
 namespace verbcheck::cli {
 namespace {

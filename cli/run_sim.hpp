@@ -1,8 +1,8 @@
 // The options of `run` that belong to the simulator. cli/backend.hpp declares its functions.
 #pragma once
 
-#include "verbcheck/cli/command.hpp"
-#include "verbcheck/model/fabric/timeline.hpp"
+#include "cli/command.hpp"
+#include "model/fabric/timeline.hpp"
 
 namespace verbcheck::cli {
 

@@ -1,18 +1,18 @@
-#include "verbcheck/cli/run_verbs.hpp"
+#include "cli/run_verbs.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cstdlib>
 
-#include "verbcheck/cli/backend.hpp"
-#include "verbcheck/cli/interrupt.hpp"
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/model/profiles/catalog.hpp"
-#include "verbcheck/model/profiles/writer.hpp"
-#include "verbcheck/real/launcher.hpp"
-#include "verbcheck/real/runner.hpp"
-#include "verbcheck/report/version.hpp"
+#include "cli/backend.hpp"
+#include "cli/interrupt.hpp"
+#include "files/quantity.hpp"
+#include "model/profiles/catalog.hpp"
+#include "model/profiles/writer.hpp"
+#include "real/launcher.hpp"
+#include "real/runner.hpp"
+#include "report/version.hpp"
 
 namespace verbcheck::cli {
 namespace {

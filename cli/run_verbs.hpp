@@ -1,9 +1,9 @@
 // The options that pick a real device, for `run`, `test` and `probe`.
 #pragma once
 
-#include "verbcheck/cli/command.hpp"
-#include "verbcheck/model/profiles/profile.hpp"
-#include "verbcheck/real/probe.hpp"
+#include "cli/command.hpp"
+#include "model/profiles/profile.hpp"
+#include "real/probe.hpp"
 
 namespace verbcheck::cli {
 

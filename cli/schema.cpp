@@ -1,6 +1,6 @@
-#include "verbcheck/cli/options.hpp"
-#include "verbcheck/files/output.hpp"
-#include "verbcheck/harness/scenario.hpp"
+#include "cli/options.hpp"
+#include "files/output.hpp"
+#include "harness/scenario.hpp"
 
 namespace verbcheck::cli {
 namespace {

@@ -1,7 +1,7 @@
-#include "verbcheck/cli/searching.hpp"
+#include "cli/searching.hpp"
 
-#include "verbcheck/cli/interrupt.hpp"
-#include "verbcheck/cli/options.hpp"
+#include "cli/interrupt.hpp"
+#include "cli/options.hpp"
 
 namespace verbcheck::cli {
 

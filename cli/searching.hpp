@@ -1,8 +1,8 @@
 // The options that steer a search, for `check` and `test`.
 #pragma once
 
-#include "verbcheck/cli/subject.hpp"
-#include "verbcheck/model/check/search.hpp"
+#include "cli/subject.hpp"
+#include "model/check/search.hpp"
 
 namespace verbcheck::cli {
 

@@ -1,10 +1,10 @@
-#include "verbcheck/cli/simgrid_module.hpp"
+#include "cli/simgrid_module.hpp"
 
 #include <dlfcn.h>
 
-#include "verbcheck/cli/installation.hpp"
-#include "verbcheck/model/simgrid/platform.hpp"
-#include "verbcheck/transport/violation.hpp"
+#include "cli/installation.hpp"
+#include "model/simgrid/platform.hpp"
+#include "transport/violation.hpp"
 
 namespace verbcheck::cli {
 namespace {

@@ -1,12 +1,12 @@
-#include "verbcheck/cli/subject.hpp"
+#include "cli/subject.hpp"
 
 #include <fmt/core.h>
 
-#include "verbcheck/cli/options.hpp"
-#include "verbcheck/files/escape.hpp"
-#include "verbcheck/files/paths.hpp"
-#include "verbcheck/model/profiles/catalog.hpp"
-#include "verbcheck/transport/support.hpp"
+#include "cli/options.hpp"
+#include "files/escape.hpp"
+#include "files/paths.hpp"
+#include "model/profiles/catalog.hpp"
+#include "transport/support.hpp"
 
 namespace verbcheck::cli {
 namespace {

@@ -1,9 +1,9 @@
 // Picks the scenario and the device that a command works on.
 #pragma once
 
-#include "verbcheck/cli/command.hpp"
-#include "verbcheck/report/subject.hpp"
-#include "verbcheck/transport/run_result.hpp"
+#include "cli/command.hpp"
+#include "report/subject.hpp"
+#include "transport/run_result.hpp"
 
 namespace verbcheck::cli {
 

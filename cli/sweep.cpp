@@ -1,21 +1,21 @@
-#include "verbcheck/cli/sweep.hpp"
+#include "cli/sweep.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <set>
 
-#include "verbcheck/cli/console.hpp"
-#include "verbcheck/cli/explain.hpp"
-#include "verbcheck/cli/options.hpp"
-#include "verbcheck/cli/run.hpp"
-#include "verbcheck/cli/run_sim.hpp"
-#include "verbcheck/cli/workers.hpp"
-#include "verbcheck/files/escape.hpp"
-#include "verbcheck/files/output.hpp"
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/files/table.hpp"
-#include "verbcheck/report/run_page.hpp"
+#include "cli/console.hpp"
+#include "cli/explain.hpp"
+#include "cli/options.hpp"
+#include "cli/run.hpp"
+#include "cli/run_sim.hpp"
+#include "cli/workers.hpp"
+#include "files/escape.hpp"
+#include "files/output.hpp"
+#include "files/quantity.hpp"
+#include "files/table.hpp"
+#include "report/run_page.hpp"
 
 namespace verbcheck::cli {
 namespace {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "verbcheck/cli/command.hpp"
-#include "verbcheck/harness/expectation.hpp"
+#include "cli/command.hpp"
+#include "harness/expectation.hpp"
 
 namespace verbcheck::cli {
 

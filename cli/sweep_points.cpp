@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "verbcheck/cli/sweep.hpp"
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/files/spelling.hpp"
-#include "verbcheck/files/text.hpp"
+#include "cli/sweep.hpp"
+#include "files/quantity.hpp"
+#include "files/spelling.hpp"
+#include "files/text.hpp"
 
 namespace verbcheck::cli {
 namespace {

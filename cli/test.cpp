@@ -1,13 +1,13 @@
-#include "verbcheck/cli/console.hpp"
-#include "verbcheck/cli/explain.hpp"
-#include "verbcheck/cli/interrupt.hpp"
-#include "verbcheck/cli/judge.hpp"
-#include "verbcheck/cli/options.hpp"
-#include "verbcheck/cli/run.hpp"
-#include "verbcheck/cli/searching.hpp"
-#include "verbcheck/cli/test_plan.hpp"
-#include "verbcheck/cli/workers.hpp"
-#include "verbcheck/files/output.hpp"
+#include "cli/console.hpp"
+#include "cli/explain.hpp"
+#include "cli/interrupt.hpp"
+#include "cli/judge.hpp"
+#include "cli/options.hpp"
+#include "cli/run.hpp"
+#include "cli/searching.hpp"
+#include "cli/test_plan.hpp"
+#include "cli/workers.hpp"
+#include "files/output.hpp"
 
 namespace verbcheck::cli {
 namespace {
@@ -21,11 +21,11 @@ constexpr Option quiet_option{"--quiet", "", "Leave out the entries that passed 
 
 TestResult judge(const Arguments& arguments, const PlannedTest& test) {
   if (!test.subject) return {.status = TestStatus::error, .message = test.error};
-  const Trial trial{arguments, *test.subject, test.entry};
+  const TestCase test_case{arguments, *test.subject, test.entry};
   try {
-    if (uses_verbs(arguments)) return judge_on_verbs(trial);
+    if (uses_verbs(arguments)) return judge_on_verbs(test_case);
     stop_after(arguments.time(time_limit_option));
-    return is_timed(test.entry) ? judge_by_simulation(trial) : judge_by_search(trial);
+    return is_timed(test.entry) ? judge_by_simulation(test_case) : judge_by_search(test_case);
   } catch (const files::InputError& error) {
     if (error.place.file.starts_with("--")) throw;
     return {.status = TestStatus::error, .message = error.what()};

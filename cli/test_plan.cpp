@@ -1,12 +1,12 @@
-#include "verbcheck/cli/test_plan.hpp"
+#include "cli/test_plan.hpp"
 
 #include <fmt/core.h>
 
 #include <set>
 
-#include "verbcheck/cli/options.hpp"
-#include "verbcheck/files/paths.hpp"
-#include "verbcheck/files/quantity.hpp"
+#include "cli/options.hpp"
+#include "files/paths.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::cli {
 namespace {

@@ -1,7 +1,7 @@
 // Which entries `verbcheck test` is to hold.
 #pragma once
 
-#include "verbcheck/cli/subject.hpp"
+#include "cli/subject.hpp"
 
 namespace verbcheck::cli {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/cli/workers.hpp"
+#include "cli/workers.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -14,12 +14,12 @@
 #include <list>
 #include <map>
 
-#include "verbcheck/cli/interrupt.hpp"
-#include "verbcheck/cli/simgrid_module.hpp"
-#include "verbcheck/files/descriptor.hpp"
-#include "verbcheck/files/json.hpp"
-#include "verbcheck/files/output.hpp"
-#include "verbcheck/transport/violation.hpp"
+#include "cli/interrupt.hpp"
+#include "cli/simgrid_module.hpp"
+#include "files/descriptor.hpp"
+#include "files/json.hpp"
+#include "files/output.hpp"
+#include "transport/violation.hpp"
 
 namespace verbcheck::cli {
 namespace {

@@ -8,8 +8,6 @@ pkg_check_modules(RdmaCm REQUIRED IMPORTED_TARGET GLOBAL librdmacm)
 function(replacement_library name versions)
   set(target verbcheck_lib${name})
   add_library(${target} SHARED ${ARGN})
-  target_include_directories(${target}
-    PRIVATE $<TARGET_PROPERTY:verbcheck_exec_wire,INTERFACE_INCLUDE_DIRECTORIES>)
   target_compile_options(${target} PRIVATE -fno-sanitize=all -fno-semantic-interposition)
   target_link_libraries(${target} PRIVATE Threads::Threads)
   target_link_options(${target} PRIVATE -fno-sanitize=all -static-libstdc++ LINKER:-z,defs,-z,nodelete

@@ -1,4 +1,4 @@
-#include "verbcheck/files/cache.hpp"
+#include "files/cache.hpp"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <ctime>
 
-#include "verbcheck/files/output.hpp"
-#include "verbcheck/files/paths.hpp"
+#include "files/output.hpp"
+#include "files/paths.hpp"
 
 namespace verbcheck::files {
 namespace {

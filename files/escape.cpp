@@ -1,12 +1,12 @@
-#include "verbcheck/files/escape.hpp"
+#include "files/escape.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cctype>
 
-#include "verbcheck/files/text.hpp"
-#include "verbcheck/files/utf8.hpp"
+#include "files/text.hpp"
+#include "files/utf8.hpp"
 
 namespace verbcheck::files {
 namespace {

@@ -1,4 +1,4 @@
-#include "verbcheck/files/input_error.hpp"
+#include "files/input_error.hpp"
 
 namespace verbcheck::files {
 

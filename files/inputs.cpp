@@ -1,10 +1,10 @@
-#include "verbcheck/files/inputs.hpp"
+#include "files/inputs.hpp"
 
 #include <mutex>
 #include <set>
 #include <tuple>
 
-#include "verbcheck/files/input_error.hpp"
+#include "files/input_error.hpp"
 
 namespace verbcheck::files {
 namespace {

@@ -1,4 +1,4 @@
-#include "verbcheck/files/json.hpp"
+#include "files/json.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -7,8 +7,8 @@
 #include <istream>
 #include <unordered_map>
 
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/files/spelling.hpp"
+#include "files/quantity.hpp"
+#include "files/spelling.hpp"
 
 namespace verbcheck::files {
 namespace {

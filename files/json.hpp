@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "verbcheck/files/text.hpp"
+#include "files/text.hpp"
 
 namespace verbcheck::files {
 

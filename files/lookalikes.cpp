@@ -1,4 +1,4 @@
-#include "verbcheck/files/lookalikes.hpp"
+#include "files/lookalikes.hpp"
 
 #include <fmt/core.h>
 

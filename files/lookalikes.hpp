@@ -2,7 +2,7 @@
 // them for letters, so they end in a message about something that looks right.
 #pragma once
 
-#include "verbcheck/files/text.hpp"
+#include "files/text.hpp"
 
 namespace verbcheck::files {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/files/output.hpp"
+#include "files/output.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -12,11 +12,11 @@
 #include <map>
 #include <mutex>
 
-#include "verbcheck/files/descriptor.hpp"
-#include "verbcheck/files/input_error.hpp"
-#include "verbcheck/files/inputs.hpp"
-#include "verbcheck/files/paths.hpp"
-#include "verbcheck/transport/violation.hpp"
+#include "files/descriptor.hpp"
+#include "files/input_error.hpp"
+#include "files/inputs.hpp"
+#include "files/paths.hpp"
+#include "transport/violation.hpp"
 
 namespace verbcheck::files {
 namespace {

@@ -1,9 +1,9 @@
-#include "verbcheck/files/paths.hpp"
+#include "files/paths.hpp"
 
 #include <algorithm>
 #include <filesystem>
 
-#include "verbcheck/files/input_error.hpp"
+#include "files/input_error.hpp"
 
 namespace verbcheck::files {
 

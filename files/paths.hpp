@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "verbcheck/files/spelling.hpp"
+#include "files/spelling.hpp"
 
 namespace verbcheck::files {
 

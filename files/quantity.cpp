@@ -1,4 +1,4 @@
-#include "verbcheck/files/quantity.hpp"
+#include "files/quantity.hpp"
 
 #include <fmt/core.h>
 
@@ -9,9 +9,9 @@
 #include <limits>
 #include <span>
 
-#include "verbcheck/files/ascii.hpp"
-#include "verbcheck/files/spelling.hpp"
-#include "verbcheck/files/text.hpp"
+#include "files/ascii.hpp"
+#include "files/spelling.hpp"
+#include "files/text.hpp"
 
 namespace verbcheck::files {
 namespace {

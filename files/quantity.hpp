@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "verbcheck/files/input_error.hpp"
-#include "verbcheck/transport/ids.hpp"
+#include "files/input_error.hpp"
+#include "transport/ids.hpp"
 
 namespace verbcheck::files {
 

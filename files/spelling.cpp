@@ -1,12 +1,12 @@
-#include "verbcheck/files/spelling.hpp"
+#include "files/spelling.hpp"
 
 #include <algorithm>
 #include <cctype>
 #include <numeric>
 
-#include "verbcheck/files/escape.hpp"
-#include "verbcheck/files/lookalikes.hpp"
-#include "verbcheck/files/utf8.hpp"
+#include "files/escape.hpp"
+#include "files/lookalikes.hpp"
+#include "files/utf8.hpp"
 
 namespace verbcheck::files {
 namespace {

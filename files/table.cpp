@@ -1,8 +1,8 @@
-#include "verbcheck/files/table.hpp"
+#include "files/table.hpp"
 
 #include <algorithm>
 
-#include "verbcheck/files/text.hpp"
+#include "files/text.hpp"
 
 namespace verbcheck::files {
 namespace {

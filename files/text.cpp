@@ -1,4 +1,4 @@
-#include "verbcheck/files/text.hpp"
+#include "files/text.hpp"
 
 #include <fcntl.h>
 #include <iconv.h>
@@ -9,11 +9,11 @@
 #include <cstring>
 #include <utility>
 
-#include "verbcheck/files/ascii.hpp"
-#include "verbcheck/files/descriptor.hpp"
-#include "verbcheck/files/inputs.hpp"
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/files/utf8.hpp"
+#include "files/ascii.hpp"
+#include "files/descriptor.hpp"
+#include "files/inputs.hpp"
+#include "files/quantity.hpp"
+#include "files/utf8.hpp"
 
 namespace verbcheck::files {
 namespace {

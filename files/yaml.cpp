@@ -1,12 +1,12 @@
-#include "verbcheck/files/yaml.hpp"
+#include "files/yaml.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "verbcheck/files/ascii.hpp"
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/files/yaml_data.hpp"
+#include "files/ascii.hpp"
+#include "files/quantity.hpp"
+#include "files/yaml_data.hpp"
 
 namespace verbcheck::files {
 namespace {

@@ -6,10 +6,10 @@
 #include <memory>
 #include <span>
 
-#include "verbcheck/files/spelling.hpp"
-#include "verbcheck/files/text.hpp"
-#include "verbcheck/transport/enum_set.hpp"
-#include "verbcheck/transport/names.hpp"
+#include "files/spelling.hpp"
+#include "files/text.hpp"
+#include "transport/enum_set.hpp"
+#include "transport/names.hpp"
 
 namespace verbcheck::files {
 

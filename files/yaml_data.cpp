@@ -1,8 +1,8 @@
-#include "verbcheck/files/yaml_data.hpp"
+#include "files/yaml_data.hpp"
 
 #include <algorithm>
 
-#include "verbcheck/files/utf8.hpp"
+#include "files/utf8.hpp"
 
 namespace verbcheck::files {
 

@@ -3,7 +3,7 @@
 
 #include <variant>
 
-#include "verbcheck/files/yaml.hpp"
+#include "files/yaml.hpp"
 
 namespace verbcheck::files {
 

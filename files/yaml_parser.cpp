@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <istream>
 
-#include "verbcheck/files/utf8.hpp"
-#include "verbcheck/files/yaml_syntax.hpp"
-#include "verbcheck/files/yaml_tree.hpp"
+#include "files/utf8.hpp"
+#include "files/yaml_syntax.hpp"
+#include "files/yaml_tree.hpp"
 
 namespace verbcheck::files {
 namespace {

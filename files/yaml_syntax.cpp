@@ -1,13 +1,13 @@
-#include "verbcheck/files/yaml_syntax.hpp"
+#include "files/yaml_syntax.hpp"
 
 #include <fmt/core.h>
 #include <yaml-cpp/exceptions.h>
 
 #include <algorithm>
 
-#include "verbcheck/files/lookalikes.hpp"
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/files/utf8.hpp"
+#include "files/lookalikes.hpp"
+#include "files/quantity.hpp"
+#include "files/utf8.hpp"
 
 namespace verbcheck::files {
 namespace {

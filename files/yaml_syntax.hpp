@@ -1,7 +1,7 @@
 // Slips that yaml-cpp lets through, or reports in its own terms. Each check throws InputError.
 #pragma once
 
-#include "verbcheck/files/yaml_data.hpp"
+#include "files/yaml_data.hpp"
 
 namespace verbcheck::files {
 

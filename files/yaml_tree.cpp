@@ -1,11 +1,11 @@
-#include "verbcheck/files/yaml_tree.hpp"
+#include "files/yaml_tree.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "verbcheck/files/yaml_syntax.hpp"
+#include "files/yaml_syntax.hpp"
 
 namespace verbcheck::files {
 namespace {

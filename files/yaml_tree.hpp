@@ -5,7 +5,7 @@
 #include <deque>
 #include <unordered_map>
 
-#include "verbcheck/files/yaml_data.hpp"
+#include "files/yaml_data.hpp"
 
 namespace verbcheck::files {
 

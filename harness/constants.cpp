@@ -1,8 +1,8 @@
-#include "verbcheck/harness/constants.hpp"
+#include "harness/constants.hpp"
 
-#include "verbcheck/harness/compiler/evaluator.hpp"
-#include "verbcheck/harness/interpreter/decoder.hpp"
-#include "verbcheck/harness/limits.hpp"
+#include "harness/compiler/evaluator.hpp"
+#include "harness/interpreter/decoder.hpp"
+#include "harness/limits.hpp"
 
 namespace verbcheck::harness {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <limits>
 
-#include "verbcheck/files/yaml.hpp"
-#include "verbcheck/harness/interpreter/values.hpp"
-#include "verbcheck/transport/resources.hpp"
+#include "files/yaml.hpp"
+#include "harness/interpreter/values.hpp"
+#include "transport/resources.hpp"
 
 namespace verbcheck::harness {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "verbcheck/files/input_error.hpp"
-#include "verbcheck/transport/program.hpp"
+#include "files/input_error.hpp"
+#include "transport/program.hpp"
 
 namespace verbcheck::harness {
 

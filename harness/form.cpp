@@ -1,4 +1,4 @@
-#include "verbcheck/harness/form.hpp"
+#include "harness/form.hpp"
 
 namespace verbcheck::harness {
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "verbcheck/files/yaml.hpp"
+#include "files/yaml.hpp"
 
 namespace verbcheck::harness {
 

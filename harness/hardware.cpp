@@ -1,9 +1,9 @@
-#include "verbcheck/harness/hardware.hpp"
+#include "harness/hardware.hpp"
 
 #include <algorithm>
 #include <array>
 
-#include "verbcheck/files/paths.hpp"
+#include "files/paths.hpp"
 
 namespace verbcheck::harness {
 namespace {

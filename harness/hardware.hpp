@@ -1,9 +1,9 @@
 // The keys of a scenario that describe machines and their network.
 #pragma once
 
-#include "verbcheck/harness/constants.hpp"
-#include "verbcheck/harness/form.hpp"
-#include "verbcheck/transport/layout.hpp"
+#include "harness/constants.hpp"
+#include "harness/form.hpp"
+#include "transport/layout.hpp"
 
 namespace verbcheck::harness {
 

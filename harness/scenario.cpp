@@ -1,9 +1,9 @@
-#include "verbcheck/harness/scenario.hpp"
+#include "harness/scenario.hpp"
 
-#include "verbcheck/files/lookalikes.hpp"
-#include "verbcheck/harness/compiler/registers.hpp"
-#include "verbcheck/harness/interpreter/interpreter.hpp"
-#include "verbcheck/harness/loader/declarations.hpp"
+#include "files/lookalikes.hpp"
+#include "harness/compiler/registers.hpp"
+#include "harness/interpreter/interpreter.hpp"
+#include "harness/loader/declarations.hpp"
 
 namespace verbcheck::harness {
 namespace {

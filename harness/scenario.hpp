@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "verbcheck/files/text.hpp"
-#include "verbcheck/harness/edition.hpp"
-#include "verbcheck/harness/expectation.hpp"
-#include "verbcheck/transport/program.hpp"
+#include "files/text.hpp"
+#include "harness/edition.hpp"
+#include "harness/expectation.hpp"
+#include "transport/program.hpp"
 
 namespace verbcheck::harness {
 

@@ -1,8 +1,8 @@
 // The JSON Schema, made from the forms and verbs that the loader itself goes by.
-#include "verbcheck/files/json.hpp"
-#include "verbcheck/harness/compiler/verb.hpp"
-#include "verbcheck/harness/hardware.hpp"
-#include "verbcheck/harness/loader/declarations.hpp"
+#include "files/json.hpp"
+#include "harness/compiler/verb.hpp"
+#include "harness/hardware.hpp"
+#include "harness/loader/declarations.hpp"
 
 namespace verbcheck::harness {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "verbcheck/transport/ids.hpp"
+#include "transport/ids.hpp"
 
 namespace verbcheck::real {
 

@@ -1,10 +1,10 @@
-#include "verbcheck/real/launcher.hpp"
+#include "real/launcher.hpp"
 
 #include <fmt/core.h>
 
 #include <cctype>
 
-#include "verbcheck/files/quantity.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::real {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "verbcheck/real/options.hpp"
+#include "real/options.hpp"
 
 namespace verbcheck::real {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/real/probe.hpp"
+#include "real/probe.hpp"
 
 #include <arpa/inet.h>
 #include <fmt/core.h>
@@ -7,7 +7,7 @@
 #include <fstream>
 #include <thread>
 
-#include "verbcheck/real/device/qp_states.hpp"
+#include "real/device/qp_states.hpp"
 
 namespace verbcheck::real {
 namespace {
@@ -29,9 +29,9 @@ std::uint32_t largest_granted(std::uint32_t most, Create create) {
 }
 
 // Creates queues only to see what the device grants.
-class Trial {
+class QueueProbe {
  public:
-  explicit Trial(const Port& port)
+  explicit QueueProbe(const Port& port)
       : nic_(port),
         cq_(made(ibv_create_cq(nic_.context(), trial_depth, nullptr, nullptr, 0), "create a CQ")) {}
 
@@ -150,7 +150,7 @@ Probe probe(const DeviceChoice& choice, Effort effort) {
   Probe found{queried_traits(port), identity_of(port), attributes_of(port)};
   DeviceTraits& traits = found.traits;
 
-  Trial trial(port);
+  QueueProbe trial(port);
   const QpHandle qp = trial.create(IBV_QPT_RC);
   if (!qp) fail_to("create an RC queue pair", errno);
   found.granted = as_facts({{"asked_depth", trial_depth},

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "verbcheck/real/options.hpp"
+#include "real/options.hpp"
 
 namespace verbcheck::real {
 

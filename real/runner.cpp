@@ -1,18 +1,18 @@
-#include "verbcheck/real/runner.hpp"
+#include "real/runner.hpp"
 
-#include "verbcheck/real/run/execution.hpp"
-#include "verbcheck/real/run/judge.hpp"
+#include "real/run/execution.hpp"
+#include "real/run/judge.hpp"
 
 namespace verbcheck::real {
 namespace {
 
-RunResult repeat(Machine& machine, const Workload& workload) {
-  Judge judge(machine, workload);
+RunResult repeat(LocalNodes& local, const Workload& workload) {
+  Judge judge(local, workload);
   bool reuse = false;
   Nanoseconds earlier{};
-  for (std::uint64_t i = 0; i < machine.options().repeat; ++i) {
-    const std::optional<Finding> in_setup = machine.prepare(reuse);
-    msg::Report report = Execution(machine, workload, i, earlier).run();
+  for (std::uint64_t i = 0; i < local.options().repeat; ++i) {
+    const std::optional<Finding> in_setup = local.prepare(reuse);
+    msg::Report report = Execution(local, workload, i, earlier).run();
     if (in_setup) report.findings.insert(report.findings.begin(), *in_setup);
     const msg::Verdict verdict = judge.decide(std::move(report));
     if (verdict.finding || !verdict.cut_off.empty()) break;
@@ -25,12 +25,12 @@ RunResult repeat(Machine& machine, const Workload& workload) {
 }  // namespace
 
 RunResult run(const Workload& workload, const RunOptions& options) {
-  Machine machine(workload.layout, options);
-  machine.meet_ranks();
+  LocalNodes local(workload.layout, options);
+  local.meet_ranks();
   try {
-    return repeat(machine, workload);
+    return repeat(local, workload);
   } catch (const std::exception& error) {
-    machine.team().leave(error.what());
+    local.team().leave(error.what());
     throw;
   }
 }

@@ -5,9 +5,9 @@
 
 #include <functional>
 
-#include "verbcheck/real/options.hpp"
-#include "verbcheck/real/unsupported.hpp"
-#include "verbcheck/transport/transport.hpp"
+#include "real/options.hpp"
+#include "real/unsupported.hpp"
+#include "transport/transport.hpp"
 
 namespace verbcheck::real {
 

@@ -1,6 +1,6 @@
-#include "verbcheck/real/unsupported.hpp"
+#include "real/unsupported.hpp"
 
-#include "verbcheck/transport/support.hpp"
+#include "transport/support.hpp"
 
 namespace verbcheck::real {
 namespace {

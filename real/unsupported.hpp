@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "verbcheck/transport/run_result.hpp"
+#include "transport/run_result.hpp"
 
 namespace verbcheck::real {
 

@@ -1,11 +1,11 @@
-#include "verbcheck/report/chart.hpp"
+#include "report/chart.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 
-#include "verbcheck/report/page.hpp"
+#include "report/page.hpp"
 
 namespace verbcheck::report {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "verbcheck/report/story_text.hpp"
-#include "verbcheck/report/violation_text.hpp"
+#include "report/story_text.hpp"
+#include "report/violation_text.hpp"
 
 namespace verbcheck::report {
 

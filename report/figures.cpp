@@ -1,11 +1,11 @@
-#include "verbcheck/report/figures.hpp"
+#include "report/figures.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "verbcheck/files/escape.hpp"
-#include "verbcheck/files/quantity.hpp"
+#include "files/escape.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::report {
 namespace {

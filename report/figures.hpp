@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "verbcheck/files/table.hpp"
-#include "verbcheck/transport/measures.hpp"
+#include "files/table.hpp"
+#include "transport/measures.hpp"
 
 namespace verbcheck::report {
 

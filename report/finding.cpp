@@ -1,4 +1,4 @@
-#include "verbcheck/report/finding.hpp"
+#include "report/finding.hpp"
 
 namespace verbcheck::report {
 

@@ -1,9 +1,9 @@
 // What a command has learnt, before it is put into words.
 #pragma once
 
-#include "verbcheck/model/check/search.hpp"
-#include "verbcheck/model/check/story.hpp"
-#include "verbcheck/transport/run_result.hpp"
+#include "model/check/search.hpp"
+#include "model/check/story.hpp"
+#include "transport/run_result.hpp"
 
 namespace verbcheck::report {
 

@@ -1,12 +1,12 @@
-#include "verbcheck/report/graph.hpp"
+#include "report/graph.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "verbcheck/files/escape.hpp"
-#include "verbcheck/files/quantity.hpp"
+#include "files/escape.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::report {
 namespace {

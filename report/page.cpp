@@ -1,10 +1,10 @@
-#include "verbcheck/report/page.hpp"
+#include "report/page.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "verbcheck/files/escape.hpp"
+#include "files/escape.hpp"
 
 namespace verbcheck::report {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "verbcheck/files/table.hpp"
+#include "files/table.hpp"
 
 namespace verbcheck::report {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verbcheck/files/escape.hpp"
+#include "files/escape.hpp"
 
 namespace verbcheck::report {
 

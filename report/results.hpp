@@ -1,10 +1,10 @@
 // The results of check, run and replay, for people and as JSON.
 #pragma once
 
-#include "verbcheck/files/json.hpp"
-#include "verbcheck/model/check/search.hpp"
-#include "verbcheck/report/figures.hpp"
-#include "verbcheck/report/violation_text.hpp"
+#include "files/json.hpp"
+#include "model/check/search.hpp"
+#include "report/figures.hpp"
+#include "report/violation_text.hpp"
 
 namespace verbcheck::report {
 

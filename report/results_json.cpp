@@ -1,5 +1,5 @@
-#include "verbcheck/report/results.hpp"
-#include "verbcheck/report/version.hpp"
+#include "report/results.hpp"
+#include "report/version.hpp"
 
 namespace verbcheck::report {
 namespace {

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/files/table.hpp"
-#include "verbcheck/report/results.hpp"
-#include "verbcheck/report/story_text.hpp"
+#include "files/quantity.hpp"
+#include "files/table.hpp"
+#include "report/results.hpp"
+#include "report/story_text.hpp"
 
 namespace verbcheck::report {
 namespace {

@@ -1,14 +1,14 @@
-#include "verbcheck/report/run_page.hpp"
+#include "report/run_page.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/report/graph.hpp"
-#include "verbcheck/report/page.hpp"
-#include "verbcheck/report/results.hpp"
-#include "verbcheck/report/timing.hpp"
+#include "files/quantity.hpp"
+#include "report/graph.hpp"
+#include "report/page.hpp"
+#include "report/results.hpp"
+#include "report/timing.hpp"
 
 namespace verbcheck::report {
 namespace {

@@ -1,12 +1,12 @@
 // The pages of `run --html`.
 #pragma once
 
-#include "verbcheck/files/json.hpp"
-#include "verbcheck/files/table.hpp"
-#include "verbcheck/model/fabric/usage.hpp"
-#include "verbcheck/report/figures.hpp"
-#include "verbcheck/report/violation_text.hpp"
-#include "verbcheck/transport/run_result.hpp"
+#include "files/json.hpp"
+#include "files/table.hpp"
+#include "model/fabric/usage.hpp"
+#include "report/figures.hpp"
+#include "report/violation_text.hpp"
+#include "transport/run_result.hpp"
 
 namespace verbcheck::report {
 

@@ -1,10 +1,10 @@
-#include "verbcheck/report/story_text.hpp"
+#include "report/story_text.hpp"
 
 #include <algorithm>
 #include <map>
 #include <set>
 
-#include "verbcheck/files/quantity.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::report {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <functional>
 
-#include "verbcheck/model/check/story.hpp"
-#include "verbcheck/report/palette.hpp"
-#include "verbcheck/report/subject.hpp"
+#include "model/check/story.hpp"
+#include "report/palette.hpp"
+#include "report/subject.hpp"
 
 namespace verbcheck::report {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/report/subject.hpp"
+#include "report/subject.hpp"
 
 namespace verbcheck::report {
 

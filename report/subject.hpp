@@ -1,9 +1,9 @@
 // A scenario together with the device that it is tried on.
 #pragma once
 
-#include "verbcheck/files/spelling.hpp"
-#include "verbcheck/harness/scenario.hpp"
-#include "verbcheck/model/profiles/profile.hpp"
+#include "files/spelling.hpp"
+#include "harness/scenario.hpp"
+#include "model/profiles/profile.hpp"
 
 namespace verbcheck::report {
 

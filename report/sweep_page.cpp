@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/report/graph.hpp"
-#include "verbcheck/report/page.hpp"
-#include "verbcheck/report/run_page.hpp"
+#include "files/quantity.hpp"
+#include "report/graph.hpp"
+#include "report/page.hpp"
+#include "report/run_page.hpp"
 
 namespace verbcheck::report {
 namespace {

@@ -1,12 +1,12 @@
-#include "verbcheck/report/test_results.hpp"
+#include "report/test_results.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <span>
 
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/report/results.hpp"
+#include "files/quantity.hpp"
+#include "report/results.hpp"
 
 namespace verbcheck::report {
 namespace {

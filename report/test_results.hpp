@@ -1,9 +1,9 @@
 // How the entries of `verbcheck test` ended: for people, as JSON and as JUnit.
 #pragma once
 
-#include "verbcheck/files/json.hpp"
-#include "verbcheck/report/finding.hpp"
-#include "verbcheck/report/palette.hpp"
+#include "files/json.hpp"
+#include "report/finding.hpp"
+#include "report/palette.hpp"
 
 namespace verbcheck::report {
 

@@ -1,12 +1,12 @@
-#include "verbcheck/report/timeline.hpp"
+#include "report/timeline.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
 #include <map>
 
-#include "verbcheck/files/json.hpp"
-#include "verbcheck/files/quantity.hpp"
+#include "files/json.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::report {
 namespace {

@@ -1,8 +1,8 @@
 // What happened when in a simulated run, for a viewer.
 #pragma once
 
-#include "verbcheck/model/fabric/timeline.hpp"
-#include "verbcheck/transport/program.hpp"
+#include "model/fabric/timeline.hpp"
+#include "transport/program.hpp"
 
 namespace verbcheck::report {
 

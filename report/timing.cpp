@@ -1,11 +1,11 @@
-#include "verbcheck/report/timing.hpp"
+#include "report/timing.hpp"
 
 #include <fmt/core.h>
 
 #include <span>
 
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/files/table.hpp"
+#include "files/quantity.hpp"
+#include "files/table.hpp"
 
 namespace verbcheck::report {
 namespace {

@@ -1,9 +1,9 @@
 // Where the time of a simulated run went.
 #pragma once
 
-#include "verbcheck/files/json.hpp"
-#include "verbcheck/model/fabric/usage.hpp"
-#include "verbcheck/report/figures.hpp"
+#include "files/json.hpp"
+#include "model/fabric/usage.hpp"
+#include "report/figures.hpp"
 
 namespace verbcheck::report {
 

@@ -1,14 +1,14 @@
-#include "verbcheck/report/trace.hpp"
+#include "report/trace.hpp"
 
 #include <fmt/core.h>
 
 #include <climits>
 
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/model/profiles/reader.hpp"
-#include "verbcheck/model/profiles/writer.hpp"
-#include "verbcheck/report/results.hpp"
-#include "verbcheck/report/version.hpp"
+#include "files/quantity.hpp"
+#include "model/profiles/reader.hpp"
+#include "model/profiles/writer.hpp"
+#include "report/results.hpp"
+#include "report/version.hpp"
 
 namespace verbcheck::report {
 namespace {

@@ -1,8 +1,8 @@
 // A saved execution, which holds all that its replay needs.
 #pragma once
 
-#include "verbcheck/model/check/story.hpp"
-#include "verbcheck/report/subject.hpp"
+#include "model/check/story.hpp"
+#include "report/subject.hpp"
 
 namespace verbcheck::report {
 

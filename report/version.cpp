@@ -1,4 +1,4 @@
-#include "verbcheck/report/version.hpp"
+#include "report/version.hpp"
 
 namespace verbcheck::report {
 

@@ -1,8 +1,8 @@
-#include "verbcheck/report/violation_text.hpp"
+#include "report/violation_text.hpp"
 
 #include <fmt/core.h>
 
-#include "verbcheck/report/story_text.hpp"
+#include "report/story_text.hpp"
 
 namespace verbcheck::report {
 namespace {

@@ -1,9 +1,9 @@
 // The report of a violation.
 #pragma once
 
-#include "verbcheck/report/finding.hpp"
-#include "verbcheck/report/palette.hpp"
-#include "verbcheck/report/subject.hpp"
+#include "report/finding.hpp"
+#include "report/palette.hpp"
+#include "report/subject.hpp"
 
 namespace verbcheck::report {
 

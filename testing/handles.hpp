@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <type_traits>
 
-#include "verbcheck/transport/ids.hpp"
+#include "../transport/ids.hpp"
 
 namespace verbcheck::testing {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "verbcheck/transport/device_traits.hpp"
+#include "../transport/device_traits.hpp"
 
 namespace verbcheck::testing {
 

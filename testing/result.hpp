@@ -4,7 +4,7 @@
 #include <ostream>
 #include <set>
 
-#include "verbcheck/transport/measures.hpp"
+#include "../transport/measures.hpp"
 
 namespace verbcheck::testing {
 

@@ -1,8 +1,8 @@
 // On real verbs each function has a system thread, and needs neither a fiber nor a history.
-#include "verbcheck/real/probe.hpp"
-#include "verbcheck/real/runner.hpp"
-#include "verbcheck/testing/engine/trial.hpp"
-#include "verbcheck/testing/system.hpp"
+#include "real/probe.hpp"
+#include "real/runner.hpp"
+#include "testing/engine/reporter.hpp"
+#include "testing/system.hpp"
 
 namespace verbcheck::testing {
 namespace {
@@ -41,25 +41,25 @@ class DirectChannel final : engine::Channel {
 
 Result System::run(const Verbs& mode) const {
   if (mode.runs == 0) engine::refuse(plan_->where, "runs must be at least 1");
-  engine::Trial trial(*plan_, mode.profile, {}, {});
-  const engine::Plan& plan = trial.plan();
+  engine::Reporter reporter(*plan_, mode.profile, {}, {});
+  const engine::Plan& plan = reporter.plan();
   const real::Workload workload{
       plan.layout,
       [&](ThreadId id, Transport& transport) { return DirectChannel(transport).run_to_end(plan, id); },
       [&](std::span<const ThreadState> threads, FinalMemory& memory) {
         return plan.finish(threads, memory);
       }};
-  const real::RunOptions options{.profile = trial.profile().device,
+  const real::RunOptions options{.profile = reporter.profile().device,
                                  .devices = {mode.devices, mode.port, mode.gid_index},
                                  .repeat = mode.runs,
                                  .seed = mode.seed,
                                  .time_limit = mode.time_limit};
   try {
     const real::Facts facts = real::identify(options.devices);
-    return trial.result_of(real::run(workload, options), std::nullopt,
-                           facts.at("device") + " port " + facts.at("port"));
+    return reporter.result_of(real::run(workload, options), std::nullopt,
+                              facts.at("device") + " port " + facts.at("port"));
   } catch (const real::Unsupported& error) {
-    throw EnvironmentError(trial.text_of(error.reasons));
+    throw EnvironmentError(reporter.text_of(error.reasons));
   }
 }
 

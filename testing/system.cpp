@@ -1,10 +1,10 @@
-#include "verbcheck/testing/system.hpp"
+#include "testing/system.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "verbcheck/testing/engine/plan.hpp"
+#include "testing/engine/plan.hpp"
 
 namespace verbcheck::testing {
 namespace {

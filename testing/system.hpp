@@ -3,10 +3,10 @@
 
 #include <memory>
 
-#include "verbcheck/testing/modes.hpp"
-#include "verbcheck/testing/result.hpp"
-#include "verbcheck/testing/thread.hpp"
-#include "verbcheck/transport/layout.hpp"
+#include "../transport/layout.hpp"
+#include "modes.hpp"
+#include "result.hpp"
+#include "thread.hpp"
 
 namespace verbcheck::testing {
 

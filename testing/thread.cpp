@@ -1,12 +1,12 @@
-#include "verbcheck/testing/thread.hpp"
+#include "testing/thread.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "verbcheck/testing/engine/plan.hpp"
-#include "verbcheck/testing/engine/step.hpp"
+#include "testing/engine/plan.hpp"
+#include "testing/engine/step.hpp"
 
 namespace verbcheck::testing {
 

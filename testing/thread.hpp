@@ -10,8 +10,8 @@
 #include <optional>
 #include <string_view>
 
-#include "verbcheck/testing/handles.hpp"
-#include "verbcheck/transport/operation.hpp"
+#include "../transport/operation.hpp"
+#include "handles.hpp"
 
 namespace verbcheck::testing {
 namespace engine {

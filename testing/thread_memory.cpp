@@ -1,6 +1,6 @@
 // What a thread does to the memory of its node.
-#include "verbcheck/testing/engine/plan.hpp"
-#include "verbcheck/testing/engine/step.hpp"
+#include "testing/engine/plan.hpp"
+#include "testing/engine/step.hpp"
 
 namespace verbcheck::testing {
 namespace {

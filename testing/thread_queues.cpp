@@ -1,6 +1,6 @@
 // A thread's posts and polls, and the life cycle of its queue pairs.
-#include "verbcheck/testing/engine/plan.hpp"
-#include "verbcheck/testing/engine/step.hpp"
+#include "testing/engine/plan.hpp"
+#include "testing/engine/step.hpp"
 
 namespace verbcheck::testing {
 namespace {

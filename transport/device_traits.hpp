@@ -4,7 +4,7 @@
 #include <limits>
 #include <string>
 
-#include "verbcheck/transport/work.hpp"
+#include "work.hpp"
 
 namespace verbcheck {
 

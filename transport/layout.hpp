@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "verbcheck/transport/device_traits.hpp"
-#include "verbcheck/transport/hardware.hpp"
-#include "verbcheck/transport/operation.hpp"
+#include "device_traits.hpp"
+#include "hardware.hpp"
+#include "operation.hpp"
 
 namespace verbcheck {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "verbcheck/transport/operation.hpp"
+#include "operation.hpp"
 
 namespace verbcheck {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/transport/measures.hpp"
+#include "transport/measures.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "verbcheck/transport/layout.hpp"
-#include "verbcheck/transport/operation.hpp"
+#include "layout.hpp"
+#include "operation.hpp"
 
 namespace verbcheck {
 

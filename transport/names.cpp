@@ -1,6 +1,6 @@
-#include "verbcheck/transport/names.hpp"
+#include "transport/names.hpp"
 
-#include "verbcheck/transport/layout.hpp"
+#include "transport/layout.hpp"
 
 namespace verbcheck {
 

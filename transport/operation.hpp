@@ -6,9 +6,9 @@
 #include <variant>
 #include <vector>
 
-#include "verbcheck/transport/resources.hpp"
-#include "verbcheck/transport/violation.hpp"
-#include "verbcheck/transport/work.hpp"
+#include "resources.hpp"
+#include "violation.hpp"
+#include "work.hpp"
 
 namespace verbcheck {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/transport/program.hpp"
+#include "transport/program.hpp"
 
 namespace verbcheck {
 

@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "verbcheck/transport/dependencies.hpp"
-#include "verbcheck/transport/layout.hpp"
-#include "verbcheck/transport/may_access.hpp"
-#include "verbcheck/transport/symmetry.hpp"
-#include "verbcheck/transport/transport.hpp"
+#include "dependencies.hpp"
+#include "layout.hpp"
+#include "may_access.hpp"
+#include "symmetry.hpp"
+#include "transport.hpp"
 
 namespace verbcheck {
 

@@ -3,9 +3,9 @@
 
 #include <optional>
 
-#include "verbcheck/transport/enum_set.hpp"
-#include "verbcheck/transport/ids.hpp"
-#include "verbcheck/transport/names.hpp"
+#include "enum_set.hpp"
+#include "ids.hpp"
+#include "names.hpp"
 
 namespace verbcheck {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "verbcheck/transport/measures.hpp"
-#include "verbcheck/transport/program.hpp"
+#include "measures.hpp"
+#include "program.hpp"
 
 namespace verbcheck {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/transport/support.hpp"
+#include "transport/support.hpp"
 
 namespace verbcheck {
 namespace {

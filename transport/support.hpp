@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "verbcheck/transport/device_traits.hpp"
-#include "verbcheck/transport/run_result.hpp"
+#include "device_traits.hpp"
+#include "run_result.hpp"
 
 namespace verbcheck {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "verbcheck/transport/ids.hpp"
+#include "ids.hpp"
 
 namespace verbcheck {
 

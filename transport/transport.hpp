@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verbcheck/transport/operation.hpp"
+#include "operation.hpp"
 
 namespace verbcheck {
 

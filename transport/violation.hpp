@@ -4,8 +4,8 @@
 #include <stdexcept>
 #include <string>
 
-#include "verbcheck/transport/enum_set.hpp"
-#include "verbcheck/transport/names.hpp"
+#include "enum_set.hpp"
+#include "names.hpp"
 
 namespace verbcheck {
 

@@ -1,11 +1,11 @@
 // Work requests, and what comes back from them.
 #pragma once
 
-#include "verbcheck/transport/enum_set.hpp"
-#include "verbcheck/transport/ids.hpp"
-#include "verbcheck/transport/inline_list.hpp"
-#include "verbcheck/transport/names.hpp"
-#include "verbcheck/transport/resources.hpp"
+#include "enum_set.hpp"
+#include "ids.hpp"
+#include "inline_list.hpp"
+#include "names.hpp"
+#include "resources.hpp"
 
 namespace verbcheck {
 

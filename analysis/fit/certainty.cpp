@@ -1,4 +1,4 @@
-#include "verbcheck/analysis/fit/certainty.hpp"
+#include "analysis/fit/certainty.hpp"
 
 #include <fmt/core.h>
 
@@ -6,8 +6,8 @@
 #include <cmath>
 #include <set>
 
-#include "verbcheck/analysis/judgement.hpp"
-#include "verbcheck/files/spelling.hpp"
+#include "analysis/judgement.hpp"
+#include "files/spelling.hpp"
 
 namespace verbcheck::analysis {
 namespace {

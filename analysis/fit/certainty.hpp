@@ -2,8 +2,8 @@
 // value looks certain only because another was held still.
 #pragma once
 
-#include "verbcheck/analysis/calibration.hpp"
-#include "verbcheck/analysis/fit/knobs.hpp"
+#include "analysis/calibration.hpp"
+#include "analysis/fit/knobs.hpp"
 
 namespace verbcheck::analysis {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/analysis/fit/envelope.hpp"
+#include "analysis/fit/envelope.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -3,7 +3,7 @@
 // them.
 #pragma once
 
-#include "verbcheck/analysis/fit/knobs.hpp"
+#include "analysis/fit/knobs.hpp"
 
 namespace verbcheck::analysis {
 

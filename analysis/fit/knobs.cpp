@@ -1,10 +1,10 @@
-#include "verbcheck/analysis/fit/knobs.hpp"
+#include "analysis/fit/knobs.hpp"
 
 #include <algorithm>
 #include <numeric>
 
-#include "verbcheck/analysis/collective.hpp"
-#include "verbcheck/transport/work.hpp"
+#include "analysis/collective.hpp"
+#include "transport/work.hpp"
 
 namespace verbcheck::analysis {
 namespace {

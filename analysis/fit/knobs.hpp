@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "verbcheck/analysis/fit/least_squares.hpp"
-#include "verbcheck/analysis/fit/samples.hpp"
+#include "analysis/fit/least_squares.hpp"
+#include "analysis/fit/samples.hpp"
 
 namespace verbcheck::analysis {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/analysis/fit/least_squares.hpp"
+#include "analysis/fit/least_squares.hpp"
 
 #include <unsupported/Eigen/NonLinearOptimization>
 

@@ -1,4 +1,4 @@
-#include "verbcheck/analysis/fit/samples.hpp"
+#include "analysis/fit/samples.hpp"
 
 #include <algorithm>
 

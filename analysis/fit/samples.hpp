@@ -1,7 +1,7 @@
 // Rows and costs in the terms of the fit. Both become times, since simulated time is then piecewise linear.
 #pragma once
 
-#include "verbcheck/analysis/prediction.hpp"
+#include "analysis/prediction.hpp"
 
 namespace verbcheck::analysis {
 

@@ -1,6 +1,6 @@
 // Rounds of two steps: fit the samples' envelopes, which is cheap, and then simulate at the result, which
 // corrects the envelopes where they were wrong.
-#include "verbcheck/analysis/fit/search.hpp"
+#include "analysis/fit/search.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -8,8 +8,8 @@
 #include <numeric>
 #include <set>
 
-#include "verbcheck/analysis/fit/envelope.hpp"
-#include "verbcheck/analysis/judgement.hpp"
+#include "analysis/fit/envelope.hpp"
+#include "analysis/judgement.hpp"
 
 namespace verbcheck::analysis {
 namespace {

@@ -1,7 +1,7 @@
 // Finds the costs that best explain the samples.
 #pragma once
 
-#include "verbcheck/analysis/fit/knobs.hpp"
+#include "analysis/fit/knobs.hpp"
 
 namespace verbcheck::analysis {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "verbcheck/analysis/read/heading.hpp"
-#include "verbcheck/transport/resources.hpp"
+#include "analysis/read/heading.hpp"
+#include "transport/resources.hpp"
 
 namespace verbcheck::analysis {
 namespace {

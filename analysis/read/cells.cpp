@@ -1,12 +1,12 @@
-#include "verbcheck/analysis/read/cells.hpp"
+#include "analysis/read/cells.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/files/spelling.hpp"
+#include "files/quantity.hpp"
+#include "files/spelling.hpp"
 
 namespace verbcheck::analysis {
 namespace {

@@ -1,7 +1,7 @@
 // The size and the value in one row of a table.
 #pragma once
 
-#include "verbcheck/analysis/read/table.hpp"
+#include "analysis/read/table.hpp"
 
 namespace verbcheck::analysis {
 

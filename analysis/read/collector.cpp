@@ -1,15 +1,15 @@
-#include "verbcheck/analysis/read/collector.hpp"
+#include "analysis/read/collector.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "verbcheck/analysis/collective.hpp"
-#include "verbcheck/analysis/read/cells.hpp"
-#include "verbcheck/analysis/read/heading.hpp"
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/files/spelling.hpp"
+#include "analysis/collective.hpp"
+#include "analysis/read/cells.hpp"
+#include "analysis/read/heading.hpp"
+#include "files/quantity.hpp"
+#include "files/spelling.hpp"
 
 namespace verbcheck::analysis {
 namespace {

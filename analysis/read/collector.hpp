@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "verbcheck/analysis/read/table.hpp"
-#include "verbcheck/analysis/reader.hpp"
+#include "analysis/read/table.hpp"
+#include "analysis/reader.hpp"
 
 namespace verbcheck::analysis {
 

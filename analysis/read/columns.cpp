@@ -1,9 +1,9 @@
-#include "verbcheck/analysis/read/columns.hpp"
+#include "analysis/read/columns.hpp"
 
 #include <algorithm>
 #include <tuple>
 
-#include "verbcheck/files/text.hpp"
+#include "files/text.hpp"
 
 namespace verbcheck::analysis {
 namespace {

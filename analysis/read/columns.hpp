@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "verbcheck/analysis/benchmark.hpp"
-#include "verbcheck/analysis/read/words.hpp"
+#include "analysis/benchmark.hpp"
+#include "analysis/read/words.hpp"
 
 namespace verbcheck::analysis {
 

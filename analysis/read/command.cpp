@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "verbcheck/analysis/read/heading.hpp"
+#include "analysis/read/heading.hpp"
 
 namespace verbcheck::analysis {
 namespace {

@@ -1,10 +1,10 @@
-#include "verbcheck/analysis/read/devinfo.hpp"
+#include "analysis/read/devinfo.hpp"
 
 #include <algorithm>
 
-#include "verbcheck/analysis/read/prefixes.hpp"
-#include "verbcheck/analysis/read/words.hpp"
-#include "verbcheck/files/quantity.hpp"
+#include "analysis/read/prefixes.hpp"
+#include "analysis/read/words.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::analysis {
 namespace {

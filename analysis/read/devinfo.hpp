@@ -1,7 +1,7 @@
 #pragma once
 
-#include "verbcheck/analysis/measurements.hpp"
-#include "verbcheck/files/text.hpp"
+#include "analysis/measurements.hpp"
+#include "files/text.hpp"
 
 namespace verbcheck::analysis {
 

@@ -1,7 +1,7 @@
 // Finds what a run did in its command line, in its banner and in its file's name.
 #pragma once
 
-#include "verbcheck/analysis/read/table.hpp"
+#include "analysis/read/table.hpp"
 
 namespace verbcheck::analysis {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "verbcheck/analysis/read/collector.hpp"
-#include "verbcheck/analysis/read/heading.hpp"
-#include "verbcheck/analysis/read/prefixes.hpp"
+#include "analysis/read/collector.hpp"
+#include "analysis/read/heading.hpp"
+#include "analysis/read/prefixes.hpp"
 
 namespace verbcheck::analysis {
 namespace {

@@ -1,7 +1,7 @@
 // perftest's --out_json is often not JSON: releases leave keys unquoted, commas over and objects repeated. So
 // it is read as a run of "key: value", whatever stands between them.
-#include "verbcheck/analysis/read/collector.hpp"
-#include "verbcheck/analysis/read/heading.hpp"
+#include "analysis/read/collector.hpp"
+#include "analysis/read/heading.hpp"
 
 namespace verbcheck::analysis {
 namespace {

@@ -1,9 +1,9 @@
-#include "verbcheck/analysis/read/prefixes.hpp"
+#include "analysis/read/prefixes.hpp"
 
 #include <algorithm>
 
-#include "verbcheck/analysis/read/words.hpp"
-#include "verbcheck/files/text.hpp"
+#include "analysis/read/words.hpp"
+#include "files/text.hpp"
 
 namespace verbcheck::analysis {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "verbcheck/analysis/read/collector.hpp"
-#include "verbcheck/analysis/read/heading.hpp"
-#include "verbcheck/analysis/read/prefixes.hpp"
-#include "verbcheck/files/quantity.hpp"
+#include "analysis/read/collector.hpp"
+#include "analysis/read/heading.hpp"
+#include "analysis/read/prefixes.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::analysis {
 namespace {

@@ -1,8 +1,8 @@
 // A table as its file has it, before anything is assumed.
 #pragma once
 
-#include "verbcheck/analysis/measurements.hpp"
-#include "verbcheck/analysis/read/columns.hpp"
+#include "analysis/measurements.hpp"
+#include "analysis/read/columns.hpp"
 
 namespace verbcheck::analysis {
 

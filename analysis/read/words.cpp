@@ -1,12 +1,12 @@
-#include "verbcheck/analysis/read/words.hpp"
+#include "analysis/read/words.hpp"
 
 #include <algorithm>
 #include <bitset>
 #include <charconv>
 #include <cmath>
 
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/files/text.hpp"
+#include "files/quantity.hpp"
+#include "files/text.hpp"
 
 namespace verbcheck::analysis {
 namespace {

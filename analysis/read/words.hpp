@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "verbcheck/files/ascii.hpp"
+#include "files/ascii.hpp"
 
 namespace verbcheck::analysis {
 

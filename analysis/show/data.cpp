@@ -1,8 +1,8 @@
 // JSON and CSV.
 #include <fmt/core.h>
 
-#include "verbcheck/analysis/show/show.hpp"
-#include "verbcheck/files/escape.hpp"
+#include "analysis/show/show.hpp"
+#include "files/escape.hpp"
 
 namespace verbcheck::analysis {
 namespace {

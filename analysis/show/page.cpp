@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "verbcheck/analysis/show/phrases.hpp"
-#include "verbcheck/analysis/show/plot.hpp"
-#include "verbcheck/analysis/show/show.hpp"
-#include "verbcheck/files/escape.hpp"
+#include "analysis/show/phrases.hpp"
+#include "analysis/show/plot.hpp"
+#include "analysis/show/show.hpp"
+#include "files/escape.hpp"
 
 namespace verbcheck::analysis {
 namespace {

@@ -1,11 +1,11 @@
-#include "verbcheck/analysis/show/phrases.hpp"
+#include "analysis/show/phrases.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "verbcheck/files/quantity.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::analysis {
 namespace {

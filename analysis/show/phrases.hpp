@@ -1,8 +1,8 @@
 // What the text and the page both say.
 #pragma once
 
-#include "verbcheck/analysis/judgement.hpp"
-#include "verbcheck/files/table.hpp"
+#include "analysis/judgement.hpp"
+#include "files/table.hpp"
 
 namespace verbcheck::analysis {
 

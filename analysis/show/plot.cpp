@@ -1,13 +1,13 @@
-#include "verbcheck/analysis/show/plot.hpp"
+#include "analysis/show/plot.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "verbcheck/analysis/show/phrases.hpp"
-#include "verbcheck/files/escape.hpp"
-#include "verbcheck/files/quantity.hpp"
+#include "analysis/show/phrases.hpp"
+#include "files/escape.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::analysis {
 namespace {

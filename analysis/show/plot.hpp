@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verbcheck/analysis/judgement.hpp"
+#include "analysis/judgement.hpp"
 
 namespace verbcheck::analysis {
 

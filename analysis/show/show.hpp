@@ -1,9 +1,9 @@
 // Comparisons and calibrations, for people and for programs. Names from users' files stay text in each form.
 #pragma once
 
-#include "verbcheck/analysis/calibration.hpp"
-#include "verbcheck/analysis/judgement.hpp"
-#include "verbcheck/files/json.hpp"
+#include "analysis/calibration.hpp"
+#include "analysis/judgement.hpp"
+#include "files/json.hpp"
 
 namespace verbcheck::analysis {
 

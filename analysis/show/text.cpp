@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "verbcheck/analysis/show/phrases.hpp"
-#include "verbcheck/analysis/show/show.hpp"
-#include "verbcheck/files/escape.hpp"
-#include "verbcheck/files/quantity.hpp"
+#include "analysis/show/phrases.hpp"
+#include "analysis/show/show.hpp"
+#include "files/escape.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::analysis {
 namespace {

@@ -1,10 +1,10 @@
-#include "verbcheck/cli/exec/cluster.hpp"
+#include "cli/exec/cluster.hpp"
 
 #include <fmt/core.h>
 
-#include "verbcheck/harness/scenario.hpp"
-#include "verbcheck/model/fabric/platform_file.hpp"
-#include "verbcheck/model/fabric/wiring.hpp"
+#include "harness/scenario.hpp"
+#include "model/fabric/platform_file.hpp"
+#include "model/fabric/wiring.hpp"
 
 namespace verbcheck::cli {
 namespace {

@@ -1,9 +1,9 @@
 // The cluster of `exec`, from its options and in its traces.
 #pragma once
 
-#include "verbcheck/cli/command.hpp"
-#include "verbcheck/exec/device/cluster.hpp"
-#include "verbcheck/files/json.hpp"
+#include "cli/command.hpp"
+#include "exec/device/cluster.hpp"
+#include "files/json.hpp"
 
 namespace verbcheck::cli {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/cli/exec/exec.hpp"
+#include "cli/exec/exec.hpp"
 
 #include <fmt/core.h>
 #include <spawn.h>
@@ -6,19 +6,19 @@
 
 #include <cstring>
 
-#include "verbcheck/cli/console.hpp"
-#include "verbcheck/cli/exec/cluster.hpp"
-#include "verbcheck/cli/exec/report.hpp"
-#include "verbcheck/cli/installation.hpp"
-#include "verbcheck/cli/interrupt.hpp"
-#include "verbcheck/cli/options.hpp"
-#include "verbcheck/cli/run_sim.hpp"
-#include "verbcheck/files/cache.hpp"
-#include "verbcheck/files/escape.hpp"
-#include "verbcheck/files/output.hpp"
-#include "verbcheck/files/paths.hpp"
-#include "verbcheck/report/subject.hpp"
-#include "verbcheck/report/timeline.hpp"
+#include "cli/console.hpp"
+#include "cli/exec/cluster.hpp"
+#include "cli/exec/report.hpp"
+#include "cli/installation.hpp"
+#include "cli/interrupt.hpp"
+#include "cli/options.hpp"
+#include "cli/run_sim.hpp"
+#include "files/cache.hpp"
+#include "files/escape.hpp"
+#include "files/output.hpp"
+#include "files/paths.hpp"
+#include "report/subject.hpp"
+#include "report/timeline.hpp"
 
 namespace verbcheck::cli {
 namespace {

@@ -1,8 +1,8 @@
 // What `replay` needs of `exec`.
 #pragma once
 
-#include "verbcheck/cli/command.hpp"
-#include "verbcheck/cli/exec/trace.hpp"
+#include "cli/command.hpp"
+#include "cli/exec/trace.hpp"
 
 namespace verbcheck::cli {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/cli/exec/findings.hpp"
+#include "cli/exec/findings.hpp"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 // What `exec` has found, with the calls that it points to, as text and as JSON.
 #pragma once
 
-#include "verbcheck/exec/device/findings.hpp"
-#include "verbcheck/files/json.hpp"
+#include "exec/device/findings.hpp"
+#include "files/json.hpp"
 
 namespace verbcheck::cli {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/cli/exec/jobs.hpp"
+#include "cli/exec/jobs.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -9,10 +9,10 @@
 #include <set>
 #include <sstream>
 
-#include "verbcheck/cli/exec/findings.hpp"
-#include "verbcheck/cli/interrupt.hpp"
-#include "verbcheck/cli/program.hpp"
-#include "verbcheck/exec/supervisor/process_tree.hpp"
+#include "cli/exec/findings.hpp"
+#include "cli/interrupt.hpp"
+#include "cli/program.hpp"
+#include "exec/supervisor/process_tree.hpp"
 
 namespace verbcheck::cli {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <functional>
 
-#include "verbcheck/exec/supervisor/trial.hpp"
+#include "exec/supervisor/trial.hpp"
 
 namespace verbcheck::cli {
 

@@ -1,19 +1,19 @@
-#include "verbcheck/cli/exec/report.hpp"
+#include "cli/exec/report.hpp"
 
 #include <fmt/core.h>
 
 #include <set>
 
-#include "verbcheck/cli/console.hpp"
-#include "verbcheck/cli/exec/findings.hpp"
-#include "verbcheck/cli/options.hpp"
-#include "verbcheck/exec/supervisor/story.hpp"
-#include "verbcheck/files/escape.hpp"
-#include "verbcheck/files/output.hpp"
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/report/chart.hpp"
-#include "verbcheck/report/results.hpp"
-#include "verbcheck/report/test_results.hpp"
+#include "cli/console.hpp"
+#include "cli/exec/findings.hpp"
+#include "cli/options.hpp"
+#include "exec/supervisor/story.hpp"
+#include "files/escape.hpp"
+#include "files/output.hpp"
+#include "files/quantity.hpp"
+#include "report/chart.hpp"
+#include "report/results.hpp"
+#include "report/test_results.hpp"
 
 namespace verbcheck::cli {
 namespace {

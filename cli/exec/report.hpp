@@ -1,9 +1,9 @@
 // How `exec`, or the replay of its trace, has ended.
 #pragma once
 
-#include "verbcheck/cli/command.hpp"
-#include "verbcheck/cli/exec/jobs.hpp"
-#include "verbcheck/exec/supervisor/investigation.hpp"
+#include "cli/command.hpp"
+#include "cli/exec/jobs.hpp"
+#include "exec/supervisor/investigation.hpp"
 
 namespace verbcheck::cli {
 

@@ -1,14 +1,14 @@
-#include "verbcheck/cli/exec/trace.hpp"
+#include "cli/exec/trace.hpp"
 
 #include <fmt/core.h>
 
 #include <sstream>
 
-#include "verbcheck/cli/exec/cluster.hpp"
-#include "verbcheck/model/profiles/reader.hpp"
-#include "verbcheck/model/profiles/writer.hpp"
-#include "verbcheck/report/results.hpp"
-#include "verbcheck/report/version.hpp"
+#include "cli/exec/cluster.hpp"
+#include "model/profiles/reader.hpp"
+#include "model/profiles/writer.hpp"
+#include "report/results.hpp"
+#include "report/version.hpp"
 
 namespace verbcheck::cli {
 namespace {

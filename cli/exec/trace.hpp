@@ -1,8 +1,8 @@
 // The trace of a run of `exec`: its command, its device and its decisions. The programs are not in it.
 #pragma once
 
-#include "verbcheck/exec/supervisor/investigation.hpp"
-#include "verbcheck/files/json.hpp"
+#include "exec/supervisor/investigation.hpp"
+#include "files/json.hpp"
 
 namespace verbcheck::cli {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/exec/device/address_space.hpp"
+#include "exec/device/address_space.hpp"
 
 namespace verbcheck::exec {
 namespace {

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "verbcheck/exec/wire/system.hpp"
-#include "verbcheck/model/device/span_set.hpp"
+#include "exec/wire/system.hpp"
+#include "model/device/span_set.hpp"
 
 namespace verbcheck::exec {
 

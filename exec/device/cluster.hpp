@@ -1,8 +1,8 @@
 #pragma once
 
-#include "verbcheck/exec/wire/port.hpp"
-#include "verbcheck/files/text.hpp"
-#include "verbcheck/transport/layout.hpp"
+#include "exec/wire/port.hpp"
+#include "files/text.hpp"
+#include "transport/layout.hpp"
 
 namespace verbcheck::exec {
 

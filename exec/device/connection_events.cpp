@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "verbcheck/exec/device/connections.hpp"
-#include "verbcheck/files/quantity.hpp"
+#include "exec/device/connections.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::exec {
 namespace {
@@ -28,7 +28,7 @@ std::string_view event_name(rdma_cm_event_type type) {
 void Connections::raise(End& end, cm::Event event) {
   Channel& channel = channels_.at(end.channel);
   event.id = end.id;
-  end.last_due = std::max(end.last_due, device_.agenda().now() + delay_of(channel, event));
+  end.last_due = std::max(end.last_due, device_.event_queue().now() + delay_of(channel, event));
   enqueue(channel, {event, end.last_due});
 }
 
@@ -49,7 +49,8 @@ double Connections::delay_of(const Channel& channel, const cm::Event& event) {
   if (asker_ != nullptr) {
     const Caller caller = asker_->caller();
     cause.sites.push_back({"brought about", caller.context, caller.site});
-    late_events_.push_back({device_.agenda().now(), caller, "brings about " + name, "<- comes " + lateness});
+    late_events_.push_back(
+        {device_.event_queue().now(), caller, "brings about " + name, "<- comes " + lateness});
   }
   chooser_.explain(std::move(cause));
   return delay;
@@ -58,9 +59,9 @@ double Connections::delay_of(const Channel& channel, const cm::Event& event) {
 void Connections::enqueue(Channel& channel, const QueuedEvent& event) {
   channel.events.insert(std::ranges::upper_bound(channel.events, event.due, {}, &QueuedEvent::due), event);
   show_readiness(channel);
-  if (event.due <= device_.agenda().now()) return;
+  if (event.due <= device_.event_queue().now()) return;
   ++alarms_;
-  device_.agenda().at(event.due, {this, 0, static_cast<std::uint32_t>(ends_.at(event.id).channel)});
+  device_.event_queue().at(event.due, {this, 0, static_cast<std::uint32_t>(ends_.at(event.id).channel)});
 }
 
 // With the requests that a listener has not been told of.
@@ -79,14 +80,14 @@ std::vector<Connections::QueuedEvent> Connections::withdraw_events(const End& en
 }
 
 void Connections::show_readiness(Channel& channel) {
-  const bool has_event = !channel.events.empty() && channel.events.front().due <= device_.agenda().now();
+  const bool has_event = !channel.events.empty() && channel.events.front().due <= device_.event_queue().now();
   if (std::exchange(channel.is_readable, has_event) == has_event) return;
   eventfd_t count = 0;
   has_event ? eventfd_write(channel.readable.get(), 1) : eventfd_read(channel.readable.get(), &count);
   notices_ += has_event ? 1 : 0;
 }
 
-void Connections::ring(const model::fabric::Alarm& alarm) {
+void Connections::on_alarm(const model::fabric::Alarm& alarm) {
   --alarms_;
   if (const auto found = channels_.find(cm::ChannelId{alarm.owner}); found != channels_.end())
     show_readiness(found->second);

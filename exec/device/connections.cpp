@@ -1,11 +1,11 @@
-#include "verbcheck/exec/device/connections.hpp"
+#include "exec/device/connections.hpp"
 
 #include <fmt/core.h>
 #include <sys/eventfd.h>
 
 #include <algorithm>
 
-#include "verbcheck/exec/device/table.hpp"
+#include "exec/device/table.hpp"
 
 namespace verbcheck::exec {
 namespace {

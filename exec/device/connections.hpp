@@ -7,13 +7,13 @@
 #include <functional>
 #include <map>
 
-#include "verbcheck/exec/device/verbs_device.hpp"
-#include "verbcheck/exec/wire/cm.hpp"
-#include "verbcheck/exec/wire/system.hpp"
+#include "exec/device/verbs_device.hpp"
+#include "exec/wire/cm.hpp"
+#include "exec/wire/system.hpp"
 
 namespace verbcheck::exec {
 
-class Connections final : model::fabric::Sleeper {
+class Connections final : model::fabric::AlarmHandler {
  public:
   enum class Owner : std::uint32_t {};  // A process's socket.
 
@@ -112,7 +112,7 @@ class Connections final : model::fabric::Sleeper {
   void enqueue(Channel& channel, const QueuedEvent& event);
   std::vector<QueuedEvent> withdraw_events(const End& end);
   void show_readiness(Channel& channel);
-  void ring(const model::fabric::Alarm& alarm) override;
+  void on_alarm(const model::fabric::Alarm& alarm) override;
 
   void turn_down(End& end, const cm::Terms& terms);
   void disconnect(End& end);

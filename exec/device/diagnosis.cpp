@@ -2,8 +2,8 @@
 #include <arpa/inet.h>
 #include <fmt/core.h>
 
-#include "verbcheck/exec/device/transitions.hpp"
-#include "verbcheck/exec/device/verbs_device.hpp"
+#include "exec/device/transitions.hpp"
+#include "exec/device/verbs_device.hpp"
 
 namespace verbcheck::exec {
 namespace {

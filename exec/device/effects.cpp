@@ -1,9 +1,9 @@
 // Performs an event, with what it means for the processes: bytes, entries, and violations.
 #include <fmt/core.h>
 
-#include "verbcheck/exec/device/verbs_device.hpp"
-#include "verbcheck/exec/wire/route_header.hpp"
-#include "verbcheck/exec/wire/socket.hpp"
+#include "exec/device/verbs_device.hpp"
+#include "exec/wire/route_header.hpp"
+#include "exec/wire/socket.hpp"
 
 namespace verbcheck::exec {
 namespace {

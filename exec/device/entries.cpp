@@ -1,5 +1,5 @@
 // Copies the device's completions and events to where the processes find them.
-#include "verbcheck/exec/device/verbs_device.hpp"
+#include "exec/device/verbs_device.hpp"
 
 namespace verbcheck::exec {
 namespace {

@@ -1,4 +1,4 @@
-#include "verbcheck/exec/device/findings.hpp"
+#include "exec/device/findings.hpp"
 
 #include <algorithm>
 #include <sstream>

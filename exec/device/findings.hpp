@@ -5,8 +5,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "verbcheck/exec/device/source_lines.hpp"
-#include "verbcheck/transport/violation.hpp"
+#include "exec/device/source_lines.hpp"
+#include "transport/violation.hpp"
 
 namespace verbcheck::exec {
 

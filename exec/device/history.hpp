@@ -1,8 +1,8 @@
 #pragma once
 
-#include "verbcheck/exec/device/findings.hpp"
-#include "verbcheck/model/device/event.hpp"
-#include "verbcheck/transport/work.hpp"
+#include "exec/device/findings.hpp"
+#include "model/device/event.hpp"
+#include "transport/work.hpp"
 
 namespace verbcheck::exec {
 

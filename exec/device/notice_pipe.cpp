@@ -1,4 +1,4 @@
-#include "verbcheck/exec/device/notice_pipe.hpp"
+#include "exec/device/notice_pipe.hpp"
 
 #include <fcntl.h>
 

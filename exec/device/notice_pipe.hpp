@@ -1,7 +1,7 @@
 #pragma once
 
-#include "verbcheck/exec/wire/calls.hpp"
-#include "verbcheck/exec/wire/system.hpp"
+#include "exec/wire/calls.hpp"
+#include "exec/wire/system.hpp"
 
 namespace verbcheck::exec {
 

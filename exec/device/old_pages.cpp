@@ -1,4 +1,4 @@
-#include "verbcheck/exec/device/old_pages.hpp"
+#include "exec/device/old_pages.hpp"
 
 namespace verbcheck::exec {
 

@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "verbcheck/exec/device/address_space.hpp"
-#include "verbcheck/exec/device/findings.hpp"
+#include "exec/device/address_space.hpp"
+#include "exec/device/findings.hpp"
 
 namespace verbcheck::exec {
 

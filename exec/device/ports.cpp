@@ -1,7 +1,7 @@
 // Devices and their ports, and the faults that take ports, processes and calls.
 #include <fmt/core.h>
 
-#include "verbcheck/exec/device/verbs_device.hpp"
+#include "exec/device/verbs_device.hpp"
 
 namespace verbcheck::exec {
 

@@ -1,9 +1,9 @@
 // The journal's records, and the room that queues have for more.
 #include <fmt/core.h>
 
-#include "verbcheck/exec/device/transitions.hpp"
-#include "verbcheck/exec/device/verbs_device.hpp"
-#include "verbcheck/model/fabric/post_costs.hpp"
+#include "exec/device/transitions.hpp"
+#include "exec/device/verbs_device.hpp"
+#include "model/fabric/post_costs.hpp"
 
 namespace verbcheck::exec {
 namespace {

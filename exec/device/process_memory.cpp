@@ -1,6 +1,6 @@
-#include "verbcheck/exec/device/process_memory.hpp"
+#include "exec/device/process_memory.hpp"
 
-#include "verbcheck/exec/wire/socket.hpp"
+#include "exec/wire/socket.hpp"
 
 namespace verbcheck::exec {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <deque>
 
-#include "verbcheck/exec/device/old_pages.hpp"
-#include "verbcheck/exec/device/store_queue.hpp"
-#include "verbcheck/model/device/memory.hpp"
+#include "exec/device/old_pages.hpp"
+#include "exec/device/store_batch.hpp"
+#include "model/device/memory.hpp"
 
 namespace verbcheck::exec {
 
@@ -20,7 +20,7 @@ class ProcessMemory : public model::Memory {
     NodeId context{};
   };
 
-  explicit ProcessMemory(StoreQueue& stores) : stores_(stores) {}
+  explicit ProcessMemory(StoreBatch& stores) : stores_(stores) {}
 
   void attach(AddressSpace space) {
     spaces_.push_back(std::move(space));
@@ -72,7 +72,7 @@ class ProcessMemory : public model::Memory {
   void load(const model::Extent& from, std::span<std::byte> bytes) const;
   void fetch(const model::Extent& from, std::span<std::byte> bytes) const;
 
-  StoreQueue& stores_;
+  StoreBatch& stores_;
   std::deque<AddressSpace> spaces_;  // By context.
   std::vector<bool> is_changed_;
   std::vector<NodeId> changed_;

@@ -1,10 +1,10 @@
 // Registered memory, and what becomes of it when a process lets go of the pages under a region.
 #include <fmt/core.h>
 
-#include "verbcheck/exec/device/transitions.hpp"
-#include "verbcheck/exec/device/verbs_device.hpp"
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/model/fabric/post_costs.hpp"
+#include "exec/device/transitions.hpp"
+#include "exec/device/verbs_device.hpp"
+#include "files/quantity.hpp"
+#include "model/fabric/post_costs.hpp"
 
 namespace verbcheck::exec {
 namespace {

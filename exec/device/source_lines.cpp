@@ -1,4 +1,4 @@
-#include "verbcheck/exec/device/source_lines.hpp"
+#include "exec/device/source_lines.hpp"
 
 #include <cxxabi.h>
 #include <dwarf.h>
@@ -9,8 +9,8 @@
 
 #include <memory>
 
-#include "verbcheck/files/descriptor.hpp"
-#include "verbcheck/files/paths.hpp"
+#include "files/descriptor.hpp"
+#include "files/paths.hpp"
 
 namespace verbcheck::exec {
 namespace {

@@ -1,8 +1,8 @@
 // Queues and requests that get nowhere.
 #include <fmt/core.h>
 
-#include "verbcheck/exec/device/transitions.hpp"
-#include "verbcheck/exec/device/verbs_device.hpp"
+#include "exec/device/transitions.hpp"
+#include "exec/device/verbs_device.hpp"
 
 namespace verbcheck::exec {
 namespace {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "verbcheck/exec/wire/port.hpp"
+#include "exec/wire/port.hpp"
 
 namespace verbcheck::exec {
 

@@ -1,11 +1,11 @@
-#include "verbcheck/exec/device/transitions.hpp"
+#include "exec/device/transitions.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
 #include <cstring>
 
-#include "verbcheck/exec/device/table.hpp"
+#include "exec/device/table.hpp"
 
 namespace verbcheck::exec {
 namespace {

@@ -2,8 +2,8 @@
 // model.
 #pragma once
 
-#include "verbcheck/exec/wire/calls.hpp"
-#include "verbcheck/model/device/queues.hpp"
+#include "exec/wire/calls.hpp"
+#include "model/device/queues.hpp"
 
 namespace verbcheck::exec {
 

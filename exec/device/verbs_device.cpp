@@ -1,5 +1,5 @@
 // Contexts, and their calls.
-#include "verbcheck/exec/device/verbs_device.hpp"
+#include "exec/device/verbs_device.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -182,10 +182,11 @@ bool VerbsDevice::lingers(NodeId context, Handle qp) {
 
 void VerbsDevice::set_timer(double time, Timer timer, std::size_t owner, std::uint64_t item) {
   ++timers_;
-  world_.agenda.at(time, {this, static_cast<std::uint32_t>(timer), static_cast<std::uint32_t>(owner), item});
+  world_.event_queue.at(time,
+                        {this, static_cast<std::uint32_t>(timer), static_cast<std::uint32_t>(owner), item});
 }
 
-void VerbsDevice::ring(const model::fabric::Alarm& alarm) {
+void VerbsDevice::on_alarm(const model::fabric::Alarm& alarm) {
   --timers_;
   const auto timer = static_cast<Timer>(alarm.step);
   if (timer == Timer::end_of_lingering) return note_change(id_at<NodeId>(alarm.owner));

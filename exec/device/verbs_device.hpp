@@ -6,17 +6,17 @@
 #include <deque>
 #include <functional>
 
-#include "verbcheck/exec/device/cluster.hpp"
-#include "verbcheck/exec/device/history.hpp"
-#include "verbcheck/exec/device/notice_pipe.hpp"
-#include "verbcheck/exec/device/process_memory.hpp"
-#include "verbcheck/exec/device/table.hpp"
-#include "verbcheck/model/fabric/nics.hpp"
+#include "exec/device/cluster.hpp"
+#include "exec/device/history.hpp"
+#include "exec/device/notice_pipe.hpp"
+#include "exec/device/process_memory.hpp"
+#include "exec/device/table.hpp"
+#include "model/fabric/nics.hpp"
 
 namespace verbcheck::exec {
 
-// Any member may throw Caught, and so may an alarm of its agenda. Times are simulated nanoseconds.
-class VerbsDevice final : model::fabric::Sleeper {
+// Any member may throw Caught, and so may an alarm of its event queue. Times are simulated nanoseconds.
+class VerbsDevice final : model::fabric::AlarmHandler {
  public:
   struct Setup {
     DeviceTraits traits;
@@ -46,7 +46,7 @@ class VerbsDevice final : model::fabric::Sleeper {
   Board& board() const { return *reinterpret_cast<Board*>(board_mapping_.data()); }
   const Descriptor& doorbell() const { return doorbell_; }
   // The only clock. The caller rings its alarms, and may add its own.
-  model::fabric::Agenda& agenda() { return world_.agenda; }
+  model::fabric::EventQueue& event_queue() { return world_.event_queue; }
 
   // The reply's value is the context, which the caller adds to the findings.
   Reply open(AddressSpace space, Opener opener);
@@ -257,7 +257,7 @@ class VerbsDevice final : model::fabric::Sleeper {
   ibv_qp_state state_of(const Qp& qp) const;
   void connect(const Qp& qp);
   bool lingers(NodeId context, Handle qp);
-  void ring(const model::fabric::Alarm& alarm) override;
+  void on_alarm(const model::fabric::Alarm& alarm) override;
   void set_timer(double time, Timer timer, std::size_t owner, std::uint64_t item);
   void kill_process(NodeId context);
   void risk_failure(Caller caller, std::string_view verb);
@@ -347,7 +347,7 @@ class VerbsDevice final : model::fabric::Sleeper {
   Mapping board_mapping_;
   Descriptor doorbell_;
   model::Device device_;
-  StoreQueue stores_;
+  StoreBatch stores_;
   ProcessMemory memory_;
   Surroundings world_;
   model::fabric::Nics nics_;

@@ -1,6 +1,6 @@
 // Memory windows. The device model has a new key for each bind, where programs choose a key's low byte.
-#include "verbcheck/exec/device/transitions.hpp"
-#include "verbcheck/exec/device/verbs_device.hpp"
+#include "exec/device/transitions.hpp"
+#include "exec/device/verbs_device.hpp"
 
 namespace verbcheck::exec {
 namespace {

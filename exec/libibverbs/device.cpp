@@ -8,8 +8,8 @@
 #include <deque>
 #include <memory>
 
+#include "exec/wire/socket.hpp"
 #include "objects.hpp"
-#include "verbcheck/exec/wire/socket.hpp"
 
 #undef ibv_query_port
 

@@ -10,10 +10,10 @@
 #include <cstring>
 
 #include "boundary.hpp"
+#include "exec/wire/hooks.hpp"
+#include "exec/wire/socket.hpp"
 #include "stacks.hpp"
 #include "uncancellable.hpp"
-#include "verbcheck/exec/wire/hooks.hpp"
-#include "verbcheck/exec/wire/socket.hpp"
 
 namespace verbcheck::exec {
 namespace {

@@ -3,8 +3,8 @@
 #include <mutex>
 #include <string_view>
 
+#include "exec/wire/board.hpp"
 #include "landmark.hpp"
-#include "verbcheck/exec/wire/board.hpp"
 
 namespace verbcheck::exec {
 

@@ -1,8 +1,8 @@
 // ibv_post_send, ibv_post_recv and ibv_post_srq_recv.
 #include "posts.hpp"
 
-#include "verbcheck/exec/wire/socket.hpp"
-#include "verbcheck/transport/support.hpp"
+#include "exec/wire/socket.hpp"
+#include "transport/support.hpp"
 
 namespace verbcheck::exec {
 namespace {

@@ -2,8 +2,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "exec/wire/route_header.hpp"
 #include "objects.hpp"
-#include "verbcheck/exec/wire/route_header.hpp"
 
 #undef ibv_reg_mr
 #undef ibv_reg_mr_iova

@@ -5,7 +5,7 @@
 #include <functional>
 #include <string_view>
 
-#include "verbcheck/transport/violation.hpp"
+#include "transport/violation.hpp"
 
 namespace verbcheck::exec {
 

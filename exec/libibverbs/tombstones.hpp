@@ -5,8 +5,8 @@
 
 #include <atomic>
 
-#include "verbcheck/exec/wire/hooks.hpp"
-#include "verbcheck/transport/violation.hpp"
+#include "exec/wire/hooks.hpp"
+#include "transport/violation.hpp"
 
 namespace verbcheck::exec {
 

@@ -1,8 +1,8 @@
 // Binding and resolving. Every IP address of this machine belongs to one port of every node.
 #include <sys/socket.h>
 
+#include "exec/wire/port.hpp"
 #include "objects.hpp"
-#include "verbcheck/exec/wire/port.hpp"
 
 namespace verbcheck::exec::cm {
 namespace {

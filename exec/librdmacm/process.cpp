@@ -7,8 +7,8 @@
 #include <memory>
 
 #include "../libibverbs/uncancellable.hpp"
-#include "verbcheck/exec/wire/hooks.hpp"
-#include "verbcheck/exec/wire/socket.hpp"
+#include "exec/wire/hooks.hpp"
+#include "exec/wire/socket.hpp"
 
 namespace verbcheck::exec::cm {
 

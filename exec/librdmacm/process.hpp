@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "../libibverbs/boundary.hpp"
-#include "verbcheck/exec/wire/cm.hpp"
-#include "verbcheck/exec/wire/system.hpp"
+#include "exec/wire/cm.hpp"
+#include "exec/wire/system.hpp"
 
 namespace verbcheck::exec::cm {
 

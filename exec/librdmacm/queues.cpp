@@ -1,8 +1,8 @@
 // The queues of an id, and the attributes that connect them.
 #include <rdma/rdma_verbs.h>
 
+#include "exec/wire/port.hpp"
 #include "objects.hpp"
-#include "verbcheck/exec/wire/port.hpp"
 
 namespace verbcheck::exec::cm {
 namespace {

@@ -2,8 +2,6 @@
 # have to be compiled alike in every build: the compiler may call nothing but the functions of freestanding.cpp.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(verbcheck_runtime MODULE ${sources})
-target_include_directories(verbcheck_runtime
-  PRIVATE $<TARGET_PROPERTY:verbcheck_exec_wire,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_options(verbcheck_runtime PRIVATE
   -O2 -fno-exceptions -fno-rtti -fno-stack-protector -fno-sanitize=all -fno-builtin
   -fvisibility=hidden -fasynchronous-unwind-tables -fcf-protection=none -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)

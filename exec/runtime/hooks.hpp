@@ -1,8 +1,8 @@
 // What the replacement libraries and the program's locks call, outside any signal handler.
 #pragma once
 
+#include "exec/wire/hooks.hpp"
 #include "state.hpp"
-#include "verbcheck/exec/wire/hooks.hpp"
 
 namespace verbcheck::exec::runtime {
 

@@ -1,10 +1,10 @@
 // Paths that the kernel does not know: those under /proc that have an id of ours, and the device's files.
 #include <fcntl.h>
 
+#include "exec/wire/device_files.h"
 #include "files.hpp"
 #include "ids.hpp"
 #include "turns.hpp"
-#include "verbcheck/exec/wire/device_files.h"
 
 namespace verbcheck::exec::runtime {
 namespace {

@@ -9,10 +9,10 @@
 
 #include <optional>
 
+#include "exec/wire/control.hpp"
 #include "freestanding.hpp"
 #include "kernel.hpp"
 #include "probe.hpp"
-#include "verbcheck/exec/wire/control.hpp"
 
 namespace verbcheck::exec::runtime {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/exec/supervisor/control_memory.hpp"
+#include "exec/supervisor/control_memory.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -11,8 +11,8 @@
 #include <fstream>
 #include <thread>
 
-#include "verbcheck/exec/supervisor/digest.hpp"
-#include "verbcheck/exec/wire/socket.hpp"
+#include "exec/supervisor/digest.hpp"
+#include "exec/wire/socket.hpp"
 
 namespace verbcheck::exec {
 namespace {

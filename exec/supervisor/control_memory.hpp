@@ -1,9 +1,9 @@
 // The supervisor's side of Control, and what a command needs to come under it.
 #pragma once
 
-#include "verbcheck/exec/supervisor/trial.hpp"
-#include "verbcheck/exec/wire/control.hpp"
-#include "verbcheck/exec/wire/system.hpp"
+#include "exec/supervisor/trial.hpp"
+#include "exec/wire/control.hpp"
+#include "exec/wire/system.hpp"
 
 namespace verbcheck::exec {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "verbcheck/model/fabric/chooser.hpp"
+#include "model/fabric/chooser.hpp"
 
 namespace verbcheck::exec {
 

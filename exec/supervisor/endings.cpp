@@ -4,9 +4,9 @@
 
 #include <thread>
 
-#include "verbcheck/exec/supervisor/supervisor.hpp"
-#include "verbcheck/exec/supervisor/unwinder.hpp"
-#include "verbcheck/files/quantity.hpp"
+#include "exec/supervisor/supervisor.hpp"
+#include "exec/supervisor/unwinder.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::exec {
 namespace {
@@ -238,7 +238,7 @@ void Supervisor::conclude() {
   result_.used_library = server_.was_used();
   result_.contexts = device_.contexts();
   result_.requests = device_.requests();
-  result_.time_ns = device_.agenda().now();
+  result_.time_ns = device_.event_queue().now();
   result_.decisions = chooser_.decisions();
   for (const model::Cause& cause : chooser_.causes()) {
     Report& report = result_.causes.emplace_back(ExplainedCause{cause.key.kind, {cause.message}}).report;

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "verbcheck/exec/supervisor/threads.hpp"
+#include "exec/supervisor/threads.hpp"
 
 namespace verbcheck::exec {
 

@@ -1,12 +1,12 @@
-#include "verbcheck/exec/supervisor/investigation.hpp"
+#include "exec/supervisor/investigation.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 
-#include "verbcheck/exec/wire/system.hpp"
-#include "verbcheck/model/fabric/shrinker.hpp"
+#include "exec/wire/system.hpp"
+#include "model/fabric/shrinker.hpp"
 
 namespace verbcheck::exec {
 namespace {

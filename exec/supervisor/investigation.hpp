@@ -1,7 +1,7 @@
 // From a run that fails to the few decisions that it needs, and the guarantees that would rule it out.
 #pragma once
 
-#include "verbcheck/exec/supervisor/trial.hpp"
+#include "exec/supervisor/trial.hpp"
 
 namespace verbcheck::exec {
 

@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "verbcheck/exec/supervisor/supervisor.hpp"
+#include "exec/supervisor/supervisor.hpp"
 
 namespace verbcheck::exec {
 namespace {

@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
-#include "verbcheck/exec/supervisor/supervisor.hpp"
+#include "exec/supervisor/supervisor.hpp"
 
 namespace verbcheck::exec {
 namespace {
@@ -72,7 +72,7 @@ Time Supervisor::keep_pace(Time time) {
     paced_at_ = RealClock::now();
     paced_time_ = now();
   }
-  const double next_alarm = device_.agenda().next_time();
+  const double next_alarm = device_.event_queue().next_time();
   if (next_alarm < static_cast<double>(time)) time = static_cast<Time>(std::ceil(next_alarm));
   if (const Time reached = reachable(); time > reached) {
     device_.flush();

@@ -1,4 +1,4 @@
-#include "verbcheck/exec/supervisor/process_tree.hpp"
+#include "exec/supervisor/process_tree.hpp"
 
 #include <fmt/core.h>
 #include <sys/prctl.h>
@@ -11,7 +11,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "verbcheck/files/input_error.hpp"
+#include "files/input_error.hpp"
 
 namespace verbcheck::exec {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <csignal>
 
-#include "verbcheck/exec/supervisor/trial.hpp"
-#include "verbcheck/exec/wire/system.hpp"
+#include "exec/supervisor/trial.hpp"
+#include "exec/wire/system.hpp"
 
 namespace verbcheck::exec {
 

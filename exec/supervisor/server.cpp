@@ -1,12 +1,12 @@
-#include "verbcheck/exec/supervisor/server.hpp"
+#include "exec/supervisor/server.hpp"
 
 #include <fmt/core.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
 
-#include "verbcheck/exec/supervisor/process_tree.hpp"
-#include "verbcheck/exec/wire/socket.hpp"
-#include "verbcheck/files/input_error.hpp"
+#include "exec/supervisor/process_tree.hpp"
+#include "exec/wire/socket.hpp"
+#include "files/input_error.hpp"
 
 namespace verbcheck::exec {
 namespace {

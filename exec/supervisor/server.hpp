@@ -3,9 +3,9 @@
 
 #include <map>
 
-#include "verbcheck/exec/device/connections.hpp"
-#include "verbcheck/exec/device/verbs_device.hpp"
-#include "verbcheck/exec/supervisor/threads.hpp"
+#include "exec/device/connections.hpp"
+#include "exec/device/verbs_device.hpp"
+#include "exec/supervisor/threads.hpp"
 
 namespace verbcheck::exec {
 

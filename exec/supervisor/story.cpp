@@ -1,4 +1,4 @@
-#include "verbcheck/exec/supervisor/story.hpp"
+#include "exec/supervisor/story.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "verbcheck/files/quantity.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::exec {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "verbcheck/exec/supervisor/trial.hpp"
-#include "verbcheck/model/check/story.hpp"
+#include "exec/supervisor/trial.hpp"
+#include "model/check/story.hpp"
 
 namespace verbcheck::exec {
 

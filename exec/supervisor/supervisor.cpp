@@ -1,4 +1,4 @@
-#include "verbcheck/exec/supervisor/supervisor.hpp"
+#include "exec/supervisor/supervisor.hpp"
 
 #include <fmt/core.h>
 
@@ -112,12 +112,12 @@ Thread* Supervisor::next_thread() {
 }
 
 bool Supervisor::advance_to(Time time) {
-  model::fabric::Agenda& agenda = device_.agenda();
+  model::fabric::EventQueue& event_queue = device_.event_queue();
   const std::uint64_t tickets = tickets_;
   const std::size_t count = threads_.all().size();
   const bool was_in_flight = device_.in_flight() || connections_.in_flight();
-  while (!agenda.empty() && agenda.next_time() <= static_cast<double>(time)) {
-    agenda.ring_next();
+  while (!event_queue.empty() && event_queue.next_time() <= static_cast<double>(time)) {
+    event_queue.run_next();
     note_decisions();
     attend_to_device();
     if (tickets_ != tickets || threads_.all().size() != count) return false;
@@ -126,7 +126,7 @@ bool Supervisor::advance_to(Time time) {
       return false;
     }
   }
-  if (time != no_deadline && time > now()) agenda.skip_to(static_cast<double>(time));
+  if (time != no_deadline && time > now()) event_queue.skip_to(static_cast<double>(time));
   return true;
 }
 
@@ -161,7 +161,7 @@ void Supervisor::note_decisions() {
   for (; chooser_.is_explaining() && decisions_seen_ < chooser_.decisions().size(); ++decisions_seen_) {
     const ChoiceKind kind = chooser_.decisions()[decisions_seen_].key.kind;
     if (kind != ChoiceKind::thread_switch && kind != ChoiceKind::nic)
-      result_.decision_times.push_back(device_.agenda().now());
+      result_.decision_times.push_back(device_.event_queue().now());
   }
 }
 

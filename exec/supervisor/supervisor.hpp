@@ -1,13 +1,13 @@
 // Runs one trial: picks whose turn it is by the timed engine's clock, and sees how the run ends.
 #pragma once
 
-#include "verbcheck/exec/supervisor/digest.hpp"
-#include "verbcheck/exec/supervisor/idleness.hpp"
-#include "verbcheck/exec/supervisor/process_tree.hpp"
-#include "verbcheck/exec/supervisor/server.hpp"
-#include "verbcheck/exec/supervisor/switches.hpp"
-#include "verbcheck/exec/supervisor/tuning.hpp"
-#include "verbcheck/exec/supervisor/turn.hpp"
+#include "exec/supervisor/digest.hpp"
+#include "exec/supervisor/idleness.hpp"
+#include "exec/supervisor/process_tree.hpp"
+#include "exec/supervisor/server.hpp"
+#include "exec/supervisor/switches.hpp"
+#include "exec/supervisor/tuning.hpp"
+#include "exec/supervisor/turn.hpp"
 
 namespace verbcheck::exec {
 
@@ -28,7 +28,7 @@ class Supervisor {
   };
 
   // ---- supervisor.cpp: the clock, and whose turn it is.
-  Time now() { return static_cast<Time>(std::ceil(device_.agenda().now())); }
+  Time now() { return static_cast<Time>(std::ceil(device_.event_queue().now())); }
   void step();
   Thread* next_thread();
   // Rings the device's alarms up to that time. Returns false if one has woken a thread, or has ended all

@@ -1,4 +1,4 @@
-#include "verbcheck/exec/supervisor/switches.hpp"
+#include "exec/supervisor/switches.hpp"
 
 namespace verbcheck::exec {
 namespace {

@@ -2,7 +2,7 @@
 // and they fall mostly on a thread's first points, where connections are made and races begin.
 #pragma once
 
-#include "verbcheck/exec/supervisor/threads.hpp"
+#include "exec/supervisor/threads.hpp"
 
 namespace verbcheck::exec {
 

@@ -1,11 +1,11 @@
-#include "verbcheck/exec/supervisor/threads.hpp"
+#include "exec/supervisor/threads.hpp"
 
 #include <poll.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
 
-#include "verbcheck/exec/supervisor/digest.hpp"
+#include "exec/supervisor/digest.hpp"
 
 namespace verbcheck::exec {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <list>
 
-#include "verbcheck/exec/supervisor/control_memory.hpp"
+#include "exec/supervisor/control_memory.hpp"
 
 namespace verbcheck::exec {
 

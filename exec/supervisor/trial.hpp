@@ -10,13 +10,13 @@
 #include <string>
 #include <vector>
 
-#include "verbcheck/exec/device/cluster.hpp"
-#include "verbcheck/exec/device/findings.hpp"
-#include "verbcheck/exec/device/history.hpp"
-#include "verbcheck/model/fabric/chooser.hpp"
-#include "verbcheck/model/fabric/timeline.hpp"
-#include "verbcheck/model/profiles/costs.hpp"
-#include "verbcheck/transport/device_traits.hpp"
+#include "exec/device/cluster.hpp"
+#include "exec/device/findings.hpp"
+#include "exec/device/history.hpp"
+#include "model/fabric/chooser.hpp"
+#include "model/fabric/timeline.hpp"
+#include "model/profiles/costs.hpp"
+#include "transport/device_traits.hpp"
 
 namespace verbcheck::exec {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/exec/supervisor/tuning.hpp"
+#include "exec/supervisor/tuning.hpp"
 
 #include <sched.h>
 #include <sys/prctl.h>

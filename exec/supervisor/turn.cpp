@@ -1,8 +1,8 @@
-#include "verbcheck/exec/supervisor/turn.hpp"
+#include "exec/supervisor/turn.hpp"
 
 #include <sys/syscall.h>
 
-#include "verbcheck/exec/supervisor/process_tree.hpp"
+#include "exec/supervisor/process_tree.hpp"
 
 namespace verbcheck::exec {
 namespace {

@@ -1,7 +1,7 @@
 // Gives a thread its turn and waits for the end of it, in real time.
 #pragma once
 
-#include "verbcheck/exec/supervisor/threads.hpp"
+#include "exec/supervisor/threads.hpp"
 
 namespace verbcheck::exec {
 

@@ -2,8 +2,8 @@
 #include <fmt/core.h>
 #include <sys/file.h>
 
-#include "verbcheck/exec/supervisor/supervisor.hpp"
-#include "verbcheck/files/quantity.hpp"
+#include "exec/supervisor/supervisor.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::exec {
 namespace {

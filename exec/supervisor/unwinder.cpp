@@ -1,4 +1,4 @@
-#include "verbcheck/exec/supervisor/unwinder.hpp"
+#include "exec/supervisor/unwinder.hpp"
 
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
@@ -6,7 +6,7 @@
 
 #include <memory>
 
-#include "verbcheck/exec/wire/system.hpp"
+#include "exec/wire/system.hpp"
 
 namespace verbcheck::exec {
 namespace {

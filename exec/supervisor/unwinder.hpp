@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "verbcheck/exec/wire/control.hpp"
+#include "exec/wire/control.hpp"
 
 namespace verbcheck::exec {
 

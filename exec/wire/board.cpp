@@ -1,4 +1,4 @@
-#include "verbcheck/exec/wire/board.hpp"
+#include "exec/wire/board.hpp"
 
 namespace verbcheck::exec {
 

@@ -3,9 +3,9 @@
 
 #include <chrono>
 
-#include "verbcheck/exec/wire/journal.hpp"
-#include "verbcheck/exec/wire/system.hpp"
-#include "verbcheck/transport/device_traits.hpp"
+#include "exec/wire/journal.hpp"
+#include "exec/wire/system.hpp"
+#include "transport/device_traits.hpp"
 
 namespace verbcheck::exec {
 

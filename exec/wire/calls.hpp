@@ -4,9 +4,9 @@
 
 #include <variant>
 
-#include "verbcheck/exec/wire/port.hpp"
-#include "verbcheck/transport/resources.hpp"
-#include "verbcheck/transport/violation.hpp"
+#include "exec/wire/port.hpp"
+#include "transport/resources.hpp"
+#include "transport/violation.hpp"
 
 namespace verbcheck::exec {
 

@@ -10,8 +10,8 @@
 #include <string_view>
 #include <variant>
 
-#include "verbcheck/exec/wire/endpoint.hpp"
-#include "verbcheck/exec/wire/port.hpp"
+#include "exec/wire/endpoint.hpp"
+#include "exec/wire/port.hpp"
 
 namespace verbcheck::exec::cm {
 

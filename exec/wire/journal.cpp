@@ -1,6 +1,6 @@
-#include "verbcheck/exec/wire/journal.hpp"
+#include "exec/wire/journal.hpp"
 
-#include "verbcheck/exec/wire/socket.hpp"
+#include "exec/wire/socket.hpp"
 
 namespace verbcheck::exec {
 namespace {

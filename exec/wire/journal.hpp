@@ -6,7 +6,7 @@
 #include <atomic>
 #include <vector>
 
-#include "verbcheck/exec/wire/records.hpp"
+#include "exec/wire/records.hpp"
 
 namespace verbcheck::exec {
 

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <array>
 
-#include "verbcheck/transport/ids.hpp"
-#include "verbcheck/transport/names.hpp"
+#include "transport/ids.hpp"
+#include "transport/names.hpp"
 
 namespace verbcheck::exec {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/exec/wire/records.hpp"
+#include "exec/wire/records.hpp"
 
 #include <xxhash.h>
 

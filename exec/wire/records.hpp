@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "verbcheck/exec/wire/calls.hpp"
-#include "verbcheck/transport/work.hpp"
+#include "exec/wire/calls.hpp"
+#include "transport/work.hpp"
 
 namespace verbcheck::exec {
 

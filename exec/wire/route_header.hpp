@@ -7,7 +7,7 @@
 #include <cstring>
 #include <optional>
 
-#include "verbcheck/exec/wire/port.hpp"
+#include "exec/wire/port.hpp"
 
 namespace verbcheck::exec {
 

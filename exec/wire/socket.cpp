@@ -1,4 +1,4 @@
-#include "verbcheck/exec/wire/socket.hpp"
+#include "exec/wire/socket.hpp"
 
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -7,7 +7,7 @@
 #include <array>
 #include <cstring>
 
-#include "verbcheck/exec/wire/hooks.hpp"
+#include "exec/wire/hooks.hpp"
 
 namespace verbcheck::exec {
 namespace {

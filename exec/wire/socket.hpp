@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "verbcheck/exec/wire/system.hpp"
+#include "exec/wire/system.hpp"
 
 namespace verbcheck::exec {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/exec/wire/system.hpp"
+#include "exec/wire/system.hpp"
 
 #include <fcntl.h>
 #include <linux/futex.h>

@@ -8,7 +8,7 @@
 #include <system_error>
 #include <utility>
 
-#include "verbcheck/files/descriptor.hpp"
+#include "files/descriptor.hpp"
 
 namespace verbcheck::exec {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/harness/compiler/address_slips.hpp"
+#include "harness/compiler/address_slips.hpp"
 
 #include <fmt/core.h>
 

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "verbcheck/harness/compiler/expression.hpp"
+#include "harness/compiler/expression.hpp"
 
 namespace verbcheck::harness {
 

@@ -1,9 +1,9 @@
-#include "verbcheck/harness/compiler/builder.hpp"
+#include "harness/compiler/builder.hpp"
 
 #include <fmt/core.h>
 
-#include "verbcheck/harness/interpreter/decoder.hpp"
-#include "verbcheck/harness/limits.hpp"
+#include "harness/interpreter/decoder.hpp"
+#include "harness/limits.hpp"
 
 namespace verbcheck::harness {
 

@@ -1,7 +1,7 @@
 // Writes a routine, folding whatever is constant.
 #pragma once
 
-#include "verbcheck/harness/compiler/world.hpp"
+#include "harness/compiler/world.hpp"
 
 namespace verbcheck::harness {
 

@@ -1,8 +1,8 @@
 // Variables, control flow, procedures and the side channel.
 #include <fmt/core.h>
 
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/harness/compiler/step.hpp"
+#include "files/quantity.hpp"
+#include "harness/compiler/step.hpp"
 
 namespace verbcheck::harness {
 namespace {

@@ -1,5 +1,5 @@
 // The CPU's stores, fences, atomics and time.
-#include "verbcheck/harness/compiler/step.hpp"
+#include "harness/compiler/step.hpp"
 
 namespace verbcheck::harness {
 namespace {

@@ -1,10 +1,10 @@
-#include "verbcheck/harness/compiler/evaluator.hpp"
+#include "harness/compiler/evaluator.hpp"
 
 #include <fmt/core.h>
 
 #include <utility>
 
-#include "verbcheck/harness/limits.hpp"
+#include "harness/limits.hpp"
 
 namespace verbcheck::harness {
 namespace {

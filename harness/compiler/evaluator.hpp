@@ -1,7 +1,7 @@
 // Compiles expressions: evaluator.cpp has the operators and functions, and lookup.cpp the names.
 #pragma once
 
-#include "verbcheck/harness/compiler/builder.hpp"
+#include "harness/compiler/builder.hpp"
 
 namespace verbcheck::harness {
 

@@ -1,12 +1,12 @@
-#include "verbcheck/harness/compiler/expression.hpp"
+#include "harness/compiler/expression.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
 
-#include "verbcheck/files/ascii.hpp"
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/harness/limits.hpp"
+#include "files/ascii.hpp"
+#include "files/quantity.hpp"
+#include "harness/limits.hpp"
 
 namespace verbcheck::harness {
 namespace {

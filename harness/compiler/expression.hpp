@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "verbcheck/files/yaml.hpp"
-#include "verbcheck/harness/edition.hpp"
-#include "verbcheck/harness/interpreter/arithmetic.hpp"
-#include "verbcheck/harness/interpreter/values.hpp"
+#include "files/yaml.hpp"
+#include "harness/edition.hpp"
+#include "harness/interpreter/arithmetic.hpp"
+#include "harness/interpreter/values.hpp"
 
 namespace verbcheck::harness {
 

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "verbcheck/harness/compiler/expression.hpp"
+#include "harness/compiler/expression.hpp"
 
 namespace verbcheck::harness {
 

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "verbcheck/harness/compiler/evaluator.hpp"
+#include "harness/compiler/evaluator.hpp"
 
 namespace verbcheck::harness {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "verbcheck/harness/compiler/step.hpp"
-#include "verbcheck/harness/constants.hpp"
+#include "harness/compiler/step.hpp"
+#include "harness/constants.hpp"
 
 namespace verbcheck::harness {
 namespace {

@@ -1,6 +1,6 @@
 // Completions, events, the life cycle of queues, and registration.
-#include "verbcheck/harness/compiler/step.hpp"
-#include "verbcheck/harness/constants.hpp"
+#include "harness/compiler/step.hpp"
+#include "harness/constants.hpp"
 
 namespace verbcheck::harness {
 namespace {

@@ -1,9 +1,9 @@
-#include "verbcheck/harness/compiler/registers.hpp"
+#include "harness/compiler/registers.hpp"
 
 #include <algorithm>
 #include <bit>
 
-#include "verbcheck/harness/interpreter/arithmetic.hpp"
+#include "harness/interpreter/arithmetic.hpp"
 
 namespace verbcheck::harness {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verbcheck/harness/interpreter/code.hpp"
+#include "harness/interpreter/code.hpp"
 
 namespace verbcheck::harness {
 

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "verbcheck/harness/compiler/value.hpp"
+#include "harness/compiler/value.hpp"
 
 namespace verbcheck::harness {
 

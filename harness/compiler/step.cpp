@@ -1,8 +1,8 @@
-#include "verbcheck/harness/compiler/step.hpp"
+#include "harness/compiler/step.hpp"
 
 #include <fmt/core.h>
 
-#include "verbcheck/harness/limits.hpp"
+#include "harness/limits.hpp"
 
 namespace verbcheck::harness {
 

@@ -1,8 +1,8 @@
 // One step of a thread, as it is being compiled.
 #pragma once
 
-#include "verbcheck/harness/compiler/evaluator.hpp"
-#include "verbcheck/harness/compiler/verb.hpp"
+#include "harness/compiler/evaluator.hpp"
+#include "harness/compiler/verb.hpp"
 
 namespace verbcheck::harness {
 

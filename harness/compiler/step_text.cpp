@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "verbcheck/harness/compiler/step.hpp"
+#include "harness/compiler/step.hpp"
 
 namespace verbcheck::harness {
 namespace {

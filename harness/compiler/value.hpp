@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "verbcheck/harness/interpreter/code.hpp"
+#include "harness/interpreter/code.hpp"
 
 namespace verbcheck::harness {
 

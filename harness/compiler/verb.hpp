@@ -1,8 +1,8 @@
 // The kinds of step. Each file of steps lists its own.
 #pragma once
 
-#include "verbcheck/harness/compiler/scope.hpp"
-#include "verbcheck/harness/form.hpp"
+#include "harness/compiler/scope.hpp"
+#include "harness/form.hpp"
 
 namespace verbcheck::harness {
 

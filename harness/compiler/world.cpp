@@ -1,9 +1,9 @@
-#include "verbcheck/harness/compiler/world.hpp"
+#include "harness/compiler/world.hpp"
 
 #include <fmt/core.h>
 
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/harness/limits.hpp"
+#include "files/quantity.hpp"
+#include "harness/limits.hpp"
 
 namespace verbcheck::harness {
 

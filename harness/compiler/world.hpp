@@ -4,9 +4,9 @@
 #include <memory>
 #include <set>
 
-#include "verbcheck/harness/compiler/address_slips.hpp"
-#include "verbcheck/harness/compiler/formulas.hpp"
-#include "verbcheck/harness/compiler/scope.hpp"
+#include "harness/compiler/address_slips.hpp"
+#include "harness/compiler/formulas.hpp"
+#include "harness/compiler/scope.hpp"
 
 namespace verbcheck::harness {
 

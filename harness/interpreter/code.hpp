@@ -4,8 +4,8 @@
 
 #include <span>
 
-#include "verbcheck/harness/interpreter/directory.hpp"
-#include "verbcheck/transport/program.hpp"
+#include "harness/interpreter/directory.hpp"
+#include "transport/program.hpp"
 
 namespace verbcheck::harness {
 

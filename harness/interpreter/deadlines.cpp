@@ -1,9 +1,9 @@
-#include "verbcheck/harness/interpreter/deadlines.hpp"
+#include "harness/interpreter/deadlines.hpp"
 
 #include <unordered_map>
 
-#include "verbcheck/harness/interpreter/arithmetic.hpp"
-#include "verbcheck/harness/interpreter/time_flow.hpp"
+#include "harness/interpreter/arithmetic.hpp"
+#include "harness/interpreter/time_flow.hpp"
 
 namespace verbcheck::harness {
 namespace {

@@ -1,11 +1,11 @@
-#include "verbcheck/harness/interpreter/decoder.hpp"
+#include "harness/interpreter/decoder.hpp"
 
 #include <fmt/core.h>
 
 #include <bit>
 
-#include "verbcheck/files/input_error.hpp"
-#include "verbcheck/harness/interpreter/arithmetic.hpp"
+#include "files/input_error.hpp"
+#include "harness/interpreter/arithmetic.hpp"
 
 namespace verbcheck::harness {
 namespace {

@@ -1,10 +1,10 @@
-#include "verbcheck/harness/interpreter/directory.hpp"
+#include "harness/interpreter/directory.hpp"
 
 #include <fmt/core.h>
 
 #include <set>
 
-#include "verbcheck/files/spelling.hpp"
+#include "files/spelling.hpp"
 
 namespace verbcheck::harness {
 namespace {

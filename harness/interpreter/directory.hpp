@@ -5,8 +5,8 @@
 #include <array>
 #include <unordered_map>
 
-#include "verbcheck/harness/interpreter/values.hpp"
-#include "verbcheck/transport/layout.hpp"
+#include "harness/interpreter/values.hpp"
+#include "transport/layout.hpp"
 
 namespace verbcheck::harness {
 

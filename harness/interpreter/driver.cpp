@@ -1,7 +1,7 @@
-#include "verbcheck/harness/interpreter/driver.hpp"
+#include "harness/interpreter/driver.hpp"
 
-#include "verbcheck/harness/interpreter/decoder.hpp"
-#include "verbcheck/harness/interpreter/stepper.hpp"
+#include "harness/interpreter/decoder.hpp"
+#include "harness/interpreter/stepper.hpp"
 
 namespace verbcheck::harness {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verbcheck/harness/interpreter/frame.hpp"
+#include "harness/interpreter/frame.hpp"
 
 namespace verbcheck::harness {
 

@@ -1,16 +1,16 @@
-#include "verbcheck/harness/interpreter/interpreter.hpp"
+#include "harness/interpreter/interpreter.hpp"
 
 #include <algorithm>
 #include <atomic>
 #include <deque>
 #include <mutex>
 
-#include "verbcheck/harness/interpreter/decoder.hpp"
-#include "verbcheck/harness/interpreter/driver.hpp"
-#include "verbcheck/harness/interpreter/search_time.hpp"
-#include "verbcheck/harness/interpreter/stepper.hpp"
-#include "verbcheck/harness/interpreter/survey.hpp"
-#include "verbcheck/harness/interpreter/symmetry.hpp"
+#include "harness/interpreter/decoder.hpp"
+#include "harness/interpreter/driver.hpp"
+#include "harness/interpreter/search_time.hpp"
+#include "harness/interpreter/stepper.hpp"
+#include "harness/interpreter/survey.hpp"
+#include "harness/interpreter/symmetry.hpp"
 
 namespace verbcheck::harness {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "verbcheck/harness/interpreter/code.hpp"
+#include "harness/interpreter/code.hpp"
 
 namespace verbcheck::harness {
 

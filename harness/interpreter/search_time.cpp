@@ -1,7 +1,7 @@
-#include "verbcheck/harness/interpreter/search_time.hpp"
+#include "harness/interpreter/search_time.hpp"
 
-#include "verbcheck/harness/interpreter/arithmetic.hpp"
-#include "verbcheck/harness/interpreter/deadlines.hpp"
+#include "harness/interpreter/arithmetic.hpp"
+#include "harness/interpreter/deadlines.hpp"
 
 namespace verbcheck::harness {
 namespace {

@@ -1,8 +1,8 @@
 // Time in a search, for a scenario: the three functions of Program that make it finite.
 #pragma once
 
-#include "verbcheck/harness/interpreter/frame.hpp"
-#include "verbcheck/harness/interpreter/time_flow.hpp"
+#include "harness/interpreter/frame.hpp"
+#include "harness/interpreter/time_flow.hpp"
 
 namespace verbcheck::harness {
 

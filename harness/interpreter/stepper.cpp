@@ -1,8 +1,8 @@
-#include "verbcheck/harness/interpreter/stepper.hpp"
+#include "harness/interpreter/stepper.hpp"
 
 #include <bit>
 
-#include "verbcheck/harness/interpreter/arithmetic.hpp"
+#include "harness/interpreter/arithmetic.hpp"
 
 namespace verbcheck::harness {
 namespace {

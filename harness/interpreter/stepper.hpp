@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verbcheck/harness/interpreter/tracker.hpp"
+#include "harness/interpreter/tracker.hpp"
 
 namespace verbcheck::harness {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/harness/interpreter/survey.hpp"
+#include "harness/interpreter/survey.hpp"
 
 #include <algorithm>
 #include <map>

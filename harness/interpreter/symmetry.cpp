@@ -1,11 +1,11 @@
-#include "verbcheck/harness/interpreter/symmetry.hpp"
+#include "harness/interpreter/symmetry.hpp"
 
 #include <functional>
 #include <set>
 #include <utility>
 
-#include "verbcheck/harness/interpreter/arithmetic.hpp"
-#include "verbcheck/harness/interpreter/survey.hpp"
+#include "harness/interpreter/arithmetic.hpp"
+#include "harness/interpreter/survey.hpp"
 
 namespace verbcheck::harness {
 namespace {

@@ -1,10 +1,10 @@
-#include "verbcheck/harness/interpreter/time_flow.hpp"
+#include "harness/interpreter/time_flow.hpp"
 
 #include <algorithm>
 #include <set>
 #include <utility>
 
-#include "verbcheck/harness/interpreter/arithmetic.hpp"
+#include "harness/interpreter/arithmetic.hpp"
 
 namespace verbcheck::harness {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "verbcheck/harness/interpreter/code.hpp"
+#include "harness/interpreter/code.hpp"
 
 namespace verbcheck::harness {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/harness/interpreter/tracker.hpp"
+#include "harness/interpreter/tracker.hpp"
 
 namespace verbcheck::harness {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "verbcheck/transport/ids.hpp"
+#include "transport/ids.hpp"
 
 namespace verbcheck::harness {
 

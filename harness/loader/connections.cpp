@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "verbcheck/harness/loader/declarations.hpp"
-#include "verbcheck/harness/loader/group.hpp"
+#include "harness/loader/declarations.hpp"
+#include "harness/loader/group.hpp"
 
 namespace verbcheck::harness {
 namespace {

@@ -1,9 +1,9 @@
 // The parts of a scenario, in the order in which they are read. Each file lists the forms of its own.
 #pragma once
 
-#include "verbcheck/harness/compiler/world.hpp"
-#include "verbcheck/harness/loader/document.hpp"
-#include "verbcheck/harness/scenario.hpp"
+#include "harness/compiler/world.hpp"
+#include "harness/loader/document.hpp"
+#include "harness/scenario.hpp"
 
 namespace verbcheck::harness {
 

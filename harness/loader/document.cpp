@@ -1,13 +1,13 @@
-#include "verbcheck/harness/loader/document.hpp"
+#include "harness/loader/document.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "verbcheck/files/paths.hpp"
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/harness/limits.hpp"
-#include "verbcheck/transport/device_traits.hpp"
+#include "files/paths.hpp"
+#include "files/quantity.hpp"
+#include "harness/limits.hpp"
+#include "transport/device_traits.hpp"
 
 namespace verbcheck::harness {
 

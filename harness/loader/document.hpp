@@ -4,7 +4,7 @@
 #include <functional>
 #include <map>
 
-#include "verbcheck/harness/form.hpp"
+#include "harness/form.hpp"
 
 namespace verbcheck::harness {
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "verbcheck/harness/constants.hpp"
-#include "verbcheck/harness/loader/declarations.hpp"
+#include "harness/constants.hpp"
+#include "harness/loader/declarations.hpp"
 
 namespace verbcheck::harness {
 namespace {

@@ -1,7 +1,7 @@
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/harness/compiler/evaluator.hpp"
-#include "verbcheck/harness/constants.hpp"
-#include "verbcheck/harness/loader/declarations.hpp"
+#include "files/quantity.hpp"
+#include "harness/compiler/evaluator.hpp"
+#include "harness/constants.hpp"
+#include "harness/loader/declarations.hpp"
 
 namespace verbcheck::harness {
 namespace {

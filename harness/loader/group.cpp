@@ -1,4 +1,4 @@
-#include "verbcheck/harness/loader/group.hpp"
+#include "harness/loader/group.hpp"
 
 namespace verbcheck::harness {
 

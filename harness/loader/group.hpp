@@ -3,9 +3,9 @@
 
 #include <functional>
 
-#include "verbcheck/harness/compiler/world.hpp"
-#include "verbcheck/harness/constants.hpp"
-#include "verbcheck/harness/form.hpp"
+#include "harness/compiler/world.hpp"
+#include "harness/constants.hpp"
+#include "harness/form.hpp"
 
 namespace verbcheck::harness {
 

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "verbcheck/harness/hardware.hpp"
-#include "verbcheck/harness/loader/declarations.hpp"
-#include "verbcheck/harness/loader/group.hpp"
+#include "harness/hardware.hpp"
+#include "harness/loader/declarations.hpp"
+#include "harness/loader/group.hpp"
 
 namespace verbcheck::harness {
 namespace {

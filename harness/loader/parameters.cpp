@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "verbcheck/harness/compiler/evaluator.hpp"
-#include "verbcheck/harness/loader/declarations.hpp"
+#include "harness/compiler/evaluator.hpp"
+#include "harness/loader/declarations.hpp"
 
 namespace verbcheck::harness {
 namespace {

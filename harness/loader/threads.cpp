@@ -1,10 +1,10 @@
 // Threads, what they call and signal, and the conditions at their end.
 #include <set>
 
-#include "verbcheck/harness/compiler/step.hpp"
-#include "verbcheck/harness/hardware.hpp"
-#include "verbcheck/harness/loader/declarations.hpp"
-#include "verbcheck/harness/loader/group.hpp"
+#include "harness/compiler/step.hpp"
+#include "harness/hardware.hpp"
+#include "harness/loader/declarations.hpp"
+#include "harness/loader/group.hpp"
 
 namespace verbcheck::harness {
 namespace {

@@ -1,8 +1,8 @@
-#include "verbcheck/model/check/enabled_moves.hpp"
+#include "model/check/enabled_moves.hpp"
 
 #include <fmt/core.h>
 
-#include "verbcheck/model/check/reduction/access.hpp"
+#include "model/check/reduction/access.hpp"
 
 namespace verbcheck::model {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verbcheck/model/check/pieces.hpp"
+#include "model/check/pieces.hpp"
 
 namespace verbcheck::model {
 

@@ -1,9 +1,9 @@
-#include "verbcheck/model/check/expander.hpp"
+#include "model/check/expander.hpp"
 
 #include <unordered_set>
 
-#include "verbcheck/model/check/omissions.hpp"
-#include "verbcheck/model/check/reduction/unseen_stores.hpp"
+#include "model/check/omissions.hpp"
+#include "model/check/reduction/unseen_stores.hpp"
 
 namespace verbcheck::model {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "verbcheck/model/check/reduction/dead_bytes.hpp"
-#include "verbcheck/model/check/reduction/reducer.hpp"
-#include "verbcheck/model/check/reduction/symmetry.hpp"
+#include "model/check/reduction/dead_bytes.hpp"
+#include "model/check/reduction/reducer.hpp"
+#include "model/check/reduction/symmetry.hpp"
 
 namespace verbcheck::model {
 

@@ -1,10 +1,10 @@
-#include "verbcheck/model/check/full_search.hpp"
+#include "model/check/full_search.hpp"
 
 #include <utility>
 
-#include "verbcheck/model/check/random_search.hpp"
-#include "verbcheck/model/check/traps.hpp"
-#include "verbcheck/model/check/work_pool.hpp"
+#include "model/check/random_search.hpp"
+#include "model/check/traps.hpp"
+#include "model/check/work_pool.hpp"
 
 namespace verbcheck::model {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verbcheck/model/check/search_monitor.hpp"
+#include "model/check/search_monitor.hpp"
 
 namespace verbcheck::model {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/model/check/memory_use.hpp"
+#include "model/check/memory_use.hpp"
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verbcheck/transport/ids.hpp"
+#include "transport/ids.hpp"
 
 namespace verbcheck::model {
 

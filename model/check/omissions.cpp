@@ -1,4 +1,4 @@
-#include "verbcheck/model/check/omissions.hpp"
+#include "model/check/omissions.hpp"
 
 namespace verbcheck::model {
 namespace {

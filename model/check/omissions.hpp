@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verbcheck/model/check/enabled_moves.hpp"
+#include "model/check/enabled_moves.hpp"
 
 namespace verbcheck::model {
 

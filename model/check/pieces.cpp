@@ -1,6 +1,6 @@
-#include "verbcheck/model/check/pieces.hpp"
+#include "model/check/pieces.hpp"
 
-#include "verbcheck/model/check/enabled_moves.hpp"
+#include "model/check/enabled_moves.hpp"
 
 namespace verbcheck::model {
 namespace {

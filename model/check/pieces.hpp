@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verbcheck/model/host/execution.hpp"
+#include "model/host/execution.hpp"
 
 namespace verbcheck::model {
 

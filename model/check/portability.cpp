@@ -1,8 +1,8 @@
-#include "verbcheck/model/check/portability.hpp"
+#include "model/check/portability.hpp"
 
 #include <bit>
 
-#include "verbcheck/model/check/story.hpp"
+#include "model/check/story.hpp"
 
 namespace verbcheck::model {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verbcheck/model/check/search.hpp"
+#include "model/check/search.hpp"
 
 namespace verbcheck::model {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/model/check/random_search.hpp"
+#include "model/check/random_search.hpp"
 
 namespace verbcheck::model {
 namespace {

@@ -6,8 +6,8 @@
 #include <random>
 #include <unordered_map>
 
-#include "verbcheck/model/check/expander.hpp"
-#include "verbcheck/model/check/search_monitor.hpp"
+#include "model/check/expander.hpp"
+#include "model/check/search_monitor.hpp"
 
 namespace verbcheck::model {
 

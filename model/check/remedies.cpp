@@ -1,6 +1,6 @@
-#include "verbcheck/model/check/remedies.hpp"
+#include "model/check/remedies.hpp"
 
-#include "verbcheck/model/check/story.hpp"
+#include "model/check/story.hpp"
 
 namespace verbcheck::model {
 namespace {
@@ -12,7 +12,7 @@ constexpr std::chrono::milliseconds trial_time(400);
 }  // namespace
 
 std::vector<Guarantees> proven_remedies(const Program& program, const DeviceTraits& device,
-                                        const Schedule& schedule, const TrialSearch& search) {
+                                        const Schedule& schedule, const SearchFunction& search) {
   std::vector<Guarantees> tried;
   const auto passes_with = [&](Guarantees added) {
     if (added.empty() || std::ranges::count(tried, added) != 0) return false;

@@ -1,16 +1,16 @@
 #pragma once
 
-#include "verbcheck/model/check/search.hpp"
+#include "model/check/search.hpp"
 
 namespace verbcheck::model {
 
 // A search of the program that is being explained, on another device.
-using TrialSearch = std::function<SearchResult(const DeviceTraits&, const SearchOptions&)>;
+using SearchFunction = std::function<SearchResult(const DeviceTraits&, const SearchOptions&)>;
 
 // Sets of guarantees that the device lacks, and with each of which a whole search finds no violation. That a
 // guarantee rules out `schedule` is not enough, since the same step may fail in another way. The searches are
 // short, so a large program may get no answer.
 std::vector<Guarantees> proven_remedies(const Program& program, const DeviceTraits& device,
-                                        const Schedule& schedule, const TrialSearch& search);
+                                        const Schedule& schedule, const SearchFunction& search);
 
 }  // namespace verbcheck::model

@@ -1,9 +1,9 @@
-#include "verbcheck/model/check/search.hpp"
+#include "model/check/search.hpp"
 
-#include "verbcheck/model/check/full_search.hpp"
-#include "verbcheck/model/check/omissions.hpp"
-#include "verbcheck/model/check/random_search.hpp"
-#include "verbcheck/model/check/shrink.hpp"
+#include "model/check/full_search.hpp"
+#include "model/check/omissions.hpp"
+#include "model/check/random_search.hpp"
+#include "model/check/shrink.hpp"
 
 namespace verbcheck::model {
 

@@ -5,8 +5,8 @@
 #include <functional>
 #include <set>
 
-#include "verbcheck/model/host/move.hpp"
-#include "verbcheck/transport/run_result.hpp"
+#include "model/host/move.hpp"
+#include "transport/run_result.hpp"
 
 namespace verbcheck::model {
 

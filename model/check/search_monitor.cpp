@@ -1,13 +1,13 @@
-#include "verbcheck/model/check/search_monitor.hpp"
+#include "model/check/search_monitor.hpp"
 
 #include <fmt/core.h>
 
 #include <thread>
 #include <utility>
 
-#include "verbcheck/model/check/enabled_moves.hpp"
-#include "verbcheck/model/check/memory_use.hpp"
-#include "verbcheck/model/check/state_graph.hpp"
+#include "model/check/enabled_moves.hpp"
+#include "model/check/memory_use.hpp"
+#include "model/check/state_graph.hpp"
 
 namespace verbcheck::model {
 

@@ -2,8 +2,8 @@
 
 #include <mutex>
 
-#include "verbcheck/model/check/search.hpp"
-#include "verbcheck/model/host/execution.hpp"
+#include "model/check/search.hpp"
+#include "model/host/execution.hpp"
 
 namespace verbcheck::model {
 

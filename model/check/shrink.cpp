@@ -1,8 +1,8 @@
-#include "verbcheck/model/check/shrink.hpp"
+#include "model/check/shrink.hpp"
 
 #include <unordered_map>
 
-#include "verbcheck/model/check/expander.hpp"
+#include "model/check/expander.hpp"
 
 namespace verbcheck::model {
 namespace {

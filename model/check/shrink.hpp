@@ -1,7 +1,7 @@
 #pragma once
 
-#include "verbcheck/model/check/search.hpp"
-#include "verbcheck/model/host/execution.hpp"
+#include "model/check/search.hpp"
+#include "model/host/execution.hpp"
 
 namespace verbcheck::model {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/model/check/state_graph.hpp"
+#include "model/check/state_graph.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -9,8 +9,8 @@
 #include <span>
 #include <vector>
 
-#include "verbcheck/model/device/fingerprint.hpp"
-#include "verbcheck/transport/enum_set.hpp"
+#include "model/device/fingerprint.hpp"
+#include "transport/enum_set.hpp"
 
 namespace verbcheck::model {
 

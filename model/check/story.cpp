@@ -1,9 +1,9 @@
-#include "verbcheck/model/check/story.hpp"
+#include "model/check/story.hpp"
 
 #include <fmt/core.h>
 
-#include "verbcheck/model/check/expander.hpp"
-#include "verbcheck/model/check/narration/narrator.hpp"
+#include "model/check/expander.hpp"
+#include "model/check/narration/narrator.hpp"
 
 namespace verbcheck::model {
 namespace {

@@ -1,8 +1,8 @@
 // An execution told step by step, for reports and charts.
 #pragma once
 
-#include "verbcheck/model/host/move.hpp"
-#include "verbcheck/transport/run_result.hpp"
+#include "model/host/move.hpp"
+#include "transport/run_result.hpp"
 
 namespace verbcheck::model {
 

@@ -1,9 +1,9 @@
 // Tarjan's algorithm, without recursion, keeping only the components that have no way out.
-#include "verbcheck/model/check/traps.hpp"
+#include "model/check/traps.hpp"
 
 #include <algorithm>
 
-#include "verbcheck/transport/ids.hpp"
+#include "transport/ids.hpp"
 
 namespace verbcheck::model {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verbcheck/model/check/state_graph.hpp"
+#include "model/check/state_graph.hpp"
 
 namespace verbcheck::model {
 

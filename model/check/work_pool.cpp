@@ -1,4 +1,4 @@
-#include "verbcheck/model/check/work_pool.hpp"
+#include "model/check/work_pool.hpp"
 
 namespace verbcheck::model {
 

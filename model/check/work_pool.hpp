@@ -2,8 +2,8 @@
 
 #include <condition_variable>
 
-#include "verbcheck/model/check/expander.hpp"
-#include "verbcheck/model/check/state_graph.hpp"
+#include "model/check/expander.hpp"
+#include "model/check/state_graph.hpp"
 
 namespace verbcheck::model {
 

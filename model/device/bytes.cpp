@@ -1,4 +1,4 @@
-#include "verbcheck/model/device/bytes.hpp"
+#include "model/device/bytes.hpp"
 
 namespace verbcheck::model {
 namespace {

@@ -3,9 +3,9 @@
 #include <bit>
 #include <optional>
 
-#include "verbcheck/model/device/event.hpp"
-#include "verbcheck/model/device/fingerprint.hpp"
-#include "verbcheck/transport/inline_list.hpp"
+#include "model/device/event.hpp"
+#include "model/device/fingerprint.hpp"
+#include "transport/inline_list.hpp"
 
 namespace verbcheck::model {
 

@@ -1,8 +1,8 @@
 // Completion entries, from their making to the slots that polling them frees, and the events that they raise.
 #include <fmt/core.h>
 
-#include "verbcheck/model/device/device.hpp"
-#include "verbcheck/transport/support.hpp"
+#include "model/device/device.hpp"
+#include "transport/support.hpp"
 
 namespace verbcheck::model {
 namespace {

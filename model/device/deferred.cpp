@@ -1,7 +1,7 @@
 // Small SENDs on a device without send-placement. mlx5 puts their bytes into the completion entry, and the
 // provider copies them to the receive buffer when the entry is polled. The NIC may store them itself instead,
 // but need not, so later requests do not wait for that.
-#include "verbcheck/model/device/device.hpp"
+#include "model/device/device.hpp"
 
 namespace verbcheck::model {
 namespace {

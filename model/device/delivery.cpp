@@ -1,7 +1,7 @@
 // The responder's decision on a request that has arrived.
 #include <fmt/core.h>
 
-#include "verbcheck/model/device/device.hpp"
+#include "model/device/device.hpp"
 
 namespace verbcheck::model {
 namespace {

@@ -1,4 +1,4 @@
-#include "verbcheck/model/device/device.hpp"
+#include "model/device/device.hpp"
 
 namespace verbcheck::model {
 

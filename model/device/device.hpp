@@ -7,9 +7,9 @@
 #include <memory>
 #include <vector>
 
-#include "verbcheck/model/device/queues.hpp"
-#include "verbcheck/model/device/regions.hpp"
-#include "verbcheck/transport/layout.hpp"
+#include "model/device/queues.hpp"
+#include "model/device/regions.hpp"
+#include "transport/layout.hpp"
 
 namespace verbcheck::model {
 

@@ -1,6 +1,6 @@
 // Which events may happen. The order of stages is in request.hpp; here are the conditions that depend on
 // more.
-#include "verbcheck/model/device/device.hpp"
+#include "model/device/device.hpp"
 
 namespace verbcheck::model {
 namespace {

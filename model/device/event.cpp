@@ -1,4 +1,4 @@
-#include "verbcheck/model/device/event.hpp"
+#include "model/device/event.hpp"
 
 namespace verbcheck::model {
 

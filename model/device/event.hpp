@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "verbcheck/transport/ids.hpp"
-#include "verbcheck/transport/names.hpp"
+#include "transport/ids.hpp"
+#include "transport/names.hpp"
 
 namespace verbcheck::model {
 

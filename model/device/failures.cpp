@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "verbcheck/model/device/device.hpp"
+#include "model/device/device.hpp"
 
 namespace verbcheck::model {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/model/device/fingerprint.hpp"
+#include "model/device/fingerprint.hpp"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "verbcheck/model/device/renaming.hpp"
+#include "model/device/renaming.hpp"
 
 namespace verbcheck::model {
 

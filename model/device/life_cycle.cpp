@@ -1,6 +1,6 @@
 // Creating, connecting and taking down regions and queues.
-#include "verbcheck/model/device/device.hpp"
-#include "verbcheck/transport/support.hpp"
+#include "model/device/device.hpp"
+#include "transport/support.hpp"
 
 namespace verbcheck::model {
 namespace {

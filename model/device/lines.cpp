@@ -1,5 +1,5 @@
 // Cuts events into lines: those of the source for a fetch, and otherwise those of the responder's memory.
-#include "verbcheck/model/device/device.hpp"
+#include "model/device/device.hpp"
 
 namespace verbcheck::model {
 

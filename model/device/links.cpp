@@ -1,5 +1,5 @@
 // Faults of links and ports, and which requests they can touch.
-#include "verbcheck/model/device/device.hpp"
+#include "model/device/device.hpp"
 
 namespace verbcheck::model {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "verbcheck/model/device/bytes.hpp"
-#include "verbcheck/transport/resources.hpp"
+#include "model/device/bytes.hpp"
+#include "transport/resources.hpp"
 
 namespace verbcheck::model {
 

@@ -1,5 +1,5 @@
-#include "verbcheck/model/device/device.hpp"
-#include "verbcheck/transport/support.hpp"
+#include "model/device/device.hpp"
+#include "transport/support.hpp"
 
 namespace verbcheck::model {
 namespace {

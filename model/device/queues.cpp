@@ -1,4 +1,4 @@
-#include "verbcheck/model/device/queues.hpp"
+#include "model/device/queues.hpp"
 
 namespace verbcheck::model {
 namespace {

@@ -1,8 +1,8 @@
 // The state of the device's queues. Only Device changes it.
 #pragma once
 
-#include "verbcheck/model/device/request.hpp"
-#include "verbcheck/model/device/ring.hpp"
+#include "model/device/request.hpp"
+#include "model/device/ring.hpp"
 
 namespace verbcheck::model {
 

@@ -1,8 +1,8 @@
-#include "verbcheck/model/device/regions.hpp"
+#include "model/device/regions.hpp"
 
 #include <fmt/core.h>
 
-#include "verbcheck/transport/device_traits.hpp"
+#include "transport/device_traits.hpp"
 
 namespace verbcheck::model {
 namespace {

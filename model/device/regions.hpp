@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "verbcheck/model/device/memory.hpp"
-#include "verbcheck/transport/work.hpp"
+#include "model/device/memory.hpp"
+#include "transport/work.hpp"
 
 namespace verbcheck::model {
 

@@ -4,7 +4,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "verbcheck/transport/ids.hpp"
+#include "transport/ids.hpp"
 
 namespace verbcheck::model {
 

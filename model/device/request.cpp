@@ -1,4 +1,4 @@
-#include "verbcheck/model/device/request.hpp"
+#include "model/device/request.hpp"
 
 namespace verbcheck::model {
 

@@ -1,10 +1,10 @@
 // A request on its way, and the order in which its stages may come.
 #pragma once
 
-#include "verbcheck/model/device/memory.hpp"
-#include "verbcheck/model/device/span_set.hpp"
-#include "verbcheck/transport/device_traits.hpp"
-#include "verbcheck/transport/violation.hpp"
+#include "model/device/memory.hpp"
+#include "model/device/span_set.hpp"
+#include "transport/device_traits.hpp"
+#include "transport/violation.hpp"
 
 namespace verbcheck::model {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/model/device/span_set.hpp"
+#include "model/device/span_set.hpp"
 
 namespace verbcheck::model {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "verbcheck/model/device/event.hpp"
-#include "verbcheck/model/device/fingerprint.hpp"
-#include "verbcheck/transport/inline_list.hpp"
+#include "model/device/event.hpp"
+#include "model/device/fingerprint.hpp"
+#include "transport/inline_list.hpp"
 
 namespace verbcheck::model {
 

@@ -1,5 +1,5 @@
 // What the events that move bytes do.
-#include "verbcheck/model/device/device.hpp"
+#include "model/device/device.hpp"
 
 namespace verbcheck::model {
 namespace {

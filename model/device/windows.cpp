@@ -1,6 +1,6 @@
 // Memory windows: keys that a request binds to a part of a region, and that a request takes away again.
-#include "verbcheck/model/device/device.hpp"
-#include "verbcheck/transport/support.hpp"
+#include "model/device/device.hpp"
+#include "transport/support.hpp"
 
 namespace verbcheck::model {
 

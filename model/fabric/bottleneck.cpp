@@ -1,4 +1,4 @@
-#include "verbcheck/model/fabric/bottleneck.hpp"
+#include "model/fabric/bottleneck.hpp"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verbcheck/model/fabric/nics.hpp"
+#include "model/fabric/nics.hpp"
 
 namespace verbcheck::model::fabric {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/model/fabric/chooser.hpp"
+#include "model/fabric/chooser.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "verbcheck/model/device/split_mix.hpp"
-#include "verbcheck/transport/enum_set.hpp"
-#include "verbcheck/transport/ids.hpp"
-#include "verbcheck/transport/violation.hpp"
+#include "model/device/split_mix.hpp"
+#include "transport/enum_set.hpp"
+#include "transport/ids.hpp"
+#include "transport/violation.hpp"
 
 namespace verbcheck::model {
 

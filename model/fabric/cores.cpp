@@ -1,4 +1,4 @@
-#include "verbcheck/model/fabric/cores.hpp"
+#include "model/fabric/cores.hpp"
 
 namespace verbcheck::model::fabric {
 
@@ -40,14 +40,14 @@ void Cores::leave(ThreadId thread) {
   hand_over(thread);
 }
 
-void Cores::ring(const Alarm& alarm) { hand_over(id_at<ThreadId>(alarm.owner)); }
+void Cores::on_alarm(const Alarm& alarm) { hand_over(id_at<ThreadId>(alarm.owner)); }
 
 void Cores::hand_over(ThreadId any_thread) {
   Core& core = *cores_of_[index_of(any_thread)];
   if (core.waiting.empty() || (core.holder && !core.spinning)) return;
   if (core.holder && world_.now() < core.slice_end) {
     if (std::exchange(core.alarm_time, core.slice_end) == core.slice_end) return;
-    return world_.agenda.at(core.slice_end, {this, 0, static_cast<std::uint32_t>(any_thread)});
+    return world_.event_queue.at(core.slice_end, {this, 0, static_cast<std::uint32_t>(any_thread)});
   }
   const auto [next, turn] = core.waiting.front();
   core.waiting.pop_front();
@@ -56,7 +56,7 @@ void Cores::hand_over(ThreadId any_thread) {
   core.holder = next;
   core.has_stepped = core.spinning = false;
   core.slice_end = start + world_.costs.time_slice;
-  world_.agenda.at(start, turn);
+  world_.event_queue.at(start, turn);
 }
 
 }  // namespace verbcheck::model::fabric

@@ -4,11 +4,11 @@
 
 #include <deque>
 
-#include "verbcheck/model/fabric/world.hpp"
+#include "model/fabric/world.hpp"
 
 namespace verbcheck::model::fabric {
 
-class Cores final : public Sleeper {
+class Cores final : public AlarmHandler {
  public:
   explicit Cores(World& world);
 
@@ -20,7 +20,7 @@ class Cores final : public Sleeper {
   void spin(ThreadId thread);
   void leave(ThreadId thread);
 
-  void ring(const Alarm& alarm) override;
+  void on_alarm(const Alarm& alarm) override;
 
  private:
   struct Core {

@@ -1,13 +1,13 @@
 // Carries out the seed's disorder, and says for a report what each delay let pass.
 #include <fmt/core.h>
 
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/model/fabric/nics.hpp"
+#include "files/quantity.hpp"
+#include "model/fabric/nics.hpp"
 
 namespace verbcheck::model::fabric {
 namespace {
 
-// What must come after a time does so by this much, since alarms of one time ring in no useful order.
+// What must come after a time does so by this much, since alarms of one time run in no useful order.
 constexpr double moment_ns = 1;
 
 std::string_view what_happens(Stage stage) {

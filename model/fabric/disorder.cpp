@@ -1,4 +1,4 @@
-#include "verbcheck/model/fabric/disorder.hpp"
+#include "model/fabric/disorder.hpp"
 
 namespace verbcheck::model::fabric {
 namespace {

@@ -2,8 +2,8 @@
 // land twice. The device says what is possible; this only picks among it.
 #pragma once
 
-#include "verbcheck/model/device/device.hpp"
-#include "verbcheck/model/fabric/chooser.hpp"
+#include "model/device/device.hpp"
+#include "model/fabric/chooser.hpp"
 
 namespace verbcheck::model::fabric {
 

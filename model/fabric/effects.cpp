@@ -1,5 +1,5 @@
 // What a thread's step reads, and who must hear of what it changes.
-#include "verbcheck/model/fabric/hosts.hpp"
+#include "model/fabric/hosts.hpp"
 
 namespace verbcheck::model::fabric {
 
@@ -61,9 +61,9 @@ void Hosts::pass_on(Thread& thread, const Reply& reply) {
   if (const auto* post = std::get_if<op::PostSend>(&thread.operation)) {
     posted(thread, post->qp, {&post->request, 1});
   } else if (const auto* poll = std::get_if<op::Poll>(&thread.operation)) {  // It has freed slots.
-    world_.watches.stir(topic(poll->cq));
-    if (nics_.has_deferred_stores() && reply.completion.is_receive) stir_everyone();
-    if (world_.watches.has_had_nodes()) world_.watches.stir(topic(world_.machine().node_of(thread.id)));
+    world_.watches.wake(topic(poll->cq));
+    if (nics_.has_deferred_stores() && reply.completion.is_receive) recheck_all();
+    if (world_.watches.has_had_nodes()) world_.watches.wake(topic(world_.machine().node_of(thread.id)));
   } else {
     pass_on_other(thread, reply);
   }
@@ -79,13 +79,13 @@ void Hosts::pass_on(Thread& thread, const Reply& reply) {
                  },
                  [&](const op::PostReceive& post) { posted_receive(post); },
                  [&](const op::Store& store) {
-                   if (store.order == MemoryOrder::full) watches.stir(topic(store.at.buffer));
+                   if (store.order == MemoryOrder::full) watches.wake(topic(store.at.buffer));
                  },
-                 [&](const op::CpuAtomic& atomic) { watches.stir(topic(atomic.at.buffer)); },
-                 [&](const op::Remap& remap) { watches.stir(topic(remap.buffer)); },
-                 [&](const op::Signal& signal) { watches.stir(topic(signal.signal)); },
+                 [&](const op::CpuAtomic& atomic) { watches.wake(topic(atomic.at.buffer)); },
+                 [&](const op::Remap& remap) { watches.wake(topic(remap.buffer)); },
+                 [&](const op::Signal& signal) { watches.wake(topic(signal.signal)); },
                  [&](const op::EnterBarrier& enter) {
-                   if (!world_.machine().barrier_of(thread.id)) watches.stir(topic(enter.barrier));
+                   if (!world_.machine().barrier_of(thread.id)) watches.wake(topic(enter.barrier));
                  },
                  [&](const op::BeginMeasure& begin) {
                    thread.recorder.begin(begin.measure, Nanoseconds{world_.now()});
@@ -96,11 +96,11 @@ void Hosts::pass_on(Thread& thread, const Reply& reply) {
                  [&](const op::Connect& connect) { nics_.recover_soon(connect.qp); },
                  [&](const op::ChangeQp& change) {
                    nics_.recover_soon(change.qp);
-                   stir_everyone();
+                   recheck_all();
                  },
-                 [&](const op::DestroyCq&) { stir_everyone(); },
-                 [&](const op::ArmSrq&) { watches.stir(topic(node)); },
-                 [&](const op::Deregister&) { watches.stir(topic(node)); },
+                 [&](const op::DestroyCq&) { recheck_all(); },
+                 [&](const op::ArmSrq&) { watches.wake(topic(node)); },
+                 [&](const op::Deregister&) { watches.wake(topic(node)); },
                  [](const auto&) {},
              },
              thread.operation);
@@ -131,8 +131,8 @@ void Hosts::measured(Thread& thread, const op::EndMeasure& end) {
   }
 }
 
-void Hosts::stir_everyone() {
-  for (Thread& thread : threads_) stir(thread);
+void Hosts::recheck_all() {
+  for (Thread& thread : threads_) recheck(thread);
 }
 
 }  // namespace verbcheck::model::fabric

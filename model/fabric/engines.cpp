@@ -1,4 +1,4 @@
-#include "verbcheck/model/fabric/engines.hpp"
+#include "model/fabric/engines.hpp"
 
 namespace verbcheck::model::fabric {
 

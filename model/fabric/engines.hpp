@@ -4,7 +4,7 @@
 #include <list>
 #include <unordered_map>
 
-#include "verbcheck/model/fabric/world.hpp"
+#include "model/fabric/world.hpp"
 
 namespace verbcheck::model::fabric {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/model/fabric/faults.hpp"
+#include "model/fabric/faults.hpp"
 
 namespace verbcheck::model::fabric {
 namespace {

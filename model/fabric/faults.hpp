@@ -2,7 +2,7 @@
 // acknowledgement is.
 #pragma once
 
-#include "verbcheck/model/fabric/disorder.hpp"
+#include "model/fabric/disorder.hpp"
 
 namespace verbcheck::model::fabric {
 

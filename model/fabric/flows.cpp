@@ -1,4 +1,4 @@
-#include "verbcheck/model/fabric/flows.hpp"
+#include "model/fabric/flows.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -95,7 +95,7 @@ void Flows::rebundle(PathId id) {
 
 void Flows::start(PathId id, double bytes, const Alarm& done, double following) {
   Path& path = paths_[index_of(id)];
-  if (path.links.empty() || bytes == 0) return agenda_.after(0, done);
+  if (path.links.empty() || bytes == 0) return event_queue_.after(0, done);
   if (path.transfers == path.most_transfers) claim_links(id);
   ++path.transfers;
   const BundleId joined = path.bundle ? *path.bundle : bundle_of(id);
@@ -114,28 +114,28 @@ void Flows::add_transfer(BundleId id, Transfer transfer, double bytes_left) {
   if (flows.transfers.size() > 1) std::push_heap(flows.transfers.begin(), flows.transfers.end());
 }
 
-void Flows::ring(const Alarm& alarm) {
+void Flows::on_alarm(const Alarm& alarm) {
   if (alarm.step == sharing_is_due) return share();
-  if (agenda_.now() == bundles_[alarm.owner]->alarm_time) end_transfers(id_at<BundleId>(alarm.owner));
+  if (event_queue_.now() == bundles_[alarm.owner]->alarm_time) end_transfers(id_at<BundleId>(alarm.owner));
 }
 
 void Flows::catch_up(Bundle& flows) const {
-  const double time = agenda_.now() - std::exchange(flows.updated, agenda_.now());
+  const double time = event_queue_.now() - std::exchange(flows.updated, event_queue_.now());
   if (time == 0) return;
   flows.progress += flows.rate * time;
   const double unsent = flows.goals - flows.counted * flows.progress;
   flows.backlog = std::min(unsent, flows.backlog + flows.counted * (flows.full_rate - flows.rate) * time);
 }
 
-// An alarm that has become too early stays, and is set anew when it rings: that keeps the agenda short.
+// An alarm that has become too early stays, and is set anew when it rings: that keeps the event queue short.
 void Flows::set_alarm(BundleId id) {
   Bundle& flows = bundle(id);
   if (flows.transfers.empty()) return;
-  const double time =
-      std::max(agenda_.now(), flows.updated + (flows.transfers.front().goal - flows.progress) / flows.rate);
+  const double time = std::max(event_queue_.now(),
+                               flows.updated + (flows.transfers.front().goal - flows.progress) / flows.rate);
   if (time >= flows.alarm_time) return;
   flows.alarm_time = time;
-  agenda_.at(time, {this, transfer_ends, static_cast<std::uint32_t>(id)});
+  event_queue_.at(time, {this, transfer_ends, static_cast<std::uint32_t>(id)});
 }
 
 void Flows::end_transfers(BundleId id) {
@@ -143,7 +143,7 @@ void Flows::end_transfers(BundleId id) {
   flows.alarm_time = never;
   catch_up(flows);
   // What rounding can leave of a transfer whose time has come.
-  const double crumbs = 1e-15 * (flows.rate * agenda_.now() + flows.progress) + 1e-9;
+  const double crumbs = 1e-15 * (flows.rate * event_queue_.now() + flows.progress) + 1e-9;
   flows.is_ending = true;
   while (!flows.transfers.empty() && flows.transfers.front().goal <= flows.progress + crumbs) {
     std::pop_heap(flows.transfers.begin(), flows.transfers.end());
@@ -154,7 +154,7 @@ void Flows::end_transfers(BundleId id) {
     --path.transfers;
     for (const LinkId link : path.links)
       ledger_.charge(account_of(link), transfer.bytes * links_[index_of(link)].time_per_byte);
-    transfer.done.sleeper->ring(transfer.done);
+    transfer.done.handler->on_alarm(transfer.done);
   }
   flows.is_ending = false;
   recount(id);
@@ -168,12 +168,12 @@ void Flows::recount(BundleId id) {
 
   sharing_.set_flows(id, count);
   const double rate = sharing_.rate(id);
-  if (!flows.is_copy) meter_.add_rate(agenda_.now(), rate * count - flows.rate * flows.counted);
+  if (!flows.is_copy) meter_.add_rate(event_queue_.now(), rate * count - flows.rate * flows.counted);
   flows.rate = rate;
   flows.counted = count;
   if (count == 0) flows.goals = flows.backlog = 0;
   if (sharing_.is_solved()) return set_alarm(id);
-  if (recounted_.empty()) agenda_.after(0, {this, sharing_is_due});
+  if (recounted_.empty()) event_queue_.after(0, {this, sharing_is_due});
   recounted_.push_back(id);
 }
 
@@ -186,7 +186,7 @@ void Flows::share() {
     if (!flows.is_copy) change += (flows.rate - before) * flows.counted;
     if (flows.rate > before) set_alarm(id);
   }
-  meter_.add_rate(agenda_.now(), change);
+  meter_.add_rate(event_queue_.now(), change);
   for (const BundleId id : recounted_) set_alarm(id);
   recounted_.clear();
 }

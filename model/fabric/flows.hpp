@@ -8,9 +8,9 @@
 #include <map>
 #include <memory>
 
-#include "verbcheck/model/fabric/ledger.hpp"
-#include "verbcheck/model/fabric/max_min.hpp"
-#include "verbcheck/model/fabric/throughput.hpp"
+#include "model/fabric/ledger.hpp"
+#include "model/fabric/max_min.hpp"
+#include "model/fabric/throughput.hpp"
 
 namespace verbcheck::model::fabric {
 
@@ -24,9 +24,9 @@ struct PathSpec {
   bool is_copy = false;  // By a thread, and so no part of the throughput.
 };
 
-class Flows final : public Sleeper {
+class Flows final : public AlarmHandler {
  public:
-  Flows(Agenda& agenda, Ledger& ledger) : agenda_(agenda), ledger_(ledger) {}
+  Flows(EventQueue& event_queue, Ledger& ledger) : event_queue_(event_queue), ledger_(ledger) {}
 
   // At most `buffer` bytes wait for the link. One that is not shared gives each transfer its whole capacity.
   LinkId add_link(double capacity, AccountId account, double buffer = 0, bool is_shared = true);
@@ -43,7 +43,7 @@ class Flows final : public Sleeper {
   std::uint32_t transfers_on(LinkId link) const;
   Throughput throughput(double end) const { return meter_.until(end); }
 
-  void ring(const Alarm& alarm) override;
+  void on_alarm(const Alarm& alarm) override;
 
  private:
   struct Link {
@@ -108,7 +108,7 @@ class Flows final : public Sleeper {
   void share();
   double wait_at_full_link(LinkId link);
 
-  Agenda& agenda_;
+  EventQueue& event_queue_;
   Ledger& ledger_;
   MaxMin sharing_;
   ThroughputMeter meter_;

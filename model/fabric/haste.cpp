@@ -1,5 +1,5 @@
 // Stages that happen ahead of their time. A request's own steps find them done, and go on idly.
-#include "verbcheck/model/fabric/nics.hpp"
+#include "model/fabric/nics.hpp"
 
 namespace verbcheck::model::fabric {
 

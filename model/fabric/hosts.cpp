@@ -1,4 +1,4 @@
-#include "verbcheck/model/fabric/hosts.hpp"
+#include "model/fabric/hosts.hpp"
 
 namespace verbcheck::model::fabric {
 namespace {
@@ -19,24 +19,24 @@ bool fences(const Operation& operation) {
 
 }  // namespace
 
-Hosts::Hosts(ProgramWorld& world, Nics& nics) : world_(world), nics_(nics), tariff_(world), cores_(world) {
+Hosts::Hosts(ProgramWorld& world, Nics& nics) : world_(world), nics_(nics), cpu_costs_(world), cores_(world) {
   const std::size_t measures = world.layout.measures.size();
   for (std::size_t i = 0; i < world.layout.threads.size(); ++i) {
     Thread& thread = threads_.emplace_back(Thread{id_at<ThreadId>(i), MeasureRecorder(measures)});
     thread.warm_up_passes.resize(measures);
-    resume_at(thread, tariff_.start_time(thread.id));
+    resume_at(thread, cpu_costs_.start_time(thread.id));
   }
 }
 
-void Hosts::ring(const Alarm& alarm) {
+void Hosts::on_alarm(const Alarm& alarm) {
   Thread& thread = threads_[alarm.owner];
   if (alarm.step == drain) return drain_stores(thread);
-  if (alarm.step == stirred && world_.is_large()) {
+  if (alarm.step == woken && world_.is_large()) {
     prefetch(thread);
     prefetch(world_.execution().state(id_at<ThreadId>(alarm.owner)));
   }
   if (alarm.item != thread.ticket) return;
-  if (alarm.step == stirred) return stir(thread);
+  if (alarm.step == woken) return recheck(thread);
   if (alarm.step == turn) return run(thread);
   world_.wiring.flows().start(thread.price.path.value_or(PathId{}),
                               world_.wiring.bulk_bytes(thread.price.bulk), alarm_for(turn, thread));
@@ -69,21 +69,21 @@ void Hosts::ring(const Alarm& alarm) {
   const bool is_armed_again = rearms(operation);
   const Reply reply = world_.step(step, operation);
 
-  const Price& price = thread.price = tariff_.price(thread.id, operation, reply);
+  const Price& price = thread.price = cpu_costs_.price(thread.id, operation, reply);
   if (is_armed_again || !has_effect(operation, reply)) {
     return glance(thread, {topic_read(thread), reply.value, price.time(), price.work, reads_clock});
   }
   thread.spin.forget();
   thread.dozing_since.reset();
-  world_.ledger.charge(tariff_.account_of(thread.id), price.work);
+  world_.ledger.charge(cpu_costs_.account_of(thread.id), price.work);
   pass_on(thread, reply);
   if (!price.path) return price.time();
-  world_.agenda.after(price.time(), alarm_for(bulk, thread));
+  world_.event_queue.after(price.time(), alarm_for(bulk, thread));
   return never;
 }
 
 void Hosts::run(Thread& thread) {
-  Agenda& agenda = world_.agenda;
+  EventQueue& event_queue = world_.event_queue;
   ++thread.ticket;
   thread.wait = Wait::none;
   for (int steps = 0; steps < longest_burst; ++steps) {
@@ -95,16 +95,17 @@ void Hosts::run(Thread& thread) {
     if (time > 0) thread.instant_steps = 0;
     if (time == 0 && ++thread.instant_steps > most_instant_steps) time = 1;
     if (time == 0) continue;
-    if (agenda.now() + time >= agenda.next_time()) return resume_at(thread, agenda.now() + time);
-    agenda.skip_to(agenda.now() + time);
+    if (event_queue.now() + time >= event_queue.next_time())
+      return resume_at(thread, event_queue.now() + time);
+    event_queue.skip_to(event_queue.now() + time);
   }
-  resume_at(thread, agenda.now());
+  resume_at(thread, event_queue.now());
 }
 
 void Hosts::resume_at(Thread& thread, double time) {
   ++thread.ticket;
   thread.wait = Wait::none;
-  world_.agenda.at(time, alarm_for(turn, thread));
+  world_.event_queue.at(time, alarm_for(turn, thread));
 }
 
 [[gnu::noinline]] void Hosts::end_slice(Thread& thread) {
@@ -120,7 +121,7 @@ void Hosts::resume_at(Thread& thread, double time) {
     const double due = world_.now() + thread.price.store_delay;
     const double in_order = thread.stores_due.empty() ? due : std::max(due, thread.stores_due.back());
     while (thread.stores_due.size() < queued) thread.stores_due.push_back() = in_order;
-    if (in_order > world_.now()) world_.agenda.at(in_order, alarm_for(drain, thread));
+    if (in_order > world_.now()) world_.event_queue.at(in_order, alarm_for(drain, thread));
   }
   drain_stores(thread);
 }
@@ -133,7 +134,7 @@ void Hosts::drain_stores(Thread& thread) {
     const Extent extent = queue.stores().front().extent;
     world_.happen(
         {EventKind::drain_store, static_cast<std::uint32_t>(thread.id), 0, {0, extent.span.size()}});
-    world_.stir(extent);
+    world_.wake(extent);
   }
 }
 
@@ -146,14 +147,14 @@ double Hosts::block(Thread& thread) {
   }
   thread.wait = Wait::blocked;
   if (const std::optional<Topic> read = topic_read(thread))
-    world_.watches.watch(*read, alarm_for(stirred, thread));
+    world_.watches.watch(*read, alarm_for(woken, thread));
   std::holds_alternative<op::Poll>(thread.operation) ? cores_.spin(thread.id) : cores_.leave(thread.id);
   return never;
 }
 
 [[gnu::noinline]] double Hosts::glance(Thread& thread, const Glance& seen) {
   const SpinFinder::Verdict verdict = thread.spin.note(seen, world_.execution().state(thread.id));
-  const AccountId account = tariff_.account_of(thread.id);
+  const AccountId account = cpu_costs_.account_of(thread.id);
   if (const double refund = thread.spin.take_false_work(); refund > 0)
     world_.ledger.charge(account, seen.work - refund);
   switch (verdict) {
@@ -175,21 +176,21 @@ void Hosts::park(Thread& thread) {
   if (thread.slice) thread.slice->waiting = true;
   thread.wait = Wait::spinning;
   for (const Glance& seen : thread.spin.pass()) {
-    if (seen.read) world_.watches.watch(*seen.read, alarm_for(stirred, thread));
+    if (seen.read) world_.watches.watch(*seen.read, alarm_for(woken, thread));
   }
   cores_.spin(thread.id);
 }
 
 // A loop is on average half a pass away from what has changed. Taking the average keeps times smooth.
-void Hosts::stir(Thread& thread) {
+void Hosts::recheck(Thread& thread) {
   if (world_.device().is_dead(world_.machine().node_of(thread.id))) return;
   if (thread.wait == Wait::spinning) return resume_at(thread, world_.now() + thread.spin.period() / 2);
   if (thread.wait != Wait::blocked) return;
   if (!world_.machine().is_blocked(thread.id, thread.operation)) {
-    return resume_at(thread, world_.now() + world_.jittered(tariff_.waking_time(thread.operation)));
+    return resume_at(thread, world_.now() + world_.jittered(cpu_costs_.waking_time(thread.operation)));
   }
   if (const std::optional<Topic> read = topic_read(thread))
-    world_.watches.watch(*read, alarm_for(stirred, thread));
+    world_.watches.watch(*read, alarm_for(woken, thread));
 }
 
 }  // namespace verbcheck::model::fabric

@@ -2,26 +2,26 @@
 // hands on, a doorbell or stores, comes at its end.
 #pragma once
 
-#include "verbcheck/model/fabric/cores.hpp"
-#include "verbcheck/model/fabric/nics.hpp"
-#include "verbcheck/model/fabric/spin.hpp"
-#include "verbcheck/model/fabric/tariff.hpp"
+#include "model/fabric/cores.hpp"
+#include "model/fabric/cpu_costs.hpp"
+#include "model/fabric/nics.hpp"
+#include "model/fabric/spin.hpp"
 
 namespace verbcheck::model::fabric {
 
 // False for an operation that has only looked, or let time pass.
 bool has_effect(const Operation& operation, const Reply& reply);
 
-class Hosts final : public Sleeper {
+class Hosts final : public AlarmHandler {
  public:
   Hosts(ProgramWorld& world, Nics& nics);
 
   const MeasureRecorder& recorder(ThreadId thread) const { return threads_[index_of(thread)].recorder; }
   std::uint64_t requests() const { return requests_; }
-  void ring(const Alarm& alarm) override;
+  void on_alarm(const Alarm& alarm) override;
 
  private:
-  enum Step : std::uint32_t { turn, stirred, drain, bulk };
+  enum Step : std::uint32_t { turn, woken, drain, bulk };
   enum class Wait : std::uint8_t { none, blocked, spinning };
 
   struct Doorbell {
@@ -65,7 +65,7 @@ class Hosts final : public Sleeper {
   double block(Thread& thread);
   double glance(Thread& thread, const Glance& seen);
   void park(Thread& thread);
-  void stir(Thread& thread);
+  void recheck(Thread& thread);
 
   // ---- effects.cpp
   std::optional<Topic> topic_read(const Thread& thread) const;
@@ -75,11 +75,11 @@ class Hosts final : public Sleeper {
   void posted(Thread& thread, QpId qp, std::span<const SendRequest> requests);
   void posted_receive(const op::PostReceive& post);
   void measured(Thread& thread, const op::EndMeasure& end);
-  void stir_everyone();
+  void recheck_all();
 
   ProgramWorld& world_;
   Nics& nics_;
-  Tariff tariff_;
+  CpuCosts cpu_costs_;
   Cores cores_;
   std::vector<Thread> threads_;
   std::uint64_t requests_ = 0;

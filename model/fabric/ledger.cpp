@@ -1,4 +1,4 @@
-#include "verbcheck/model/fabric/ledger.hpp"
+#include "model/fabric/ledger.hpp"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "verbcheck/model/fabric/usage.hpp"
+#include "model/fabric/usage.hpp"
 
 namespace verbcheck::model::fabric {
 

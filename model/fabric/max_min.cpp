@@ -1,4 +1,4 @@
-#include "verbcheck/model/fabric/max_min.hpp"
+#include "model/fabric/max_min.hpp"
 
 #include <algorithm>
 #include <utility>

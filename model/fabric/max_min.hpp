@@ -9,9 +9,9 @@
 #include <span>
 #include <vector>
 
-#include "verbcheck/model/fabric/agenda.hpp"
-#include "verbcheck/transport/ids.hpp"
-#include "verbcheck/transport/inline_list.hpp"
+#include "model/fabric/event_queue.hpp"
+#include "transport/ids.hpp"
+#include "transport/inline_list.hpp"
 
 namespace verbcheck::model::fabric {
 

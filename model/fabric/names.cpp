@@ -1,7 +1,7 @@
 #include <array>
 
-#include "verbcheck/model/fabric/timeline.hpp"
-#include "verbcheck/model/fabric/usage.hpp"
+#include "model/fabric/timeline.hpp"
+#include "model/fabric/usage.hpp"
 
 namespace verbcheck::model {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/model/fabric/nics.hpp"
+#include "model/fabric/nics.hpp"
 
 #include <fmt/core.h>
 
@@ -73,7 +73,7 @@ std::vector<Window> Nics::windows() const {
   return windows;
 }
 
-void Nics::ring(const Alarm& alarm) {
+void Nics::on_alarm(const Alarm& alarm) {
   const Ticket ticket{id_at<QpId>(alarm.owner), alarm.item};
   const auto step = static_cast<Step>(alarm.step);
   --alarms_;

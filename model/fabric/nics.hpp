@@ -8,9 +8,9 @@
 #include <set>
 #include <tuple>
 
-#include "verbcheck/model/device/ring.hpp"
-#include "verbcheck/model/fabric/engines.hpp"
-#include "verbcheck/model/fabric/faults.hpp"
+#include "model/device/ring.hpp"
+#include "model/fabric/engines.hpp"
+#include "model/fabric/faults.hpp"
 
 namespace verbcheck::model::fabric {
 
@@ -40,7 +40,7 @@ enum class Haste : std::uint8_t {
   all_or_give_up,
 };
 
-class Nics final : public Sleeper {
+class Nics final : public AlarmHandler {
  public:
   Nics(World& world, NicOptions options);
 
@@ -65,7 +65,7 @@ class Nics final : public Sleeper {
   // Nothing is due. Tries again all that is stalled, and returns whether there was any.
   bool release_stalled();
   std::vector<Window> windows() const;
-  void ring(const Alarm& alarm) override;
+  void on_alarm(const Alarm& alarm) override;
 
   // ---- haste.cpp: for a call that cannot wait. Stages happen now, whatever their times. Returns whether any
   // did.
@@ -198,7 +198,7 @@ class Nics final : public Sleeper {
     ++alarms_;
     return {this, static_cast<std::uint32_t>(step), static_cast<std::uint32_t>(ticket.qp), ticket.number};
   }
-  void at(double time, Step step, Ticket ticket) { world_.agenda.at(time, alarm_for(step, ticket)); }
+  void at(double time, Step step, Ticket ticket) { world_.event_queue.at(time, alarm_for(step, ticket)); }
   void after(double delay, Step step, Ticket ticket) {
     at(world_.now() + world_.jittered(delay), step, ticket);
   }
@@ -251,7 +251,7 @@ class Nics final : public Sleeper {
   void end_flight(Ticket ticket);
   void release_read(Ticket ticket);
   void added_entry(CqId cq);
-  void stir_memory(Stage stage, const Request& request);
+  void wake_readers(Stage stage, const Request& request);
   // For any allowed event of the request, outside its own steps.
   void perform_now(const Event& event, const Request& request);
 

@@ -1,8 +1,8 @@
 // What faults do to requests: loss, links and ports that are down, and the death of a node.
 #include <fmt/core.h>
 
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/model/fabric/nics.hpp"
+#include "files/quantity.hpp"
+#include "model/fabric/nics.hpp"
 
 namespace verbcheck::model::fabric {
 namespace {

@@ -1,4 +1,4 @@
-#include "verbcheck/model/fabric/platform_file.hpp"
+#include "model/fabric/platform_file.hpp"
 
 #include <fmt/core.h>
 #include <sys/prctl.h>
@@ -11,12 +11,12 @@
 #include <csignal>
 #include <cstdio>
 
-#include "verbcheck/files/ascii.hpp"
-#include "verbcheck/files/input_error.hpp"
-#include "verbcheck/files/spelling.hpp"
-#include "verbcheck/files/text.hpp"
-#include "verbcheck/model/simgrid/platform.hpp"
-#include "verbcheck/transport/violation.hpp"
+#include "files/ascii.hpp"
+#include "files/input_error.hpp"
+#include "files/spelling.hpp"
+#include "files/text.hpp"
+#include "model/simgrid/platform.hpp"
+#include "transport/violation.hpp"
 
 namespace verbcheck::model::fabric {
 namespace {

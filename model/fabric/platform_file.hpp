@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verbcheck/transport/hardware.hpp"
+#include "transport/hardware.hpp"
 
 namespace verbcheck::model::fabric {
 

@@ -1,10 +1,10 @@
 // What posting and registering cost a thread, in nanoseconds.
 #pragma once
 
-#include "verbcheck/model/fabric/agenda.hpp"
-#include "verbcheck/model/profiles/costs.hpp"
-#include "verbcheck/transport/resources.hpp"
-#include "verbcheck/transport/work.hpp"
+#include "model/fabric/event_queue.hpp"
+#include "model/profiles/costs.hpp"
+#include "transport/resources.hpp"
+#include "transport/work.hpp"
 
 namespace verbcheck::model::fabric {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/model/fabric/program_world.hpp"
+#include "model/fabric/program_world.hpp"
 
 namespace verbcheck::model::fabric {
 
@@ -34,7 +34,7 @@ bool ProgramWorld::may_flap(const QueuePair& end) const {
 // It is no activity: a port that comes back after all is over does not make the run longer.
 void ProgramWorld::set_port(NodeId host, std::uint32_t nic, bool is_up) {
   perform({is_up ? EventKind::port_up : EventKind::port_down, static_cast<std::uint32_t>(host), nic});
-  watches.stir(topic(host));
+  watches.wake(topic(host));
 }
 
 std::string ProgramWorld::qp_name(QpId qp) const {

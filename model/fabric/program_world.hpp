@@ -1,8 +1,8 @@
 // The world of a Program: its threads and memory are simulated too.
 #pragma once
 
-#include "verbcheck/model/fabric/world.hpp"
-#include "verbcheck/model/host/execution.hpp"
+#include "model/fabric/world.hpp"
+#include "model/host/execution.hpp"
 
 namespace verbcheck::model::fabric {
 

@@ -1,7 +1,7 @@
-#include "verbcheck/model/fabric/run.hpp"
+#include "model/fabric/run.hpp"
 
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/model/fabric/bottleneck.hpp"
+#include "files/quantity.hpp"
+#include "model/fabric/bottleneck.hpp"
 
 namespace verbcheck::model::fabric {
 namespace {
@@ -57,11 +57,11 @@ Run::Run(const Program& program, const DeviceTraits& device, const Costs& costs,
       nics_(world_, nic_options_for(program.layout(), variant)),
       hosts_(world_, nics_) {
   const std::optional<Nanoseconds> at = world_.layout.faults.at;
-  if (variant.has_faults && at) world_.agenda.at(at->count(), {this});
+  if (variant.has_faults && at) world_.event_queue.at(at->count(), {this});
 }
 
 // The stated time of the faults has come.
-void Run::ring(const Alarm&) {
+void Run::on_alarm(const Alarm&) {
   if (world_.execution().threads_have_ended()) return;
   for (std::uint32_t number = 0; number < world_.layout.faults.budget; ++number) {
     if (!nics_.force_fault(number)) break;
@@ -103,14 +103,14 @@ void Run::conclude(Watchdog& watchdog, std::uint64_t runs, RunResult& result) {
 std::optional<std::string> Run::ring_alarms(Watchdog& watchdog, std::uint64_t runs) {
   std::optional<std::uint64_t> moves_at_rest;
   for (std::uint64_t alarms = 0;; ++alarms) {
-    if (world_.agenda.empty()) {
+    if (world_.event_queue.empty()) {
       if (std::exchange(moves_at_rest, world_.moves()) == world_.moves() || !nics_.release_stalled()) break;
     }
     if (alarms % alarms_between_looks == 0) {
       auto reason = watchdog.reason_to_stop({{}, Nanoseconds{world_.now()}, hosts_.requests(), runs});
       if (reason) return reason;
     }
-    world_.agenda.ring_next();
+    world_.event_queue.run_next();
   }
   require_rest();
   return std::nullopt;

@@ -3,8 +3,8 @@
 
 #include <chrono>
 
-#include "verbcheck/model/fabric/hosts.hpp"
-#include "verbcheck/model/fabric/simulation.hpp"
+#include "model/fabric/hosts.hpp"
+#include "model/fabric/simulation.hpp"
 
 namespace verbcheck::model::fabric {
 
@@ -45,7 +45,7 @@ struct Played {
   bool has_drawn = false;  // Another seed would give another run, even with no faults and no disorder.
 };
 
-class Run final : Sleeper {
+class Run final : AlarmHandler {
  public:
   // Throws the Violation of a bad set-up. `schedule` gets the moves, unless it is null.
   Run(const Program& program, const DeviceTraits& device, const Costs& costs, const Variant& variant,
@@ -55,7 +55,7 @@ class Run final : Sleeper {
   Played play(Watchdog& watchdog, std::uint64_t runs);
 
  private:
-  void ring(const Alarm& alarm) override;
+  void on_alarm(const Alarm& alarm) override;
   void conclude(Watchdog& watchdog, std::uint64_t runs, RunResult& result);
   std::optional<std::string> ring_alarms(Watchdog& watchdog, std::uint64_t runs);
   void require_rest() const;

@@ -1,5 +1,5 @@
 // From the doorbell until a payload's last byte has left.
-#include "verbcheck/model/fabric/nics.hpp"
+#include "model/fabric/nics.hpp"
 
 namespace verbcheck::model::fabric {
 

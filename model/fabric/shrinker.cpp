@@ -1,4 +1,4 @@
-#include "verbcheck/model/fabric/shrinker.hpp"
+#include "model/fabric/shrinker.hpp"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "verbcheck/model/fabric/chooser.hpp"
+#include "model/fabric/chooser.hpp"
 
 namespace verbcheck::model {
 

@@ -1,11 +1,11 @@
-#include "verbcheck/model/fabric/simulated_transport.hpp"
+#include "model/fabric/simulated_transport.hpp"
 
 #include <condition_variable>
 #include <memory>
 #include <mutex>
 #include <thread>
 
-#include "verbcheck/model/fabric/hosts.hpp"
+#include "model/fabric/hosts.hpp"
 
 namespace verbcheck::model {
 namespace {

@@ -1,7 +1,7 @@
 // The timed engine as a Transport, for code that asks for its operations by itself.
 #pragma once
 
-#include "verbcheck/model/fabric/simulation.hpp"
+#include "model/fabric/simulation.hpp"
 
 namespace verbcheck::model {
 

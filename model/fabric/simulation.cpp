@@ -1,7 +1,7 @@
-#include "verbcheck/model/fabric/simulation.hpp"
+#include "model/fabric/simulation.hpp"
 
-#include "verbcheck/model/fabric/platform_file.hpp"
-#include "verbcheck/model/fabric/run.hpp"
+#include "model/fabric/platform_file.hpp"
+#include "model/fabric/run.hpp"
 
 namespace verbcheck::model {
 namespace fabric {

@@ -7,11 +7,11 @@
 #include <atomic>
 #include <functional>
 
-#include "verbcheck/model/fabric/timeline.hpp"
-#include "verbcheck/model/fabric/usage.hpp"
-#include "verbcheck/model/host/move.hpp"
-#include "verbcheck/model/profiles/costs.hpp"
-#include "verbcheck/transport/run_result.hpp"
+#include "model/fabric/timeline.hpp"
+#include "model/fabric/usage.hpp"
+#include "model/host/move.hpp"
+#include "model/profiles/costs.hpp"
+#include "transport/run_result.hpp"
 
 namespace verbcheck::model {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/model/fabric/spin.hpp"
+#include "model/fabric/spin.hpp"
 
 namespace verbcheck::model::fabric {
 namespace {

@@ -5,8 +5,8 @@
 #include <optional>
 #include <utility>
 
-#include "verbcheck/model/fabric/watches.hpp"
-#include "verbcheck/transport/program.hpp"
+#include "model/fabric/watches.hpp"
+#include "transport/program.hpp"
 
 namespace verbcheck::model::fabric {
 

@@ -1,6 +1,6 @@
 // From a payload's last byte to the completion. A stage that covers many lines happens when its last one
 // would. A request that fails on the way passes its remaining steps idly, up to its completion.
-#include "verbcheck/model/fabric/nics.hpp"
+#include "model/fabric/nics.hpp"
 
 namespace verbcheck::model::fabric {
 namespace {
@@ -16,17 +16,17 @@ Event event_for(Stage stage, QpId qp, std::uint64_t number, const Request& reque
 }  // namespace
 
 // A spinning thread runs only later, so it can be told before the stores are made.
-[[gnu::always_inline]] inline void Nics::stir_memory(Stage stage, const Request& request) {
+[[gnu::always_inline]] inline void Nics::wake_readers(Stage stage, const Request& request) {
   if (stage == Stage::place || stage == Stage::atomic_store) {
-    for (const Target& target : request.targets) world_.stir(target.extent);
+    for (const Target& target : request.targets) world_.wake(target.extent);
   } else if (stage == Stage::result) {
-    for (const Segment& sink : request.work.local) world_.watches.stir(topic(sink.at.buffer));
+    for (const Segment& sink : request.work.local) world_.watches.wake(topic(sink.at.buffer));
   }
 }
 
 void Nics::perform_now(const Event& event, const Request& request) {
   const Stage stage = stage_of(event.kind);
-  if (is_stage(event.kind)) stir_memory(stage, request);
+  if (is_stage(event.kind)) wake_readers(stage, request);
   perform(event, request.responder);
   if (event.kind == EventKind::notify) added_entry(queue_of(request.responder).spec.recv_cq);
   if (event.kind == EventKind::complete) added_entry(queue_of(id_at<QpId>(event.owner)).spec.send_cq);
@@ -43,7 +43,7 @@ void Nics::perform_now(const Event& event, const Request& request) {
     stall(step, ticket);
     return false;
   }
-  stir_memory(stage, *request);
+  wake_readers(stage, *request);
   if (disorder_.is_on() && is_split(event, step)) return false;
   perform(event, request->responder);
   return true;
@@ -138,7 +138,7 @@ void Nics::place(Ticket ticket) {
 void Nics::place_again(Ticket ticket) {
   const Request* request = world_.device().find(ticket.qp, ticket.number);
   if (request != nullptr && !request->repeatable.empty()) {
-    stir_memory(Stage::place, *request);
+    wake_readers(Stage::place, *request);
     const auto owner = static_cast<std::uint32_t>(ticket.qp);
     perform({EventKind::place_again, owner, ticket.number, *request->repeatable.begin()}, request->responder);
   }
@@ -217,8 +217,8 @@ void Nics::end_flight(Ticket ticket) {
 void Nics::added_entry(CqId cq) {
   const CompletionQueue& queue = world_.device().cqs()[index_of(cq)];
   world_.mark_queue(QueueKind::completion, index_of(cq), queue.entries.size(), queue.depth);
-  world_.watches.stir(topic(cq));
-  if (queue.channel != cq) world_.watches.stir(topic(queue.channel));
+  world_.watches.wake(topic(cq));
+  if (queue.channel != cq) world_.watches.wake(topic(queue.channel));
 }
 
 }  // namespace verbcheck::model::fabric

@@ -1,4 +1,4 @@
-#include "verbcheck/model/fabric/throughput.hpp"
+#include "model/fabric/throughput.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 // Keeps how many bytes were sent when, in a bounded number of equal intervals.
 #pragma once
 
-#include "verbcheck/model/fabric/usage.hpp"
+#include "model/fabric/usage.hpp"
 
 namespace verbcheck::model::fabric {
 

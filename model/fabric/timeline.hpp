@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "verbcheck/transport/violation.hpp"
-#include "verbcheck/transport/work.hpp"
+#include "transport/violation.hpp"
+#include "transport/work.hpp"
 
 namespace verbcheck::model {
 

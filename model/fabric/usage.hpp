@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "verbcheck/transport/ids.hpp"
-#include "verbcheck/transport/names.hpp"
+#include "transport/ids.hpp"
+#include "transport/names.hpp"
 
 namespace verbcheck::model {
 

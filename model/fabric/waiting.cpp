@@ -1,7 +1,7 @@
 // Requests that the device does not let go on yet, and all that follows from an event.
 #include <cmath>
 
-#include "verbcheck/model/fabric/nics.hpp"
+#include "model/fabric/nics.hpp"
 
 namespace verbcheck::model::fabric {
 
@@ -33,7 +33,7 @@ void Nics::tell_both_ends(QpId requester, QpId responder) {
   for (const QpId qp : {requester, responder}) {
     if (index_of(qp) >= world_.device().qps().size()) continue;
     if (queue_of(qp).state == QpState::error) recover_soon(qp);
-    world_.watches.stir(topic(queue_of(qp).node));
+    world_.watches.wake(topic(queue_of(qp).node));
   }
 }
 
@@ -169,7 +169,7 @@ void Nics::recover(QpId qp) {
   while (world_.device().allows(flush)) {
     world_.happen(flush);
     added_entry(queue.spec.recv_cq);
-    world_.watches.stir(topic(queue.node));
+    world_.watches.wake(topic(queue.node));
   }
   flush_requests(qp);
   wake_stalled(qp);
@@ -200,9 +200,9 @@ void Nics::reach_gpu(std::uint64_t count) {
   const std::vector<GpuStore>& stores = world_.device().gpu_stores();
   for (; gpu_stores_done_ < count && !stores.empty(); ++gpu_stores_done_) {
     const NodeId node = stores.front().node;
-    world_.stir(stores.front().extent);
+    world_.wake(stores.front().extent);
     world_.happen({EventKind::reach_gpu, static_cast<std::uint32_t>(node), 0});
-    world_.watches.stir(topic(node));
+    world_.watches.wake(topic(node));
   }
 }
 

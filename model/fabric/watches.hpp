@@ -1,8 +1,8 @@
 // Who is waiting for what to change.
 #pragma once
 
-#include "verbcheck/model/fabric/agenda.hpp"
-#include "verbcheck/transport/ids.hpp"
+#include "model/fabric/event_queue.hpp"
+#include "transport/ids.hpp"
 
 namespace verbcheck::model::fabric {
 
@@ -29,8 +29,8 @@ class Watches {
     alarms.push_back(alarm);
   }
 
-  // Those that ring may watch again, but must not stir.
-  void stir(Topic subject) {
+  // A handler that this calls may watch again, but must not call this.
+  void wake(Topic subject) {
     if (index_of(subject) < alarms_.size() && !alarms_[index_of(subject)].empty()) ring_all(subject);
   }
 
@@ -40,7 +40,7 @@ class Watches {
  private:
   void ring_all(Topic subject) {
     ringing_.swap(alarms_[index_of(subject)]);
-    for (const Alarm& alarm : ringing_) alarm.sleeper->ring(alarm);
+    for (const Alarm& alarm : ringing_) alarm.handler->on_alarm(alarm);
     ringing_.clear();
   }
 

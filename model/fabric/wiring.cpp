@@ -1,10 +1,10 @@
-#include "verbcheck/model/fabric/wiring.hpp"
+#include "model/fabric/wiring.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "verbcheck/model/device/split_mix.hpp"
+#include "model/device/split_mix.hpp"
 
 namespace verbcheck::model::fabric {
 namespace {
@@ -30,7 +30,8 @@ double bandwidth_of(Access access, const Costs& costs) {
   return access == Access::uncached ? costs.uncached_bandwidth : costs.combining_bandwidth;
 }
 
-Wiring::Wiring(const Layout& layout, const Costs& costs, std::uint64_t seed, Agenda& agenda, Ledger& ledger)
+Wiring::Wiring(const Layout& layout, const Costs& costs, std::uint64_t seed, EventQueue& event_queue,
+               Ledger& ledger)
     : layout_(layout),
       costs_(costs),
       ledger_(ledger),
@@ -38,7 +39,7 @@ Wiring::Wiring(const Layout& layout, const Costs& costs, std::uint64_t seed, Age
       topology_(open_topology(layout,
                               rate_of(layout.network.gigabits_per_second.value_or(costs.link_bandwidth)),
                               layout.network.latency_ns.value_or(costs.hop_latency))),
-      flows_(agenda, ledger),
+      flows_(event_queue, ledger),
       mtu_(static_cast<ByteCount>(std::clamp(costs.mtu, 1.0, 1e18))),
       inflation_(1 + costs.header / costs.mtu),
       buffer_(layout.network.buffer_bytes.value_or(costs.switch_buffer)) {

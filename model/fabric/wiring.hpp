@@ -7,10 +7,10 @@
 #include <map>
 #include <unordered_map>
 
-#include "verbcheck/model/fabric/flows.hpp"
-#include "verbcheck/model/fabric/network/topology.hpp"
-#include "verbcheck/model/profiles/costs.hpp"
-#include "verbcheck/transport/layout.hpp"
+#include "model/fabric/flows.hpp"
+#include "model/fabric/network/topology.hpp"
+#include "model/profiles/costs.hpp"
+#include "transport/layout.hpp"
 
 namespace verbcheck::model::fabric {
 
@@ -53,7 +53,8 @@ double bandwidth_of(Access access, const Costs& costs);
 
 class Wiring {
  public:
-  Wiring(const Layout& layout, const Costs& costs, std::uint64_t seed, Agenda& agenda, Ledger& ledger);
+  Wiring(const Layout& layout, const Costs& costs, std::uint64_t seed, EventQueue& event_queue,
+         Ledger& ledger);
 
   Flows& flows() { return flows_; }
   const Flows& flows() const { return flows_; }

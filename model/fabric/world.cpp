@@ -1,4 +1,4 @@
-#include "verbcheck/model/fabric/world.hpp"
+#include "model/fabric/world.hpp"
 
 namespace verbcheck::model::fabric {
 
@@ -7,7 +7,7 @@ World::World(const Layout& cluster, const Costs& run_costs, Chooser& run_chooser
     : layout(cluster),
       costs(run_costs),
       chooser(run_chooser),
-      wiring(layout, costs, seed, agenda, ledger),
+      wiring(layout, costs, seed, event_queue, ledger),
       timeline_(timeline),
       random_(seed),
       buffers_(layout.buffers.size() + 1) {}

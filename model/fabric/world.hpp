@@ -4,11 +4,11 @@
 
 #include <array>
 
-#include "verbcheck/model/device/device.hpp"
-#include "verbcheck/model/fabric/chooser.hpp"
-#include "verbcheck/model/fabric/timeline.hpp"
-#include "verbcheck/model/fabric/watches.hpp"
-#include "verbcheck/model/fabric/wiring.hpp"
+#include "model/device/device.hpp"
+#include "model/fabric/chooser.hpp"
+#include "model/fabric/timeline.hpp"
+#include "model/fabric/watches.hpp"
+#include "model/fabric/wiring.hpp"
 
 namespace verbcheck::model::fabric {
 
@@ -29,14 +29,14 @@ class World {
   const Layout& layout;  // Its nodes and its network must be there. Other objects need not be listed.
   const Costs& costs;
   Chooser& chooser;
-  Agenda agenda;
+  EventQueue event_queue;
   Ledger ledger;
   Wiring wiring;
   Watches watches;
 
   // Too large for the CPU's caches, so that prefetching pays.
   bool is_large() const { return is_large_; }
-  double now() const { return agenda.now(); }
+  double now() const { return event_queue.now(); }
   const Device& device() const { return *device_; }
   // The node of the layout that has this node of the device.
   NodeId host_of(NodeId node) const { return hosts_.empty() ? node : hosts_[index_of(node)]; }
@@ -65,7 +65,7 @@ class World {
   // What this use of the buffer loses to cold caches.
   double warm(BufferId id) { return buffer(id).chill == 0 ? 0 : warm_cold(id); }
   virtual BufferId buffer_of(PagesId pages) const = 0;
-  void stir(const Extent& extent) { watches.stir(topic(buffer_of(extent.pages))); }
+  void wake(const Extent& extent) { watches.wake(topic(buffer_of(extent.pages))); }
 
   // ---- Faults
   // The device's nodes that a dead-peer fault may take while a request is between these two.

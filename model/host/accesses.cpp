@@ -1,7 +1,7 @@
 // The bytes that steps and events touch, and the CPU's accesses that others can see.
 #include <fmt/core.h>
 
-#include "verbcheck/model/host/cpu_step.hpp"
+#include "model/host/cpu_step.hpp"
 
 namespace verbcheck::model {
 

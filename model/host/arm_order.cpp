@@ -1,4 +1,4 @@
-#include "verbcheck/model/host/arm_order.hpp"
+#include "model/host/arm_order.hpp"
 
 namespace verbcheck::model {
 namespace {

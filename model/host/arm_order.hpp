@@ -3,9 +3,9 @@
 // earlier stores in the store queue, and earlier loads as a promise: it is made before the thread gets there.
 #pragma once
 
-#include "verbcheck/model/host/stale_values.hpp"
-#include "verbcheck/model/host/store_queue.hpp"
-#include "verbcheck/transport/operation.hpp"
+#include "model/host/stale_values.hpp"
+#include "model/host/store_queue.hpp"
+#include "transport/operation.hpp"
 
 namespace verbcheck::model {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/model/host/cpu.hpp"
+#include "model/host/cpu.hpp"
 
 namespace verbcheck::model {
 

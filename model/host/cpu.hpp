@@ -1,9 +1,9 @@
 // The part of a CPU that belongs to one thread.
 #pragma once
 
-#include "verbcheck/model/device/span_set.hpp"
-#include "verbcheck/model/host/arm_order.hpp"
-#include "verbcheck/model/host/host_memory.hpp"
+#include "model/device/span_set.hpp"
+#include "model/host/arm_order.hpp"
+#include "model/host/host_memory.hpp"
 
 namespace verbcheck::model {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/model/host/cpu_step.hpp"
+#include "model/host/cpu_step.hpp"
 
 namespace verbcheck::model {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verbcheck/model/host/machine.hpp"
+#include "model/host/machine.hpp"
 
 namespace verbcheck::model {
 

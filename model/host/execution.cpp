@@ -1,4 +1,4 @@
-#include "verbcheck/model/host/execution.hpp"
+#include "model/host/execution.hpp"
 
 #include <fmt/core.h>
 

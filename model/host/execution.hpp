@@ -1,8 +1,8 @@
 // One state of a program on the simulated machine. Copying it forks the execution.
 #pragma once
 
-#include "verbcheck/model/host/look_ahead.hpp"
-#include "verbcheck/transport/run_result.hpp"
+#include "model/host/look_ahead.hpp"
+#include "transport/run_result.hpp"
 
 namespace verbcheck::model {
 

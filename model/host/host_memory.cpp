@@ -1,4 +1,4 @@
-#include "verbcheck/model/host/host_memory.hpp"
+#include "model/host/host_memory.hpp"
 
 #include <fmt/core.h>
 

@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "verbcheck/model/device/memory.hpp"
-#include "verbcheck/transport/layout.hpp"
+#include "model/device/memory.hpp"
+#include "transport/layout.hpp"
 
 namespace verbcheck::model {
 

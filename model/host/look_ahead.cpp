@@ -1,6 +1,6 @@
-#include "verbcheck/model/host/look_ahead.hpp"
+#include "model/host/look_ahead.hpp"
 
-#include "verbcheck/model/host/cpu_step.hpp"
+#include "model/host/cpu_step.hpp"
 
 namespace verbcheck::model {
 namespace {

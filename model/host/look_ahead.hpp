@@ -2,8 +2,8 @@
 
 #include <unordered_map>
 
-#include "verbcheck/model/host/machine.hpp"
-#include "verbcheck/transport/program.hpp"
+#include "model/host/machine.hpp"
+#include "transport/program.hpp"
 
 namespace verbcheck::model {
 

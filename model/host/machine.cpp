@@ -1,4 +1,4 @@
-#include "verbcheck/model/host/machine.hpp"
+#include "model/host/machine.hpp"
 
 namespace verbcheck::model {
 

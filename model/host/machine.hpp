@@ -3,10 +3,10 @@
 // here, and ReadClock replies with ThreadStep::choice.
 #pragma once
 
-#include "verbcheck/model/device/device.hpp"
-#include "verbcheck/model/host/cpu.hpp"
-#include "verbcheck/model/host/move.hpp"
-#include "verbcheck/transport/may_access.hpp"
+#include "model/device/device.hpp"
+#include "model/host/cpu.hpp"
+#include "model/host/move.hpp"
+#include "transport/may_access.hpp"
 
 namespace verbcheck::model {
 

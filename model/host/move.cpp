@@ -1,4 +1,4 @@
-#include "verbcheck/model/host/move.hpp"
+#include "model/host/move.hpp"
 
 #include <fmt/core.h>
 

@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "verbcheck/model/device/event.hpp"
+#include "model/device/event.hpp"
 
 namespace verbcheck::model {
 

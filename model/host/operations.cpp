@@ -1,7 +1,7 @@
 // When a thread's operation must wait, and what it does.
 #include <fmt/core.h>
 
-#include "verbcheck/model/host/cpu_step.hpp"
+#include "model/host/cpu_step.hpp"
 
 namespace verbcheck::model {
 namespace {

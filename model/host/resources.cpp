@@ -1,6 +1,6 @@
 // The operations that manage buffers, regions and queues.
-#include "verbcheck/model/host/machine.hpp"
-#include "verbcheck/transport/support.hpp"
+#include "model/host/machine.hpp"
+#include "transport/support.hpp"
 
 namespace verbcheck::model {
 namespace {

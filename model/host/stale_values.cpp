@@ -1,8 +1,8 @@
-#include "verbcheck/model/host/stale_values.hpp"
+#include "model/host/stale_values.hpp"
 
 #include <tuple>
 
-#include "verbcheck/model/host/arm_order.hpp"
+#include "model/host/arm_order.hpp"
 
 namespace verbcheck::model {
 namespace {

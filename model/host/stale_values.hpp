@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "verbcheck/model/device/memory.hpp"
-#include "verbcheck/transport/dependencies.hpp"
+#include "model/device/memory.hpp"
+#include "transport/dependencies.hpp"
 
 namespace verbcheck::model {
 

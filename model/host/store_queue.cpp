@@ -1,4 +1,4 @@
-#include "verbcheck/model/host/store_queue.hpp"
+#include "model/host/store_queue.hpp"
 
 namespace verbcheck::model {
 

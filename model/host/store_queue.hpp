@@ -1,7 +1,7 @@
 #pragma once
 
-#include "verbcheck/model/host/stale_values.hpp"
-#include "verbcheck/transport/layout.hpp"
+#include "model/host/stale_values.hpp"
+#include "transport/layout.hpp"
 
 namespace verbcheck::model {
 

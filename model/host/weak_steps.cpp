@@ -1,6 +1,6 @@
 // The steps of threads on Arm, which need both the program and the machine.
-#include "verbcheck/model/host/cpu_step.hpp"
-#include "verbcheck/model/host/execution.hpp"
+#include "model/host/cpu_step.hpp"
+#include "model/host/execution.hpp"
 
 namespace verbcheck::model {
 

@@ -1,6 +1,6 @@
 // What the machine does for threads whose loads can be stale: it tells them of each store, and makes their
 // promises.
-#include "verbcheck/model/host/cpu_step.hpp"
+#include "model/host/cpu_step.hpp"
 
 namespace verbcheck::model {
 namespace {

@@ -1,10 +1,10 @@
-#include "verbcheck/model/profiles/catalog.hpp"
+#include "model/profiles/catalog.hpp"
 
 #include <algorithm>
 
-#include "verbcheck/files/paths.hpp"
-#include "verbcheck/model/profiles/reader.hpp"
-#include "verbcheck/model/profiles/shipped.hpp"
+#include "files/paths.hpp"
+#include "model/profiles/reader.hpp"
+#include "model/profiles/shipped.hpp"
 
 namespace verbcheck::model {
 namespace {

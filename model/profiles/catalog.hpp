@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "verbcheck/files/input_error.hpp"
-#include "verbcheck/model/profiles/profile.hpp"
+#include "files/input_error.hpp"
+#include "model/profiles/profile.hpp"
 
 namespace verbcheck::model {
 

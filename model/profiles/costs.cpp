@@ -1,4 +1,4 @@
-#include "verbcheck/model/profiles/costs.hpp"
+#include "model/profiles/costs.hpp"
 
 #include <array>
 

@@ -1,4 +1,4 @@
-#include "verbcheck/model/profiles/profile.hpp"
+#include "model/profiles/profile.hpp"
 
 namespace verbcheck::model {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "verbcheck/model/profiles/costs.hpp"
-#include "verbcheck/transport/device_traits.hpp"
+#include "model/profiles/costs.hpp"
+#include "transport/device_traits.hpp"
 
 namespace verbcheck::model {
 

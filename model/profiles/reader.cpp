@@ -1,9 +1,9 @@
-#include "verbcheck/model/profiles/reader.hpp"
+#include "model/profiles/reader.hpp"
 
-#include "verbcheck/files/lookalikes.hpp"
-#include "verbcheck/files/paths.hpp"
-#include "verbcheck/model/profiles/settings.hpp"
-#include "verbcheck/model/profiles/shipped.hpp"
+#include "files/lookalikes.hpp"
+#include "files/paths.hpp"
+#include "model/profiles/settings.hpp"
+#include "model/profiles/shipped.hpp"
 
 namespace verbcheck::model {
 namespace {

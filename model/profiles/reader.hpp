@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "verbcheck/files/yaml.hpp"
-#include "verbcheck/model/profiles/profile.hpp"
+#include "files/yaml.hpp"
+#include "model/profiles/profile.hpp"
 
 namespace verbcheck::model {
 

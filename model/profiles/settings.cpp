@@ -1,10 +1,10 @@
-#include "verbcheck/model/profiles/settings.hpp"
+#include "model/profiles/settings.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
 
-#include "verbcheck/files/quantity.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::model {
 namespace {

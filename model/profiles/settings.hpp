@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "verbcheck/files/yaml.hpp"
-#include "verbcheck/model/profiles/profile.hpp"
+#include "files/yaml.hpp"
+#include "model/profiles/profile.hpp"
 
 namespace verbcheck::model {
 

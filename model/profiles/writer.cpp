@@ -1,11 +1,11 @@
-#include "verbcheck/model/profiles/writer.hpp"
+#include "model/profiles/writer.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "verbcheck/files/escape.hpp"
-#include "verbcheck/model/profiles/settings.hpp"
+#include "files/escape.hpp"
+#include "model/profiles/settings.hpp"
 
 namespace verbcheck::model {
 namespace {

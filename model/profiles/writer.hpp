@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "verbcheck/model/profiles/profile.hpp"
+#include "model/profiles/profile.hpp"
 
 namespace verbcheck::model {
 

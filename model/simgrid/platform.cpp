@@ -1,4 +1,4 @@
-#include "verbcheck/model/simgrid/platform.hpp"
+#include "model/simgrid/platform.hpp"
 
 #include <simgrid/s4u/Engine.hpp>
 #include <simgrid/s4u/Host.hpp>

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "verbcheck/transport/hardware.hpp"
-#include "verbcheck/transport/ids.hpp"
+#include "transport/hardware.hpp"
+#include "transport/ids.hpp"
 
 namespace verbcheck::model::fabric {
 

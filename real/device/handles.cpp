@@ -1,12 +1,12 @@
-#include "verbcheck/real/device/handles.hpp"
+#include "real/device/handles.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/resource.h>
 
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/real/error_text.hpp"
-#include "verbcheck/transport/violation.hpp"
+#include "files/quantity.hpp"
+#include "real/error_text.hpp"
+#include "transport/violation.hpp"
 
 namespace verbcheck::real {
 namespace {

@@ -1,4 +1,4 @@
-#include "verbcheck/real/device/nic.hpp"
+#include "real/device/nic.hpp"
 
 namespace verbcheck::real {
 

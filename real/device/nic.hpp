@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "verbcheck/real/device/pages.hpp"
-#include "verbcheck/real/device/port.hpp"
+#include "real/device/pages.hpp"
+#include "real/device/port.hpp"
 
 namespace verbcheck::real {
 

@@ -1,13 +1,13 @@
-#include "verbcheck/real/device/pages.hpp"
+#include "real/device/pages.hpp"
 
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <cstring>
 
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/real/error_text.hpp"
-#include "verbcheck/transport/violation.hpp"
+#include "files/quantity.hpp"
+#include "real/error_text.hpp"
+#include "transport/violation.hpp"
 
 namespace verbcheck::real {
 

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "verbcheck/transport/resources.hpp"
+#include "transport/resources.hpp"
 
 namespace verbcheck::real {
 

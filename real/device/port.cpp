@@ -1,10 +1,10 @@
-#include "verbcheck/real/device/port.hpp"
+#include "real/device/port.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "verbcheck/transport/violation.hpp"
+#include "transport/violation.hpp"
 
 namespace verbcheck::real {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "verbcheck/real/device/handles.hpp"
-#include "verbcheck/real/options.hpp"
+#include "real/device/handles.hpp"
+#include "real/options.hpp"
 
 namespace verbcheck::real {
 

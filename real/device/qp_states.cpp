@@ -1,4 +1,4 @@
-#include "verbcheck/real/device/qp_states.hpp"
+#include "real/device/qp_states.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,8 +1,8 @@
 // Creating a queue pair, and taking it through the states of the verbs.
 #pragma once
 
-#include "verbcheck/real/device/nic.hpp"
-#include "verbcheck/real/ranks/messages.hpp"
+#include "real/device/nic.hpp"
+#include "real/ranks/messages.hpp"
 
 namespace verbcheck::real {
 

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "verbcheck/real/node/node.hpp"
+#include "real/node/node.hpp"
 
 namespace verbcheck::real {
 namespace {

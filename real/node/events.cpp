@@ -2,8 +2,8 @@
 // wait.
 #include <fmt/core.h>
 
-#include "verbcheck/real/node/node.hpp"
-#include "verbcheck/transport/support.hpp"
+#include "real/node/node.hpp"
+#include "transport/support.hpp"
 
 namespace verbcheck::real {
 namespace {

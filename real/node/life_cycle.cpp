@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "verbcheck/real/device/qp_states.hpp"
-#include "verbcheck/real/node/node.hpp"
-#include "verbcheck/real/unsupported.hpp"
-#include "verbcheck/transport/support.hpp"
+#include "real/device/qp_states.hpp"
+#include "real/node/node.hpp"
+#include "real/unsupported.hpp"
+#include "transport/support.hpp"
 
 namespace verbcheck::real {
 namespace {

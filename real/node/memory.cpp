@@ -1,4 +1,4 @@
-#include "verbcheck/real/node/memory.hpp"
+#include "real/node/memory.hpp"
 
 #include <fmt/core.h>
 

@@ -4,8 +4,8 @@
 
 #include <memory>
 
-#include "verbcheck/real/device/pages.hpp"
-#include "verbcheck/transport/layout.hpp"
+#include "real/device/pages.hpp"
+#include "transport/layout.hpp"
 
 namespace verbcheck::real {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/real/node/node.hpp"
+#include "real/node/node.hpp"
 
 #include <algorithm>
 

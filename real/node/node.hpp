@@ -5,10 +5,10 @@
 #include <span>
 #include <unordered_map>
 
-#include "verbcheck/real/node/memory.hpp"
-#include "verbcheck/real/node/queues.hpp"
-#include "verbcheck/real/ranks/directory.hpp"
-#include "verbcheck/real/ranks/side_channel.hpp"
+#include "real/node/memory.hpp"
+#include "real/node/queues.hpp"
+#include "real/ranks/directory.hpp"
+#include "real/ranks/side_channel.hpp"
 
 namespace verbcheck::real {
 

@@ -1,11 +1,11 @@
 #include <arpa/inet.h>
 #include <fmt/core.h>
 
-#include "verbcheck/real/device/qp_states.hpp"
-#include "verbcheck/real/node/node.hpp"
-#include "verbcheck/real/node/reset.hpp"
-#include "verbcheck/real/unsupported.hpp"
-#include "verbcheck/transport/support.hpp"
+#include "real/device/qp_states.hpp"
+#include "real/node/node.hpp"
+#include "real/node/reset.hpp"
+#include "real/unsupported.hpp"
+#include "transport/support.hpp"
 
 namespace verbcheck::real {
 namespace {

@@ -3,10 +3,10 @@
 
 #include <map>
 
-#include "verbcheck/real/clock.hpp"
-#include "verbcheck/real/device/nic.hpp"
-#include "verbcheck/real/node/work_queue.hpp"
-#include "verbcheck/real/ranks/messages.hpp"
+#include "real/clock.hpp"
+#include "real/device/nic.hpp"
+#include "real/node/work_queue.hpp"
+#include "real/ranks/messages.hpp"
 
 namespace verbcheck::real {
 

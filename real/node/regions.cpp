@@ -1,9 +1,9 @@
 // Registration. A Key stands for one region on each NIC of the node, with their local and remote keys.
 #include <fmt/core.h>
 
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/real/node/node.hpp"
-#include "verbcheck/transport/support.hpp"
+#include "files/quantity.hpp"
+#include "real/node/node.hpp"
+#include "transport/support.hpp"
 
 namespace verbcheck::real {
 namespace {

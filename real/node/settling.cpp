@@ -3,7 +3,7 @@
 // tail: on RC a READ, which says both of all before it.
 #include <fmt/core.h>
 
-#include "verbcheck/real/node/node.hpp"
+#include "real/node/node.hpp"
 
 namespace verbcheck::real {
 namespace {

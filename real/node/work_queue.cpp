@@ -1,8 +1,8 @@
-#include "verbcheck/real/node/work_queue.hpp"
+#include "real/node/work_queue.hpp"
 
 #include <utility>
 
-#include "verbcheck/real/node/reset.hpp"
+#include "real/node/reset.hpp"
 
 namespace verbcheck::real {
 

@@ -5,8 +5,8 @@
 #include <deque>
 #include <optional>
 
-#include "verbcheck/transport/violation.hpp"
-#include "verbcheck/transport/work.hpp"
+#include "transport/violation.hpp"
+#include "transport/work.hpp"
 
 namespace verbcheck::real {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/real/ranks/directory.hpp"
+#include "real/ranks/directory.hpp"
 
 namespace verbcheck::real {
 

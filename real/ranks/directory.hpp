@@ -2,7 +2,7 @@
 // first use of a key that is given as a value.
 #pragma once
 
-#include "verbcheck/real/ranks/team.hpp"
+#include "real/ranks/team.hpp"
 
 namespace verbcheck::real {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/real/ranks/invitation.hpp"
+#include "real/ranks/invitation.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -7,10 +7,10 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "verbcheck/files/descriptor.hpp"
-#include "verbcheck/files/input_error.hpp"
-#include "verbcheck/real/error_text.hpp"
-#include "verbcheck/transport/violation.hpp"
+#include "files/descriptor.hpp"
+#include "files/input_error.hpp"
+#include "real/error_text.hpp"
+#include "transport/violation.hpp"
 
 namespace verbcheck::real {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/real/ranks/invitation.hpp"
-#include "verbcheck/real/ranks/rendezvous.hpp"
-#include "verbcheck/real/ranks/secrets.hpp"
+#include "files/quantity.hpp"
+#include "real/ranks/invitation.hpp"
+#include "real/ranks/rendezvous.hpp"
+#include "real/ranks/secrets.hpp"
 
 namespace verbcheck::real {
 namespace {

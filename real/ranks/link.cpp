@@ -1,4 +1,4 @@
-#include "verbcheck/real/ranks/link.hpp"
+#include "real/ranks/link.hpp"
 
 #include <fmt/core.h>
 #include <netdb.h>

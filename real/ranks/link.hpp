@@ -5,10 +5,10 @@
 
 #include <span>
 
-#include "verbcheck/files/descriptor.hpp"
-#include "verbcheck/real/clock.hpp"
-#include "verbcheck/real/error_text.hpp"
-#include "verbcheck/real/ranks/wire.hpp"
+#include "files/descriptor.hpp"
+#include "real/clock.hpp"
+#include "real/error_text.hpp"
+#include "real/ranks/wire.hpp"
 
 namespace verbcheck::real {
 

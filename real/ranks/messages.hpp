@@ -4,8 +4,8 @@
 #include <array>
 #include <variant>
 
-#include "verbcheck/real/options.hpp"
-#include "verbcheck/transport/run_result.hpp"
+#include "real/options.hpp"
+#include "transport/run_result.hpp"
 
 namespace verbcheck::real {
 

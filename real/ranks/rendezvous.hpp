@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "verbcheck/real/ranks/link.hpp"
+#include "real/ranks/link.hpp"
 
 namespace verbcheck::real {
 

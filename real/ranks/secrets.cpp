@@ -1,8 +1,8 @@
-#include "verbcheck/real/ranks/secrets.hpp"
+#include "real/ranks/secrets.hpp"
 
 #include <sodium.h>
 
-#include "verbcheck/real/ranks/wire.hpp"
+#include "real/ranks/wire.hpp"
 
 namespace verbcheck::real {
 namespace {

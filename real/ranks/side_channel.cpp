@@ -1,4 +1,4 @@
-#include "verbcheck/real/ranks/side_channel.hpp"
+#include "real/ranks/side_channel.hpp"
 
 namespace verbcheck::real {
 

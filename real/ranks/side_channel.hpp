@@ -1,7 +1,7 @@
 // What threads and ranks tell each other during one run, outside RDMA.
 #pragma once
 
-#include "verbcheck/real/ranks/team.hpp"
+#include "real/ranks/team.hpp"
 
 namespace verbcheck::real {
 

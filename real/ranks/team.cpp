@@ -1,9 +1,9 @@
-#include "verbcheck/real/ranks/team.hpp"
+#include "real/ranks/team.hpp"
 
 #include <fmt/core.h>
 #include <sys/eventfd.h>
 
-#include "verbcheck/files/quantity.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::real {
 

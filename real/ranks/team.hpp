@@ -9,7 +9,7 @@
 #include <mutex>
 #include <thread>
 
-#include "verbcheck/real/ranks/rendezvous.hpp"
+#include "real/ranks/rendezvous.hpp"
 
 namespace verbcheck::real {
 

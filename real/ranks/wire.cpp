@@ -1,4 +1,4 @@
-#include "verbcheck/real/ranks/wire.hpp"
+#include "real/ranks/wire.hpp"
 
 #include <bit>
 #include <cstring>

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "verbcheck/real/ranks/messages.hpp"
+#include "real/ranks/messages.hpp"
 
 namespace verbcheck::real {
 

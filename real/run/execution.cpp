@@ -1,8 +1,8 @@
-#include "verbcheck/real/run/execution.hpp"
+#include "real/run/execution.hpp"
 
 #include <sched.h>
 
-#include "verbcheck/files/quantity.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::real {
 namespace {
@@ -32,16 +32,16 @@ void pin_to(std::uint32_t cpu) {
 
 }  // namespace
 
-Execution::Execution(Machine& machine, const Workload& workload, std::uint64_t repeat, Nanoseconds earlier)
-    : machine_(machine), side_(machine.side()), workload_(workload), earlier_(earlier) {
-  const Layout& layout = machine.layout();
-  const RunOptions& options = machine.options();
-  for (const ThreadId id : machine.own_threads()) {
-    Node& node = machine.node(layout.threads[index_of(id)].node);
-    const Pace pace(seed_for(options.seed, repeat, id), variation_for(layout, options), machine.crowded());
+Execution::Execution(LocalNodes& local, const Workload& workload, std::uint64_t repeat, Nanoseconds earlier)
+    : local_(local), side_(local.side()), workload_(workload), earlier_(earlier) {
+  const Layout& layout = local.layout();
+  const RunOptions& options = local.options();
+  for (const ThreadId id : local.own_threads()) {
+    Node& node = local.node(layout.threads[index_of(id)].node);
+    const Pace pace(seed_for(options.seed, repeat, id), variation_for(layout, options), local.crowded());
     // NOLINTBEGIN(modernize-make-unique): an aggregate whose members cannot move
     threads_.push_back(
-        std::unique_ptr<Thread>(new Thread{id, {layout, node, machine.team(), side_, pace}, {id}}));
+        std::unique_ptr<Thread>(new Thread{id, {layout, node, local.team(), side_, pace}, {id}}));
     // NOLINTEND(modernize-make-unique)
   }
 }
@@ -66,9 +66,9 @@ void Execution::start_threads() {
     }
   }
   while (at_gate_ < threads_.size()) std::this_thread::yield();
-  machine_.team().meet();
+  local_.team().meet();
   origin_ = Clock::now();
-  deadline_ = from_now(machine_.options().time_limit);
+  deadline_ = from_now(local_.options().time_limit);
   if (side_.stopped()) patrol();
   gate_open_ = true;
 }
@@ -76,7 +76,7 @@ void Execution::start_threads() {
 void Execution::run_thread(Thread& thread) {
   ++at_gate_;
   try {
-    if (const std::optional<std::uint32_t> cpu = machine_.cpu_of(thread.id)) pin_to(*cpu);
+    if (const std::optional<std::uint32_t> cpu = local_.cpu_of(thread.id)) pin_to(*cpu);
     while (!gate_open_) std::this_thread::yield();
     thread.transport.start(origin_, earlier_);
     const ThreadState state = workload_.body(thread.id, thread.transport);
@@ -119,8 +119,8 @@ void Execution::settle() {
   bool announced = false;
   while (!side_.all_settled() && goes_on()) {
     bool settled = true;
-    for (const NodeId id : machine_.own_nodes()) {
-      Node& node = machine_.node(id);
+    for (const NodeId id : local_.own_nodes()) {
+      Node& node = local_.node(id);
       settled = node.settle(side_, report_.warnings) && settled;
       if (node.finding()) side_.announce(msg::Stop{});
     }
@@ -134,9 +134,9 @@ void Execution::settle() {
 }
 
 bool Execution::goes_on() {
-  machine_.team().check_health();
+  local_.team().check_health();
   if (side_.stopped()) return false;
-  const RunOptions& options = machine_.options();
+  const RunOptions& options = local_.options();
   if (options.interrupted && options.interrupted()) {
     report_.cut_off = "it was interrupted";
   } else if (Clock::now() >= deadline_) {
@@ -150,15 +150,15 @@ bool Execution::goes_on() {
 
 // A node with one thread has no lock, so while any thread runs there, looking is left to it.
 void Execution::patrol() {
-  const Layout& layout = machine_.layout();
+  const Layout& layout = local_.layout();
   std::vector<bool> attended(layout.nodes.size());
   for (const auto& thread : threads_) {
     thread->transport.tap();
     if (thread->running) attended[index_of(layout.threads[index_of(thread->id)].node)] = true;
   }
-  for (const NodeId id : machine_.own_nodes()) {
+  for (const NodeId id : local_.own_nodes()) {
     if (attended[index_of(id)]) continue;
-    Node& node = machine_.node(id);
+    Node& node = local_.node(id);
     node.patrol();
     if (node.finding() && !side_.stopped()) side_.announce(msg::Stop{});
   }
@@ -177,8 +177,8 @@ void Execution::stop_threads() {
 void Execution::collect() {
   if (side_.stopped()) std::this_thread::sleep_for(time_for_causes);
   report_.reusable = true;
-  for (const NodeId id : machine_.own_nodes()) {
-    Node& node = machine_.node(id);
+  for (const NodeId id : local_.own_nodes()) {
+    Node& node = local_.node(id);
     node.patrol();
     if (node.finding()) report_.findings.push_back(*node.finding());
     report_.reusable = report_.reusable && node.reusable();

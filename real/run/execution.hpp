@@ -1,16 +1,16 @@
 // One repeat, on this rank: its threads from start to end, and then whatever they left in flight.
 #pragma once
 
-#include "verbcheck/real/run/machine.hpp"
-#include "verbcheck/real/run/verbs_transport.hpp"
-#include "verbcheck/real/runner.hpp"
+#include "real/run/local_nodes.hpp"
+#include "real/run/verbs_transport.hpp"
+#include "real/runner.hpp"
 
 namespace verbcheck::real {
 
 class Execution {
  public:
   // `earlier` is the length of the repeats before this one.
-  Execution(Machine& machine, const Workload& workload, std::uint64_t repeat, Nanoseconds earlier);
+  Execution(LocalNodes& local, const Workload& workload, std::uint64_t repeat, Nanoseconds earlier);
   ~Execution() { stop_threads(); }
 
   msg::Report run();
@@ -33,7 +33,7 @@ class Execution {
   void stop_threads();
   void collect();
 
-  Machine& machine_;
+  LocalNodes& local_;
   SideChannel& side_;
   const Workload& workload_;
   const Nanoseconds earlier_;

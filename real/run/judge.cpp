@@ -1,4 +1,4 @@
-#include "verbcheck/real/run/judge.hpp"
+#include "real/run/judge.hpp"
 
 #include <algorithm>
 
@@ -22,7 +22,7 @@ msg::MemoryAnswer answer(const Memory& memory, const msg::MemoryQuery& query) {
 // Asks for each value where it lies, so that no buffer is copied.
 class GatheredMemory final : public FinalMemory {
  public:
-  explicit GatheredMemory(Machine& machine) : machine_(machine) {}
+  explicit GatheredMemory(LocalNodes& local) : local_(local) {}
 
   std::uint64_t load(Address at, ByteCount size) override { return ask({at, size}); }
   bool filled(Address at, ByteCount size, std::uint8_t byte) override {
@@ -31,27 +31,26 @@ class GatheredMemory final : public FinalMemory {
 
  private:
   std::uint64_t ask(const msg::MemoryQuery& query) {
-    const std::vector<ObjectInfo>& buffers = machine_.layout().buffers;
+    const std::vector<ObjectInfo>& buffers = local_.layout().buffers;
     const std::size_t index = index_of(query.at.buffer);
     const NodeId node = index < buffers.size() ? buffers[index].node : NodeId{};
-    if (!machine_.runs(node)) machine_.team().send(static_cast<Rank>(node), query);
-    const msg::MemoryAnswer reply = machine_.runs(node) ? answer(machine_.node(node).memory(), query)
-                                                        : machine_.team().take<msg::MemoryAnswer>();
+    if (!local_.runs(node)) local_.team().send(static_cast<Rank>(node), query);
+    const msg::MemoryAnswer reply = local_.runs(node) ? answer(local_.node(node).memory(), query)
+                                                      : local_.team().take<msg::MemoryAnswer>();
     if (!reply.out_of_bounds.empty()) throw Violation(ViolationKind::out_of_bounds, reply.out_of_bounds);
     return reply.value;
   }
 
-  Machine& machine_;
+  LocalNodes& local_;
 };
 
 }  // namespace
 
-Judge::Judge(Machine& machine, const Workload& workload)
-    : machine_(machine), workload_(workload), tallies_(machine.layout().measures.size()) {}
+Judge::Judge(LocalNodes& local, const Workload& workload)
+    : local_(local), workload_(workload), tallies_(local.layout().measures.size()) {}
 
 msg::Verdict Judge::decide(msg::Report report) {
-  msg::Verdict verdict =
-      machine_.team().rank() == 0 ? preside(std::move(report)) : testify(std::move(report));
+  msg::Verdict verdict = local_.team().rank() == 0 ? preside(std::move(report)) : testify(std::move(report));
   if (const std::optional<Finding>& found = verdict.finding) {
     result_.violation.emplace(found->kind, found->message, found->site);
   } else if (!verdict.cut_off.empty()) {
@@ -65,19 +64,19 @@ msg::Verdict Judge::decide(msg::Report report) {
 }
 
 msg::Verdict Judge::testify(msg::Report report) {
-  Team& team = machine_.team();
+  Team& team = local_.team();
   team.send(0, std::move(report));
   for (;;) {
     Envelope envelope = team.take();
     if (auto* verdict = std::get_if<msg::Verdict>(&envelope.message)) return std::move(*verdict);
     const auto* query = std::get_if<msg::MemoryQuery>(&envelope.message);
     if (query == nullptr) throw Team::out_of_turn(envelope.from);
-    team.send(0, answer(machine_.node(id_at<NodeId>(team.rank())).memory(), *query));
+    team.send(0, answer(local_.node(id_at<NodeId>(team.rank())).memory(), *query));
   }
 }
 
 msg::Verdict Judge::preside(msg::Report all) {
-  Team& team = machine_.team();
+  Team& team = local_.team();
   for (Rank heard = 1; heard < team.size(); ++heard) {
     auto report = team.take<msg::Report>();
     append(all.threads, report.threads);
@@ -111,7 +110,7 @@ void Judge::record(const msg::Report& all, msg::Verdict& verdict) {
     }
     if (is_cut_off && !thread.ended) {
       result_.waiting.push_back(
-          {thread.site, machine_.layout().threads.at(index_of(thread.thread)).name + " is here"});
+          {thread.site, local_.layout().threads.at(index_of(thread.thread)).name + " is here"});
     }
   }
   if (is_cut_off) result_.waiting.insert(result_.waiting.end(), all.in_flight.begin(), all.in_flight.end());
@@ -128,7 +127,7 @@ void Judge::conclude(const msg::Report& all, msg::Verdict& verdict) {
     for (const std::int64_t value : all.threads[i].values) states[i].values.push_back(value);
   }
   try {
-    GatheredMemory memory(machine_);
+    GatheredMemory memory(local_);
     ++result_.outcome_counts[workload_.finish(states, memory)];
   } catch (const Violation& violation) {
     verdict.finding = {violation.kind, violation.what(), violation.site};
@@ -137,8 +136,7 @@ void Judge::conclude(const msg::Report& all, msg::Verdict& verdict) {
 
 RunResult Judge::result() && {
   for (std::size_t i = 0; i < tallies_.size(); ++i) {
-    result_.measures.push_back(
-        summarize(machine_.layout().measures[i], tallies_[i], machine_.layout().threads));
+    result_.measures.push_back(summarize(local_.layout().measures[i], tallies_[i], local_.layout().threads));
   }
   return std::move(result_);
 }

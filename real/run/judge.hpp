@@ -1,14 +1,14 @@
 // The end of a repeat: rank 0 gathers what all ranks saw, reads their memory, and gives the verdict.
 #pragma once
 
-#include "verbcheck/real/run/machine.hpp"
-#include "verbcheck/real/runner.hpp"
+#include "real/run/local_nodes.hpp"
+#include "real/runner.hpp"
 
 namespace verbcheck::real {
 
 class Judge {
  public:
-  Judge(Machine& machine, const Workload& workload);
+  Judge(LocalNodes& local, const Workload& workload);
 
   // All ranks call it, and get the same answer.
   msg::Verdict decide(msg::Report report);
@@ -20,7 +20,7 @@ class Judge {
   void conclude(const msg::Report& all, msg::Verdict& verdict);
   void record(const msg::Report& all, msg::Verdict& verdict);
 
-  Machine& machine_;
+  LocalNodes& local_;
   const Workload& workload_;
   RunResult result_;
   std::uint64_t repeats_ = 0;

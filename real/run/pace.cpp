@@ -1,4 +1,4 @@
-#include "verbcheck/real/run/pace.hpp"
+#include "real/run/pace.hpp"
 
 #include <thread>
 

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "verbcheck/real/clock.hpp"
+#include "real/clock.hpp"
 
 namespace verbcheck::real {
 

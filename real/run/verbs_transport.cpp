@@ -1,4 +1,4 @@
-#include "verbcheck/real/run/verbs_transport.hpp"
+#include "real/run/verbs_transport.hpp"
 
 namespace verbcheck::real {
 namespace {

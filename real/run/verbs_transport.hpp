@@ -1,8 +1,8 @@
 #pragma once
 
-#include "verbcheck/real/node/node.hpp"
-#include "verbcheck/real/run/pace.hpp"
-#include "verbcheck/transport/transport.hpp"
+#include "real/node/node.hpp"
+#include "real/run/pace.hpp"
+#include "transport/transport.hpp"
 
 namespace verbcheck::real {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/testing/engine/coroutine.hpp"
+#include "testing/engine/coroutine.hpp"
 
 #include <utility>
 

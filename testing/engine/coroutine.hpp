@@ -1,8 +1,8 @@
 #pragma once
 
-#include "verbcheck/testing/engine/fiber.hpp"
-#include "verbcheck/testing/engine/plan.hpp"
-#include "verbcheck/testing/engine/step.hpp"
+#include "testing/engine/fiber.hpp"
+#include "testing/engine/plan.hpp"
+#include "testing/engine/step.hpp"
 
 namespace verbcheck::testing::engine {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/testing/engine/fiber.hpp"
+#include "testing/engine/fiber.hpp"
 
 #include <boost/context/fiber.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>

@@ -1,4 +1,4 @@
-#include "verbcheck/testing/engine/function_program.hpp"
+#include "testing/engine/function_program.hpp"
 
 namespace verbcheck::testing::engine {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "verbcheck/testing/engine/plan.hpp"
-#include "verbcheck/testing/engine/step.hpp"
+#include "testing/engine/plan.hpp"
+#include "testing/engine/step.hpp"
 
 namespace verbcheck::testing::engine {
 

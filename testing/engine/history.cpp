@@ -1,10 +1,10 @@
-#include "verbcheck/testing/engine/history.hpp"
+#include "testing/engine/history.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "verbcheck/files/quantity.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::testing::engine {
 namespace {

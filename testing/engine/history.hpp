@@ -6,7 +6,7 @@
 #include <deque>
 #include <unordered_map>
 
-#include "verbcheck/testing/engine/coroutine.hpp"
+#include "testing/engine/coroutine.hpp"
 
 namespace verbcheck::testing::engine {
 

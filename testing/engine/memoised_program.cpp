@@ -1,4 +1,4 @@
-#include "verbcheck/testing/engine/memoised_program.hpp"
+#include "testing/engine/memoised_program.hpp"
 
 #include <numeric>
 

@@ -9,9 +9,9 @@
 
 #include <map>
 
-#include "verbcheck/testing/engine/function_program.hpp"
-#include "verbcheck/testing/engine/history.hpp"
-#include "verbcheck/testing/engine/repertoire.hpp"
+#include "testing/engine/function_program.hpp"
+#include "testing/engine/history.hpp"
+#include "testing/engine/repertoire.hpp"
 
 namespace verbcheck::testing::engine {
 

@@ -1,11 +1,11 @@
-#include "verbcheck/testing/engine/plan.hpp"
+#include "testing/engine/plan.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "verbcheck/files/spelling.hpp"
-#include "verbcheck/harness/scenario.hpp"
+#include "files/spelling.hpp"
+#include "harness/scenario.hpp"
 
 namespace verbcheck::testing::engine {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "verbcheck/testing/engine/sites.hpp"
-#include "verbcheck/testing/thread.hpp"
+#include "testing/engine/sites.hpp"
+#include "testing/thread.hpp"
 
 namespace verbcheck::testing::engine {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/testing/engine/repertoire.hpp"
+#include "testing/engine/repertoire.hpp"
 
 #include <algorithm>
 #include <utility>

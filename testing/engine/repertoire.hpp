@@ -1,7 +1,7 @@
 #pragma once
 
-#include "verbcheck/transport/may_access.hpp"
-#include "verbcheck/transport/operation.hpp"
+#include "transport/may_access.hpp"
+#include "transport/operation.hpp"
 
 namespace verbcheck::testing::engine {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/testing/engine/schedule_file.hpp"
+#include "testing/engine/schedule_file.hpp"
 
 #include <fmt/core.h>
 
@@ -6,10 +6,10 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "verbcheck/files/cache.hpp"
-#include "verbcheck/files/escape.hpp"
-#include "verbcheck/files/json.hpp"
-#include "verbcheck/report/trace.hpp"
+#include "files/cache.hpp"
+#include "files/escape.hpp"
+#include "files/json.hpp"
+#include "report/trace.hpp"
 
 namespace verbcheck::testing::engine {
 namespace {

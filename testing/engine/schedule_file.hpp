@@ -1,7 +1,7 @@
 // A failing execution, saved so that VERBCHECK_REPLAY can repeat it.
 #pragma once
 
-#include "verbcheck/model/host/move.hpp"
+#include "model/host/move.hpp"
 
 namespace verbcheck::testing::engine {
 

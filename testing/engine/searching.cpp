@@ -1,6 +1,6 @@
-#include "verbcheck/testing/engine/searching.hpp"
+#include "testing/engine/searching.hpp"
 
-#include "verbcheck/model/check/omissions.hpp"
+#include "model/check/omissions.hpp"
 
 namespace verbcheck::testing::engine {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/model/check/search.hpp"
-#include "verbcheck/testing/engine/memoised_program.hpp"
+#include "files/quantity.hpp"
+#include "model/check/search.hpp"
+#include "testing/engine/memoised_program.hpp"
 
 namespace verbcheck::testing::engine {
 

@@ -1,10 +1,10 @@
-#include "verbcheck/testing/engine/sites.hpp"
+#include "testing/engine/sites.hpp"
 
 #include <algorithm>
 #include <fstream>
 
-#include "verbcheck/files/paths.hpp"
-#include "verbcheck/files/text.hpp"
+#include "files/paths.hpp"
+#include "files/text.hpp"
 
 namespace verbcheck::testing::engine {
 namespace {

@@ -5,8 +5,8 @@
 #include <map>
 #include <mutex>
 
-#include "verbcheck/testing/handles.hpp"
-#include "verbcheck/transport/program.hpp"
+#include "testing/handles.hpp"
+#include "transport/program.hpp"
 
 namespace verbcheck::testing::engine {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/testing/engine/step.hpp"
+#include "testing/engine/step.hpp"
 
 #include <bit>
 #include <utility>

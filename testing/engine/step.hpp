@@ -1,7 +1,7 @@
 // One call of a thread's function, and what the function gets to see of the reply.
 #pragma once
 
-#include "verbcheck/testing/thread.hpp"
+#include "testing/thread.hpp"
 
 namespace verbcheck::testing::engine {
 

@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "verbcheck/testing/engine/coroutine.hpp"
-#include "verbcheck/testing/engine/function_program.hpp"
+#include "testing/engine/coroutine.hpp"
+#include "testing/engine/function_program.hpp"
 
 namespace verbcheck::testing::engine {
 

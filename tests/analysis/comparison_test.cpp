@@ -1,8 +1,8 @@
 #include <boost/test/unit_test.hpp>
 #include <fmt/core.h>
 
-#include "verbcheck/analysis/read/words.hpp"
-#include "verbcheck/analysis/show/show.hpp"
+#include "analysis/read/words.hpp"
+#include "analysis/show/show.hpp"
 
 namespace verbcheck::analysis {
 namespace {

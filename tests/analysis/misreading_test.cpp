@@ -2,9 +2,9 @@
 #include <boost/test/unit_test.hpp>
 #include <fmt/core.h>
 
+#include "analysis/read/words.hpp"
+#include "analysis/reader.hpp"
 #include "support/messages.hpp"
-#include "verbcheck/analysis/read/words.hpp"
-#include "verbcheck/analysis/reader.hpp"
 
 namespace verbcheck::analysis {
 namespace {

@@ -1,12 +1,12 @@
-#include "verbcheck/analysis/reader.hpp"
+#include "analysis/reader.hpp"
 
 #include <boost/test/unit_test.hpp>
 
 #include <random>
 
+#include "analysis/read/collector.hpp"
+#include "analysis/read/words.hpp"
 #include "support/messages.hpp"
-#include "verbcheck/analysis/read/collector.hpp"
-#include "verbcheck/analysis/read/words.hpp"
 
 namespace verbcheck::analysis {
 namespace {

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
+#include "files/escape.hpp"
+#include "files/paths.hpp"
 #include "shell.hpp"
-#include "verbcheck/files/escape.hpp"
-#include "verbcheck/files/paths.hpp"
 
 namespace verbcheck::tests {
 namespace {

@@ -1,9 +1,9 @@
 #include <boost/test/unit_test.hpp>
 
+#include "files/escape.hpp"
+#include "files/paths.hpp"
+#include "harness/scenario.hpp"
 #include "shell.hpp"
-#include "verbcheck/files/escape.hpp"
-#include "verbcheck/files/paths.hpp"
-#include "verbcheck/harness/scenario.hpp"
 
 namespace verbcheck::tests {
 namespace {

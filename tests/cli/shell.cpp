@@ -3,7 +3,7 @@
 #include <boost/test/unit_test.hpp>
 #include <sys/wait.h>
 
-#include "verbcheck/files/escape.hpp"
+#include "files/escape.hpp"
 
 namespace verbcheck::tests {
 

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "files/json.hpp"
 #include "support/messages.hpp"
 #include "support/scratch.hpp"
-#include "verbcheck/files/json.hpp"
 
 namespace verbcheck::tests {
 

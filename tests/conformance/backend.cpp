@@ -4,11 +4,11 @@
 
 #include <future>
 
+#include "harness/scenario.hpp"
+#include "model/fabric/simulated_transport.hpp"
+#include "model/profiles/catalog.hpp"
+#include "real/runner.hpp"
 #include "support/scratch.hpp"
-#include "verbcheck/harness/scenario.hpp"
-#include "verbcheck/model/fabric/simulated_transport.hpp"
-#include "verbcheck/model/profiles/catalog.hpp"
-#include "verbcheck/real/runner.hpp"
 
 namespace verbcheck::tests {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <boost/test/unit_test.hpp>
 
-#include "verbcheck/transport/run_result.hpp"
+#include "transport/run_result.hpp"
 
 namespace verbcheck::tests {
 

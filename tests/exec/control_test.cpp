@@ -6,8 +6,8 @@
 #include <set>
 #include <sstream>
 
+#include "files/descriptor.hpp"
 #include "shell.hpp"
-#include "verbcheck/files/descriptor.hpp"
 
 namespace verbcheck::tests {
 namespace {

@@ -6,10 +6,10 @@
 
 #include <algorithm>
 
+#include "files/escape.hpp"
+#include "files/json.hpp"
 #include "support/messages.hpp"
 #include "support/scratch.hpp"
-#include "verbcheck/files/escape.hpp"
-#include "verbcheck/files/json.hpp"
 
 namespace verbcheck::tests {
 

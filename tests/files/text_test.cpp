@@ -1,20 +1,20 @@
-#include "verbcheck/files/text.hpp"
+#include "files/text.hpp"
 
 #include <boost/test/unit_test.hpp>
 #include <sys/resource.h>
 
 #include <csignal>
 
+#include "files/escape.hpp"
+#include "files/json.hpp"
+#include "files/output.hpp"
+#include "files/paths.hpp"
+#include "files/quantity.hpp"
+#include "files/table.hpp"
+#include "files/yaml.hpp"
 #include "support/messages.hpp"
 #include "support/scratch.hpp"
-#include "verbcheck/files/escape.hpp"
-#include "verbcheck/files/json.hpp"
-#include "verbcheck/files/output.hpp"
-#include "verbcheck/files/paths.hpp"
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/files/table.hpp"
-#include "verbcheck/files/yaml.hpp"
-#include "verbcheck/transport/violation.hpp"
+#include "transport/violation.hpp"
 
 namespace verbcheck::files {
 namespace {

@@ -1,9 +1,9 @@
-#include "verbcheck/files/yaml.hpp"
+#include "files/yaml.hpp"
 
 #include <boost/test/unit_test.hpp>
 
 #include "support/messages.hpp"
-#include "verbcheck/transport/device_traits.hpp"
+#include "transport/device_traits.hpp"
 
 namespace verbcheck::files {
 namespace {

@@ -1,10 +1,10 @@
 // One expression. The loader folds constants and the interpreter computes the rest, so the two must agree.
-#include "verbcheck/harness/compiler/expression.hpp"
+#include "harness/compiler/expression.hpp"
 
 #include <set>
 
+#include "files/escape.hpp"
 #include "fuzz/own_files.hpp"
-#include "verbcheck/files/escape.hpp"
 
 namespace verbcheck::fuzz {
 namespace {

@@ -1,7 +1,7 @@
 // What a rank receives from the network. A message has one encoding, so a frame must be written back as it
 // came.
 #include "fuzz/target.hpp"
-#include "verbcheck/real/ranks/wire.hpp"
+#include "real/ranks/wire.hpp"
 
 namespace verbcheck::fuzz {
 namespace {

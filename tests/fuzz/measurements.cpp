@@ -1,8 +1,8 @@
 // The output of a benchmark, a table, or a result of our own. The first line is the file's name, which
 // counts.
+#include "analysis/reader.hpp"
 #include "fuzz/own_files.hpp"
 #include "support/scratch.hpp"
-#include "verbcheck/analysis/reader.hpp"
 
 namespace verbcheck::fuzz {
 namespace {

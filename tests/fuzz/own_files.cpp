@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "files/paths.hpp"
 #include "support/scratch.hpp"
-#include "verbcheck/files/paths.hpp"
 
 namespace verbcheck::fuzz {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fuzz/target.hpp"
-#include "verbcheck/harness/scenario.hpp"
+#include "harness/scenario.hpp"
 
 namespace verbcheck::fuzz {
 

@@ -1,9 +1,9 @@
 // A profile, which must come back unchanged from the YAML that is written for it.
 #include "fuzz/own_files.hpp"
+#include "model/profiles/reader.hpp"
+#include "model/profiles/shipped.hpp"
+#include "model/profiles/writer.hpp"
 #include "support/scratch.hpp"
-#include "verbcheck/model/profiles/reader.hpp"
-#include "verbcheck/model/profiles/shipped.hpp"
-#include "verbcheck/model/profiles/writer.hpp"
 
 namespace verbcheck::fuzz {
 namespace {

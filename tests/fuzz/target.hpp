@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "verbcheck/files/input_error.hpp"
+#include "files/input_error.hpp"
 
 namespace verbcheck::fuzz {
 

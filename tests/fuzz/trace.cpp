@@ -1,11 +1,11 @@
 // A trace, with the replay of its moves, which the device model must refuse or follow.
-#include "verbcheck/report/trace.hpp"
+#include "report/trace.hpp"
 
+#include "files/json.hpp"
 #include "fuzz/own_files.hpp"
+#include "model/check/search.hpp"
+#include "model/profiles/catalog.hpp"
 #include "support/scratch.hpp"
-#include "verbcheck/files/json.hpp"
-#include "verbcheck/model/check/search.hpp"
-#include "verbcheck/model/profiles/catalog.hpp"
 
 namespace verbcheck::fuzz {
 namespace {

@@ -1,5 +1,5 @@
 // Any YAML, whether or not it is a scenario.
-#include "verbcheck/files/yaml.hpp"
+#include "files/yaml.hpp"
 
 #include "fuzz/own_files.hpp"
 

@@ -3,9 +3,9 @@
 
 #include <atomic>
 
+#include "harness/scenario.hpp"
+#include "real/runner.hpp"
 #include "support/allocations.hpp"
-#include "verbcheck/harness/scenario.hpp"
-#include "verbcheck/real/runner.hpp"
 
 using namespace verbcheck;
 

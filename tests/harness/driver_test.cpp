@@ -1,8 +1,8 @@
 // A run on verbs steps its threads with Program::drive, and the checker with `next` and `resume`.
 #include <random>
 
+#include "files/paths.hpp"
 #include "support.hpp"
-#include "verbcheck/files/paths.hpp"
 
 namespace verbcheck::tests {
 namespace {

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <random>
 
+#include "files/paths.hpp"
 #include "support.hpp"
 #include "support/allocations.hpp"
-#include "verbcheck/files/paths.hpp"
 
 namespace verbcheck::tests {
 namespace {

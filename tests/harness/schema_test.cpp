@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <set>
 
+#include "files/paths.hpp"
+#include "files/yaml.hpp"
 #include "support.hpp"
 #include "support/scratch.hpp"
-#include "verbcheck/files/paths.hpp"
-#include "verbcheck/files/yaml.hpp"
 
 namespace verbcheck::tests {
 namespace {

@@ -6,8 +6,8 @@
 #include <deque>
 #include <map>
 
+#include "harness/scenario.hpp"
 #include "support/messages.hpp"
-#include "verbcheck/harness/scenario.hpp"
 
 namespace verbcheck::tests {
 

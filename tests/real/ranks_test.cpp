@@ -5,13 +5,13 @@
 #include <future>
 #include <random>
 
+#include "files/input_error.hpp"
+#include "real/launcher.hpp"
+#include "real/ranks/invitation.hpp"
+#include "real/ranks/secrets.hpp"
+#include "real/ranks/side_channel.hpp"
 #include "support/messages.hpp"
 #include "support/scratch.hpp"
-#include "verbcheck/files/input_error.hpp"
-#include "verbcheck/real/launcher.hpp"
-#include "verbcheck/real/ranks/invitation.hpp"
-#include "verbcheck/real/ranks/secrets.hpp"
-#include "verbcheck/real/ranks/side_channel.hpp"
 
 using namespace verbcheck;
 using namespace verbcheck::real;

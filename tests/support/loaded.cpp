@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "verbcheck/model/profiles/catalog.hpp"
+#include "model/profiles/catalog.hpp"
 
 namespace verbcheck::test {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "verbcheck/harness/scenario.hpp"
-#include "verbcheck/model/check/search.hpp"
+#include "harness/scenario.hpp"
+#include "model/check/search.hpp"
 
 namespace verbcheck::test {
 

@@ -3,7 +3,7 @@
 #include <boost/test/unit_test.hpp>
 
 #include "support/messages.hpp"
-#include "verbcheck/testing/system.hpp"
+#include "testing/system.hpp"
 
 namespace verbcheck::tests {
 

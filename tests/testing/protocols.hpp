@@ -1,7 +1,7 @@
 // Two protocols of scenarios/protocols, written in C++.
 #pragma once
 
-#include "verbcheck/testing/system.hpp"
+#include "testing/system.hpp"
 
 namespace verbcheck::tests {
 

@@ -5,11 +5,11 @@
 
 #include <random>
 
+#include "harness/scenario.hpp"
+#include "model/check/search.hpp"
+#include "model/fabric/simulation.hpp"
+#include "model/profiles/catalog.hpp"
 #include "testing/pair.hpp"
-#include "verbcheck/harness/scenario.hpp"
-#include "verbcheck/model/check/search.hpp"
-#include "verbcheck/model/fabric/simulation.hpp"
-#include "verbcheck/model/profiles/catalog.hpp"
 
 namespace verbcheck::tests {
 namespace {

@@ -1,7 +1,7 @@
 // The lines under a violation's headline: the values involved, and why they were so.
 #include <fmt/core.h>
 
-#include "verbcheck/model/check/narration/narrator.hpp"
+#include "model/check/narration/narrator.hpp"
 
 namespace verbcheck::model {
 namespace {

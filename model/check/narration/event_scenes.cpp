@@ -1,7 +1,7 @@
 // What NICs and store queues do. Events that every request has and nobody can see are left out.
 #include <fmt/core.h>
 
-#include "verbcheck/model/check/narration/narrator.hpp"
+#include "model/check/narration/narrator.hpp"
 
 namespace verbcheck::model {
 

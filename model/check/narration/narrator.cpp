@@ -1,4 +1,4 @@
-#include "verbcheck/model/check/narration/narrator.hpp"
+#include "model/check/narration/narrator.hpp"
 
 #include <fmt/core.h>
 

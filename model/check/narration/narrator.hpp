@@ -3,8 +3,8 @@
 #include <deque>
 #include <map>
 
-#include "verbcheck/model/check/narration/phrases.hpp"
-#include "verbcheck/model/check/story.hpp"
+#include "model/check/narration/phrases.hpp"
+#include "model/check/story.hpp"
 
 namespace verbcheck::model {
 

@@ -1,8 +1,8 @@
-#include "verbcheck/model/check/narration/phrases.hpp"
+#include "model/check/narration/phrases.hpp"
 
 #include <fmt/core.h>
 
-#include "verbcheck/files/quantity.hpp"
+#include "files/quantity.hpp"
 
 namespace verbcheck::model {
 

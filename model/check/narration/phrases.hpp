@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "verbcheck/model/host/execution.hpp"
+#include "model/host/execution.hpp"
 
 namespace verbcheck::model {
 

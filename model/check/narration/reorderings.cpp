@@ -1,8 +1,8 @@
 // Where a CPU does things out of their order: a note on the scene, and the rule under the headline.
 #include <fmt/core.h>
 
-#include "verbcheck/model/check/narration/narrator.hpp"
-#include "verbcheck/model/host/cpu_step.hpp"
+#include "model/check/narration/narrator.hpp"
+#include "model/host/cpu_step.hpp"
 
 namespace verbcheck::model {
 

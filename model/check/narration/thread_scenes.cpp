@@ -2,7 +2,7 @@
 // execution.
 #include <fmt/core.h>
 
-#include "verbcheck/model/check/narration/narrator.hpp"
+#include "model/check/narration/narrator.hpp"
 
 namespace verbcheck::model {
 

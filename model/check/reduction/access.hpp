@@ -6,7 +6,7 @@
 #include <bit>
 #include <utility>
 
-#include "verbcheck/model/host/execution.hpp"
+#include "model/host/execution.hpp"
 
 namespace verbcheck::model {
 

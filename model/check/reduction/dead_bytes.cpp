@@ -1,4 +1,4 @@
-#include "verbcheck/model/check/reduction/dead_bytes.hpp"
+#include "model/check/reduction/dead_bytes.hpp"
 
 namespace verbcheck::model {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verbcheck/model/check/reduction/future_analysis.hpp"
+#include "model/check/reduction/future_analysis.hpp"
 
 namespace verbcheck::model {
 

@@ -1,5 +1,5 @@
 // What the events of NICs and store queues conflict with. Each function returns false for "everything".
-#include "verbcheck/model/check/reduction/footprint.hpp"
+#include "model/check/reduction/footprint.hpp"
 
 namespace verbcheck::model {
 namespace {

@@ -1,4 +1,4 @@
-#include "verbcheck/model/check/reduction/footprint.hpp"
+#include "model/check/reduction/footprint.hpp"
 
 namespace verbcheck::model {
 

@@ -1,9 +1,9 @@
 // What each move conflicts with. A new operation or event does not compile until it says so here.
 #pragma once
 
-#include "verbcheck/model/check/enabled_moves.hpp"
-#include "verbcheck/model/check/reduction/access.hpp"
-#include "verbcheck/model/check/reduction/held.hpp"
+#include "model/check/enabled_moves.hpp"
+#include "model/check/reduction/access.hpp"
+#include "model/check/reduction/held.hpp"
 
 namespace verbcheck::model {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/model/check/reduction/future.hpp"
+#include "model/check/reduction/future.hpp"
 
 namespace verbcheck::model {
 namespace {

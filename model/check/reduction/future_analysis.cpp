@@ -1,4 +1,4 @@
-#include "verbcheck/model/check/reduction/future_analysis.hpp"
+#include "model/check/reduction/future_analysis.hpp"
 
 namespace verbcheck::model {
 namespace {

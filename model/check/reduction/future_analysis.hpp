@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verbcheck/model/check/reduction/thread_future.hpp"
+#include "model/check/reduction/thread_future.hpp"
 
 namespace verbcheck::model {
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "verbcheck/model/host/move.hpp"
+#include "model/host/move.hpp"
 
 namespace verbcheck::model {
 

@@ -1,5 +1,5 @@
 // The bytes that the NICs may read and write.
-#include "verbcheck/model/check/reduction/nic_future.hpp"
+#include "model/check/reduction/nic_future.hpp"
 
 namespace verbcheck::model {
 namespace {

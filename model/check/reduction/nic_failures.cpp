@@ -1,6 +1,6 @@
 // Which requests may fail or be cancelled, and what follows. Where errors are not allowed, a failure ends the
 // execution, so only its conflicts are entered.
-#include "verbcheck/model/check/reduction/nic_future.hpp"
+#include "model/check/reduction/nic_future.hpp"
 
 namespace verbcheck::model {
 

@@ -1,5 +1,5 @@
 // How far each request can get.
-#include "verbcheck/model/check/reduction/nic_future.hpp"
+#include "model/check/reduction/nic_future.hpp"
 
 #include <utility>
 

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "verbcheck/model/check/reduction/future.hpp"
+#include "model/check/reduction/future.hpp"
 
 namespace verbcheck::model {
 

@@ -1,5 +1,5 @@
 // Which messages may take receives, where they land, and what they complete with.
-#include "verbcheck/model/check/reduction/nic_future.hpp"
+#include "model/check/reduction/nic_future.hpp"
 
 namespace verbcheck::model {
 

@@ -1,4 +1,4 @@
-#include "verbcheck/model/check/reduction/reducer.hpp"
+#include "model/check/reduction/reducer.hpp"
 
 namespace verbcheck::model {
 namespace {

@@ -2,7 +2,7 @@
 // does. The argument for its soundness is in docs/checker.md.
 #pragma once
 
-#include "verbcheck/model/check/reduction/future_analysis.hpp"
+#include "model/check/reduction/future_analysis.hpp"
 
 namespace verbcheck::model {
 

@@ -1,5 +1,5 @@
 // What the operations of threads conflict with. Each handler returns false for "everything".
-#include "verbcheck/model/check/reduction/footprint.hpp"
+#include "model/check/reduction/footprint.hpp"
 
 namespace verbcheck::model {
 namespace {

@@ -1,4 +1,4 @@
-#include "verbcheck/model/check/reduction/symmetry.hpp"
+#include "model/check/reduction/symmetry.hpp"
 
 namespace verbcheck::model {
 namespace {

@@ -1,4 +1,4 @@
-#include "verbcheck/model/check/reduction/thread_future.hpp"
+#include "model/check/reduction/thread_future.hpp"
 
 namespace verbcheck::model {
 namespace {

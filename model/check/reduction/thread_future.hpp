@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verbcheck/model/check/reduction/nic_future.hpp"
+#include "model/check/reduction/nic_future.hpp"
 
 namespace verbcheck::model {
 

@@ -1,6 +1,6 @@
 // What each operation of a thread adds to the future, and the replies that it may get. A new operation does
 // not compile until it has a handler here.
-#include "verbcheck/model/check/reduction/thread_future.hpp"
+#include "model/check/reduction/thread_future.hpp"
 
 namespace verbcheck::model {
 namespace {

@@ -1,4 +1,4 @@
-#include "verbcheck/model/check/reduction/unseen_stores.hpp"
+#include "model/check/reduction/unseen_stores.hpp"
 
 #include <utility>
 

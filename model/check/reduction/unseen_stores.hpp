@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verbcheck/model/check/reduction/footprint.hpp"
+#include "model/check/reduction/footprint.hpp"
 
 namespace verbcheck::model {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "verbcheck/model/device/split_mix.hpp"
-#include "verbcheck/model/fabric/network/topology.hpp"
+#include "model/device/split_mix.hpp"
+#include "model/fabric/network/topology.hpp"
 
 namespace verbcheck::model::fabric {
 namespace {

@@ -1,4 +1,4 @@
-#include "verbcheck/model/fabric/network/topology.hpp"
+#include "model/fabric/network/topology.hpp"
 
 namespace verbcheck::model::fabric {
 namespace {

@@ -1,8 +1,8 @@
 // The ways between the ports of a network, under its routing, and what their links are called.
 #pragma once
 
-#include "verbcheck/model/simgrid/platform.hpp"
-#include "verbcheck/transport/layout.hpp"
+#include "model/simgrid/platform.hpp"
+#include "transport/layout.hpp"
 
 namespace verbcheck::model::fabric {
 

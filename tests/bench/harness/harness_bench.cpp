@@ -6,8 +6,8 @@
 #include <ctime>
 #include <functional>
 
-#include "verbcheck/harness/scenario.hpp"
-#include "verbcheck/transport/transport.hpp"
+#include "harness/scenario.hpp"
+#include "transport/transport.hpp"
 
 namespace verbcheck {
 namespace {

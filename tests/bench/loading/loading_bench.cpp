@@ -8,10 +8,10 @@
 #include <array>
 #include <ctime>
 
+#include "analysis/reader.hpp"
+#include "files/escape.hpp"
+#include "harness/scenario.hpp"
 #include "support/scratch.hpp"
-#include "verbcheck/analysis/reader.hpp"
-#include "verbcheck/files/escape.hpp"
-#include "verbcheck/harness/scenario.hpp"
 
 namespace verbcheck {
 namespace {

@@ -2,8 +2,8 @@
 #include <boost/test/unit_test.hpp>
 #include <fmt/core.h>
 
+#include "model/check/story.hpp"
 #include "support/loaded.hpp"
-#include "verbcheck/model/check/story.hpp"
 
 namespace verbcheck::test {
 namespace {

@@ -6,10 +6,10 @@
 #include <unordered_map>
 #include <utility>
 
+#include "model/check/expander.hpp"
 #include "support/generator.hpp"
 #include "support/loaded.hpp"
 #include "support/sample_size.hpp"
-#include "verbcheck/model/check/expander.hpp"
 
 namespace verbcheck::test {
 namespace {

@@ -1,11 +1,11 @@
 #include <boost/test/unit_test.hpp>
 
+#include "model/check/portability.hpp"
+#include "model/check/remedies.hpp"
+#include "model/check/story.hpp"
 #include "support/generator.hpp"
 #include "support/loaded.hpp"
 #include "support/sample_size.hpp"
-#include "verbcheck/model/check/portability.hpp"
-#include "verbcheck/model/check/remedies.hpp"
-#include "verbcheck/model/check/story.hpp"
 
 namespace verbcheck::test {
 namespace {

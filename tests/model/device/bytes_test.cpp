@@ -1,12 +1,12 @@
-#include "verbcheck/model/device/bytes.hpp"
+#include "model/device/bytes.hpp"
 
 #include <boost/test/unit_test.hpp>
 
 #include <cstring>
 #include <random>
 
-#include "verbcheck/model/device/ring.hpp"
-#include "verbcheck/model/device/span_set.hpp"
+#include "model/device/ring.hpp"
+#include "model/device/span_set.hpp"
 
 namespace verbcheck::model {
 namespace {

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "support/loaded.hpp"
-#include "verbcheck/transport/support.hpp"
+#include "transport/support.hpp"
 
 namespace verbcheck::test {
 namespace {

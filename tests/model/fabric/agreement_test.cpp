@@ -1,11 +1,11 @@
 // A timed run is one of the executions that the search explores.
 #include <random>
 
+#include "model/check/story.hpp"
 #include "support/generator.hpp"
 #include "support/loaded.hpp"
 #include "support/sample_size.hpp"
 #include "timed.hpp"
-#include "verbcheck/model/check/story.hpp"
 
 namespace verbcheck::tests {
 namespace {

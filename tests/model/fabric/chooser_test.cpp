@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "verbcheck/model/fabric/shrinker.hpp"
+#include "model/fabric/shrinker.hpp"
 
 namespace verbcheck::tests {
 namespace {

@@ -1,6 +1,6 @@
 // Faults and disorder in timed runs.
+#include "model/check/story.hpp"
 #include "timed.hpp"
-#include "verbcheck/model/check/story.hpp"
 
 namespace verbcheck::tests {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <set>
 
+#include "files/input_error.hpp"
+#include "model/fabric/network/topology.hpp"
 #include "timed.hpp"
-#include "verbcheck/files/input_error.hpp"
-#include "verbcheck/model/fabric/network/topology.hpp"
 
 namespace verbcheck::tests {
 namespace {

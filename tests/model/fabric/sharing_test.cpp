@@ -8,10 +8,10 @@
 
 #include <random>
 
+#include "model/fabric/max_min.hpp"
+#include "model/simgrid/platform.hpp"
 #include "support/scratch.hpp"
 #include "timed.hpp"
-#include "verbcheck/model/fabric/max_min.hpp"
-#include "verbcheck/model/simgrid/platform.hpp"
 
 namespace verbcheck::tests {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <boost/test/unit_test.hpp>
 
-#include "verbcheck/harness/scenario.hpp"
-#include "verbcheck/model/fabric/simulation.hpp"
+#include "harness/scenario.hpp"
+#include "model/fabric/simulation.hpp"
 
 namespace verbcheck::tests {
 

@@ -1,6 +1,6 @@
 // Threads that wait, spin or share a core, and requests that are refused.
+#include "model/check/story.hpp"
 #include "timed.hpp"
-#include "verbcheck/model/check/story.hpp"
 
 namespace verbcheck::tests {
 namespace {

@@ -2,9 +2,9 @@
 #include <boost/test/unit_test.hpp>
 #include <fmt/core.h>
 
+#include "model/check/story.hpp"
+#include "report/trace.hpp"
 #include "support/loaded.hpp"
-#include "verbcheck/model/check/story.hpp"
-#include "verbcheck/report/trace.hpp"
 
 namespace verbcheck::test {
 namespace {

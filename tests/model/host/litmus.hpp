@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "verbcheck/transport/program.hpp"
+#include "transport/program.hpp"
 
 namespace verbcheck::test {
 

@@ -2,12 +2,12 @@
 
 #include <random>
 
+#include "files/text.hpp"
+#include "model/profiles/catalog.hpp"
+#include "model/profiles/reader.hpp"
+#include "model/profiles/settings.hpp"
+#include "model/profiles/writer.hpp"
 #include "support/messages.hpp"
-#include "verbcheck/files/text.hpp"
-#include "verbcheck/model/profiles/catalog.hpp"
-#include "verbcheck/model/profiles/reader.hpp"
-#include "verbcheck/model/profiles/settings.hpp"
-#include "verbcheck/model/profiles/writer.hpp"
 
 namespace verbcheck::model {
 namespace {

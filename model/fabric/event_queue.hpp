@@ -7,7 +7,7 @@
 #include <limits>
 #include <vector>
 
-#include "verbcheck/model/device/ring.hpp"
+#include "model/device/ring.hpp"
 
 namespace verbcheck::model::fabric {
 
@@ -18,34 +18,34 @@ constexpr double rate_of(double gigabits_per_second) {
   return gigabits_per_second > 0 ? gigabits_per_second / 8 : never;
 }
 
-class Sleeper;
+class AlarmHandler;
 
-// The three numbers mean what the sleeper likes.
+// The three numbers mean what the handler likes.
 struct Alarm {
-  Sleeper* sleeper = nullptr;
+  AlarmHandler* handler = nullptr;
   std::uint32_t step = 0;
   std::uint32_t owner = 0;
   std::uint64_t item = 0;
 };
 
-class Sleeper {
+class AlarmHandler {
  public:
-  Sleeper(const Sleeper&) = delete;
-  Sleeper& operator=(const Sleeper&) = delete;
+  AlarmHandler(const AlarmHandler&) = delete;
+  AlarmHandler& operator=(const AlarmHandler&) = delete;
 
-  virtual void ring(const Alarm& alarm) = 0;
+  virtual void on_alarm(const Alarm& alarm) = 0;
 
  protected:
-  Sleeper() = default;
-  ~Sleeper() = default;
+  AlarmHandler() = default;
+  ~AlarmHandler() = default;
 };
 
 // Most alarms are set with one of a few short delays, and those of one delay come in the order of their
-// times. So they are kept in a few sorted queues, and only the rest in a heap. Alarms for one time ring in an
+// times. So they are kept in a few sorted queues, and only the rest in a heap. Alarms for one time run in an
 // order that depends only on how they were set.
-class Agenda {
+class EventQueue {
  public:
-  Agenda() { first_times_.fill(no_time); }
+  EventQueue() { first_times_.fill(no_time); }
 
   double now() const { return now_; }
   bool empty() const { return next_time_ == no_time; }
@@ -53,7 +53,7 @@ class Agenda {
 
   void at(double time, const Alarm& alarm);
   void after(double delay, const Alarm& alarm) { at(now_ + delay, alarm); }
-  void ring_next();
+  void run_next();
   // Nothing may be due before then.
   void skip_to(double time) { now_ = time; }
 

@@ -1,6 +1,6 @@
-#include "verbcheck/model/fabric/tariff.hpp"
+#include "model/fabric/cpu_costs.hpp"
 
-#include "verbcheck/model/fabric/post_costs.hpp"
+#include "model/fabric/post_costs.hpp"
 
 namespace verbcheck::model::fabric {
 namespace {
@@ -15,17 +15,21 @@ bool is_any(const Operation& operation) {
 
 }  // namespace
 
-class Tariff::Pricer {
+class CpuCosts::Pricer {
  public:
-  Pricer(Tariff& tariff, ThreadId thread, const Reply& reply)
-      : tariff_(tariff), world_(tariff.world_), costs_(world_.costs), thread_(thread), reply_(reply) {}
+  Pricer(CpuCosts& cpu_costs, ThreadId thread, const Reply& reply)
+      : cpu_costs_(cpu_costs),
+        world_(cpu_costs.world_),
+        costs_(world_.costs),
+        thread_(thread),
+        reply_(reply) {}
 
   Price operator()(const op::PostSend& post) { return post_all(post.qp, {&post.request, 1}); }
   Price operator()(const op::PostChain& post) { return post_all(post.qp, post.requests); }
   Price operator()(const op::PostReceive& post) { return taking(posting_time(post.request, costs_)); }
 
   Price operator()(const op::Poll&) {
-    return taking(reply_.value == 0 ? 0 : costs_.poll + tariff_.far_from(thread_, reply_.completion.qp));
+    return taking(reply_.value == 0 ? 0 : costs_.poll + cpu_costs_.far_from(thread_, reply_.completion.qp));
   }
   Price operator()(const op::Arm&) { return {costs_.arm}; }
   Price operator()(const op::TakeCqEvent&) { return taking(costs_.poll); }
@@ -73,13 +77,13 @@ class Tariff::Pricer {
     return reply_.value != 0 ? Price{cost} : Price{.idling = costs_.empty_poll};
   }
   Price set_up(std::string_view activity, double time) {
-    return {.idling = tariff_.set_up(thread_, activity, time)};
+    return {.idling = cpu_costs_.set_up(thread_, activity, time)};
   }
   Price managing_queue() { return set_up("managing queues", costs_.create_queue); }
 
   Price post_all(QpId qp, std::span<const SendRequest> requests) {
     if (reply_.value == 0) return taking(0);
-    Price price{costs_.doorbell + tariff_.far_from(thread_, qp), tariff_.first_use(thread_, qp)};
+    Price price{costs_.doorbell + cpu_costs_.far_from(thread_, qp), cpu_costs_.first_use(thread_, qp)};
     for (const SendRequest& request : requests.first(reply_.value))
       price.work += posting_time(request, costs_);
     return price;
@@ -100,8 +104,8 @@ class Tariff::Pricer {
     const bool stores_window = to && !target;
     Price price{.work = base + (loads_window ? 2 * costs_.window_latency : 0),
                 .store_delay = stores_window ? costs_.window_latency : 0};
-    if (source && tariff_.threads_[index_of(thread_)].may_be_far) {
-      price.work += tariff_.far_from(thread_, world_.wiring.socket_of(node(), *source));
+    if (source && cpu_costs_.threads_[index_of(thread_)].may_be_far) {
+      price.work += cpu_costs_.far_from(thread_, world_.wiring.socket_of(node(), *source));
     }
 
     if (source && target && world_.wiring.has_nvlink(node(), *source, *target))
@@ -112,7 +116,7 @@ class Tariff::Pricer {
     const ByteCount size = reply_.bytes_done;
     // A comparison may be part of a spin, which must be able to make a pass in one instant.
     if (to && size > (kind == Access::cached ? largest_quick_access : word_size)) {
-      price.path = world_.wiring.copy_path(thread_, source, target, kind, tariff_.account_of(thread_));
+      price.path = world_.wiring.copy_path(thread_, source, target, kind, cpu_costs_.account_of(thread_));
       price.bulk = size;
     } else if (size > word_size || kind != Access::cached) {
       price.work += static_cast<double>(size) / rate_of(bandwidth_of(kind, costs_));
@@ -120,16 +124,16 @@ class Tariff::Pricer {
     return price;
   }
 
-  NodeId node() const { return tariff_.threads_[index_of(thread_)].node; }
+  NodeId node() const { return cpu_costs_.threads_[index_of(thread_)].node; }
 
-  Tariff& tariff_;
+  CpuCosts& cpu_costs_;
   ProgramWorld& world_;
   const Costs& costs_;
   ThreadId thread_;
   const Reply& reply_;
 };
 
-Tariff::Tariff(ProgramWorld& world) : world_(world), start_times_(world.layout.nodes.size()) {
+CpuCosts::CpuCosts(ProgramWorld& world) : world_(world), start_times_(world.layout.nodes.size()) {
   for (const ThreadInfo& info : world.layout.threads) {
     const NodeHardware& hardware = world.layout.nodes[index_of(info.node)].hardware;
     const ThreadPlacement& placement = info.placement;
@@ -143,7 +147,7 @@ Tariff::Tariff(ProgramWorld& world) : world_(world), start_times_(world.layout.n
   }
 }
 
-Price Tariff::price(ThreadId thread, const Operation& operation, const Reply& reply) {
+Price CpuCosts::price(ThreadId thread, const Operation& operation, const Reply& reply) {
   Pricer pricer(*this, thread, reply);
   const auto* poll = std::get_if<op::Poll>(&operation);
   Price price = poll != nullptr ? pricer(*poll) : std::visit(pricer, operation);
@@ -151,30 +155,30 @@ Price Tariff::price(ThreadId thread, const Operation& operation, const Reply& re
   return price;
 }
 
-double Tariff::waking_time(const Operation& operation) const {
+double CpuCosts::waking_time(const Operation& operation) const {
   if (is_any<op::TakeCqEvent, op::TakeAsyncEvent>(operation)) return world_.costs.wake_up;
   return is_any<op::WaitSignal, op::LeaveBarrier>(operation) ? world_.costs.side_channel : 0;
 }
 
-double Tariff::start_time(ThreadId thread) {
+double CpuCosts::start_time(ThreadId thread) {
   return set_up(thread, "connecting", start_times_[index_of(threads_[index_of(thread)].node)]);
 }
 
 // A thread that is not pinned is on each socket for the same share of the time.
-double Tariff::far_from(ThreadId thread, std::uint32_t socket) const {
+double CpuCosts::far_from(ThreadId thread, std::uint32_t socket) const {
   const ThreadInfo& info = world_.layout.threads[index_of(thread)];
   if (info.placement.pinned) return info.placement.socket == socket ? 0 : world_.costs.remote_socket;
   return world_.costs.remote_socket *
          (1 - 1.0 / world_.layout.nodes[index_of(info.node)].hardware.socket_count);
 }
 
-double Tariff::far_from(ThreadId thread, QpId qp) const {
+double CpuCosts::far_from(ThreadId thread, QpId qp) const {
   if (!threads_[index_of(thread)].may_be_far) return 0;
   const QueuePair& pair = world_.device().qps()[index_of(qp)];
   return far_from(thread, world_.wiring.socket_of_nic(pair.node, pair.spec.nic));
 }
 
-double Tariff::set_up(ThreadId thread, std::string_view activity, double time) {
+double CpuCosts::set_up(ThreadId thread, std::string_view activity, double time) {
   if (time == 0) return 0;
   const auto [entry, is_new] = set_up_accounts_.try_emplace({thread, activity});
   if (is_new) {
@@ -186,7 +190,7 @@ double Tariff::set_up(ThreadId thread, std::string_view activity, double time) {
 }
 
 // The first post at either end makes the connection, and any post meanwhile waits for that.
-double Tariff::first_use(ThreadId thread, QpId qp) {
+double CpuCosts::first_use(ThreadId thread, QpId qp) {
   const QueuePair& pair = world_.device().qps()[index_of(qp)];
   if (pair.spec.establish != Establish::on_first_use) return 0;
   const double ready = connected_at_.try_emplace(qp, world_.now() + world_.costs.connect).first->second;

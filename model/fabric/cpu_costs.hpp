@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "verbcheck/model/fabric/program_world.hpp"
+#include "model/fabric/program_world.hpp"
 
 namespace verbcheck::model::fabric {
 
@@ -18,9 +18,9 @@ struct Price {
   double time() const { return work + idling; }
 };
 
-class Tariff {
+class CpuCosts {
  public:
-  explicit Tariff(ProgramWorld& world);
+  explicit CpuCosts(ProgramWorld& world);
 
   // For an operation that has just been performed.
   Price price(ThreadId thread, const Operation& operation, const Reply& reply);

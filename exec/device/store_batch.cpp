@@ -1,4 +1,4 @@
-#include "verbcheck/exec/device/store_queue.hpp"
+#include "exec/device/store_batch.hpp"
 
 #include <climits>
 #include <cstring>
@@ -11,12 +11,12 @@ static_assert(1 + 2 * max_waiting_stores <= IOV_MAX);
 
 }  // namespace
 
-std::array<std::span<const std::byte>, 2> StoreQueue::Waiting::pieces() const {
+std::array<std::span<const std::byte>, 2> StoreBatch::Waiting::pieces() const {
   const ByteCount last_word = std::min<ByteCount>(bytes.size(), (address + bytes.size() - 1) % word_size + 1);
   return {bytes.first(bytes.size() - last_word), bytes.last(last_word)};
 }
 
-void StoreQueue::add(const AddressSpace& space, std::uint64_t address, std::span<const std::byte> bytes,
+void StoreBatch::add(const AddressSpace& space, std::uint64_t address, std::span<const std::byte> bytes,
                      Caller poster) {
   if (&space != space_) flush();
   space_ = &space;
@@ -31,7 +31,7 @@ void StoreQueue::add(const AddressSpace& space, std::uint64_t address, std::span
   if (!can_wait) flush();
 }
 
-void StoreQueue::flush() {
+void StoreBatch::flush() {
   if (waiting_.empty()) return;
   store_slowly(store_quickly());
   waiting_.clear();
@@ -39,7 +39,7 @@ void StoreQueue::flush() {
   board_.stores.store(added_, std::memory_order_release);
 }
 
-ByteCount StoreQueue::store_quickly() {
+ByteCount StoreBatch::store_quickly() {
   pieces_.resize(1);
   places_.resize(1);
   std::uint64_t next_address = 0;
@@ -56,7 +56,7 @@ ByteCount StoreQueue::store_quickly() {
 }
 
 // This way needs no right to trace the process, and like a NIC it ignores mprotect.
-void StoreQueue::store_slowly(ByteCount done) {
+void StoreBatch::store_slowly(ByteCount done) {
   for (const Waiting& store : waiting_) {
     bool is_lost = false;
     for (std::span piece : store.pieces()) {
@@ -70,7 +70,7 @@ void StoreQueue::store_slowly(ByteCount done) {
   }
 }
 
-bool StoreQueue::may_have_stored(pid_t process, model::Span span, std::uint64_t since) const {
+bool StoreBatch::may_have_stored(pid_t process, model::Span span, std::uint64_t since) const {
   if (added_ - since > recent_.size()) return true;
   for (std::uint64_t number = since; number < added_; ++number) {
     const Past& store = recent_[number % recent_.size()];

@@ -1,22 +1,22 @@
 #pragma once
 
-#include "verbcheck/report/results.hpp"
-#include "verbcheck/testing/engine/memoised_program.hpp"
-#include "verbcheck/testing/result.hpp"
+#include "report/results.hpp"
+#include "testing/engine/memoised_program.hpp"
+#include "testing/result.hpp"
 
 namespace verbcheck::testing::engine {
 
 // A system on one profile. It puts what a backend has found into words, and into a Result.
-class Trial {
+class Reporter {
  public:
   // Throws UsageError if there is no such profile, or it lacks what the system needs.
-  Trial(const Plan& plan, const std::string& profile, Guarantees assume, Guarantees without);
-  Trial(const Trial&) = delete;
+  Reporter(const Plan& plan, const std::string& profile, Guarantees assume, Guarantees without);
+  Reporter(const Reporter&) = delete;
 
   const Plan& plan() const { return plan_; }
   const model::Profile& profile() const { return subject_.profile; }
 
-  // The failure that VERBCHECK_REPLAY asks for, if it is of this trial and still happens.
+  // The failure that VERBCHECK_REPLAY asks for, if it is of this system and profile, and still happens.
   std::optional<Result> replay();
 
   Result result_of(MemoisedProgram& program, const model::SearchResult& search);

@@ -3,16 +3,16 @@
 
 #include <memory>
 
-#include "verbcheck/real/node/node.hpp"
+#include "real/node/node.hpp"
 
 namespace verbcheck::real {
 
-class Machine {
+class LocalNodes {
  public:
   // Opens the devices. Throws Unsupported for what they cannot do.
-  Machine(const Layout& layout, const RunOptions& options);
+  LocalNodes(const Layout& layout, const RunOptions& options);
   // The team's thread uses the other members.
-  ~Machine() { team_.leave({}); }
+  ~LocalNodes() { team_.leave({}); }
 
   const Layout& layout() const { return layout_; }
   const RunOptions& options() const { return options_; }

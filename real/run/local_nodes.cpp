@@ -1,4 +1,4 @@
-#include "verbcheck/real/run/machine.hpp"
+#include "real/run/local_nodes.hpp"
 
 #include <fmt/core.h>
 #include <sched.h>
@@ -6,8 +6,8 @@
 
 #include <set>
 
-#include "verbcheck/files/quantity.hpp"
-#include "verbcheck/real/unsupported.hpp"
+#include "files/quantity.hpp"
+#include "real/unsupported.hpp"
 
 namespace verbcheck::real {
 namespace {
@@ -22,7 +22,7 @@ void allow_all_descriptors() {
 
 }  // namespace
 
-Machine::Machine(const Layout& layout, const RunOptions& options)
+LocalNodes::LocalNodes(const Layout& layout, const RunOptions& options)
     : layout_(layout),
       options_(options),
       team_(options.ranks),
@@ -47,7 +47,7 @@ Machine::Machine(const Layout& layout, const RunOptions& options)
   open_devices();
 }
 
-void Machine::open_devices() {
+void LocalNodes::open_devices() {
   const std::vector<Port> ports = find_ports(options_.devices);
   const bool named = !options_.devices.names.empty();
   std::set<std::string> checked;
@@ -71,7 +71,7 @@ void Machine::open_devices() {
 }
 
 // Threads that name the same core of a node get the same CPU.
-void Machine::place_threads() {
+void LocalNodes::place_threads() {
   cpu_set_t allowed;
   sched_getaffinity(0, sizeof allowed, &allowed);
   crowded_ = own_threads_.size() > static_cast<std::size_t>(CPU_COUNT(&allowed));
@@ -99,25 +99,25 @@ void Machine::place_threads() {
   crowded_ = own_threads_.size() > used.size();
 }
 
-std::optional<std::uint32_t> Machine::cpu_of(ThreadId thread) const {
+std::optional<std::uint32_t> LocalNodes::cpu_of(ThreadId thread) const {
   const auto pinned = cpus_.find(thread);
   return pinned == cpus_.end() ? std::nullopt : std::optional(pinned->second);
 }
 
-void Machine::meet_ranks() {
+void LocalNodes::meet_ranks() {
   team_.assemble(options_.interrupted, [this](const Envelope& envelope) {
     return directory_.handle(envelope.message) || side_.handle(envelope);
   });
 }
 
-std::optional<Finding> Machine::prepare(bool reuse) {
+std::optional<Finding> LocalNodes::prepare(bool reuse) {
   side_.clear();
   if (!reuse) return set_up();
   for (const NodeId id : own_nodes_) node(id).rewind();
   return std::nullopt;
 }
 
-std::optional<Finding> Machine::set_up() {
+std::optional<Finding> LocalNodes::set_up() {
   for (const NodeId id : own_nodes_) {
     nodes_[index_of(id)].reset();
     nodes_[index_of(id)] =

@@ -2,15 +2,15 @@
 // keep their order. Whoever lets a process learn of them in another way must flush first.
 #pragma once
 
-#include "verbcheck/exec/device/address_space.hpp"
-#include "verbcheck/exec/device/findings.hpp"
-#include "verbcheck/exec/wire/board.hpp"
+#include "exec/device/address_space.hpp"
+#include "exec/device/findings.hpp"
+#include "exec/wire/board.hpp"
 
 namespace verbcheck::exec {
 
-class StoreQueue {
+class StoreBatch {
  public:
-  explicit StoreQueue(Board& board) : board_(board) {}
+  explicit StoreBatch(Board& board) : board_(board) {}
 
   // The space must stay where it is until the next flush.
   void add(const AddressSpace& space, std::uint64_t address, std::span<const std::byte> bytes, Caller poster);

@@ -1,11 +1,11 @@
-#include "verbcheck/testing/engine/trial.hpp"
+#include "testing/engine/reporter.hpp"
 
-#include "verbcheck/model/check/remedies.hpp"
-#include "verbcheck/model/profiles/catalog.hpp"
-#include "verbcheck/testing/engine/schedule_file.hpp"
-#include "verbcheck/testing/engine/searching.hpp"
-#include "verbcheck/testing/engine/streaming_program.hpp"
-#include "verbcheck/transport/support.hpp"
+#include "model/check/remedies.hpp"
+#include "model/profiles/catalog.hpp"
+#include "testing/engine/schedule_file.hpp"
+#include "testing/engine/searching.hpp"
+#include "testing/engine/streaming_program.hpp"
+#include "transport/support.hpp"
 
 namespace verbcheck::testing::engine {
 namespace {
@@ -21,7 +21,7 @@ auto reading(Read read) {
 
 }  // namespace
 
-Trial::Trial(const Plan& plan, const std::string& profile, Guarantees assume, Guarantees without)
+Reporter::Reporter(const Plan& plan, const std::string& profile, Guarantees assume, Guarantees without)
     : plan_(plan.completed()) {
   const SourceLocation home = plan.sites->where(plan.sites->of(plan.where));
   const files::Place place{home.file, home.line};
@@ -35,7 +35,7 @@ Trial::Trial(const Plan& plan, const std::string& profile, Guarantees assume, Gu
   if (!refusals.empty()) throw UsageError(text_of(refusals));
 }
 
-std::optional<Result> Trial::replay() {
+std::optional<Result> Reporter::replay() {
   const std::optional<SavedSchedule> saved = reading([&] { return schedule_to_replay(title()); });
   if (!saved) return std::nullopt;
   MemoisedProgram program(plan_);
@@ -51,7 +51,7 @@ std::optional<Result> Trial::replay() {
   return result_with(findings, report::replay_text(subject_, story, findings, every_scene));
 }
 
-Result Trial::result_of(MemoisedProgram& program, const model::SearchResult& search) {
+Result Reporter::result_of(MemoisedProgram& program, const model::SearchResult& search) {
   program.audit();
   report::Findings findings;
   for (const auto& [violation, schedule] : search.findings.counterexamples) {
@@ -68,8 +68,8 @@ Result Trial::result_of(MemoisedProgram& program, const model::SearchResult& sea
   return result;
 }
 
-Result Trial::result_of(const RunResult& run, const std::optional<model::Schedule>& schedule,
-                        const std::string& where) {
+Result Reporter::result_of(const RunResult& run, const std::optional<model::Schedule>& schedule,
+                           const std::string& where) {
   report::Findings findings;
   if (run.violation)
     findings.push_back(schedule ? explain_timed(*run.violation, *schedule) : report::Finding{*run.violation});
@@ -83,15 +83,15 @@ Result Trial::result_of(const RunResult& run, const std::optional<model::Schedul
   return result;
 }
 
-std::string Trial::text_of(const std::vector<Remark>& remarks) const {
+std::string Reporter::text_of(const std::vector<Remark>& remarks) const {
   std::string text;
   for (const Remark& remark : remarks)
     text += (text.empty() ? "" : "\n") + report::remark_text(subject_, remark);
   return text;
 }
 
-report::Finding Trial::explain(const Program& program, const Violation& violation,
-                               const model::Schedule& schedule) const {
+report::Finding Reporter::explain(const Program& program, const Violation& violation,
+                                  const model::Schedule& schedule) const {
   const model::Story story = model::replay(program, profile().device, schedule);
   report::Finding finding{story.violation.value_or(violation), story};
   const auto search = [&](const DeviceTraits& device, const model::SearchOptions& options) {
@@ -111,7 +111,7 @@ report::Finding Trial::explain(const Program& program, const Violation& violatio
 
 // A timed run may do what a search may not, such as spin unannounced. Its violation then stands without a
 // story.
-report::Finding Trial::explain_timed(const Violation& violation, const model::Schedule& schedule) const {
+report::Finding Reporter::explain_timed(const Violation& violation, const model::Schedule& schedule) const {
   try {
     return explain(MemoisedProgram(plan_), violation, schedule);
   } catch (const UsageError& error) {
@@ -121,7 +121,7 @@ report::Finding Trial::explain_timed(const Violation& violation, const model::Sc
   }
 }
 
-Result Trial::result_with(const report::Findings& findings, std::string report) const {
+Result Reporter::result_with(const report::Findings& findings, std::string report) const {
   Result result{.report = preface_ + std::move(report)};
   for (const report::Finding& finding : findings) {
     const files::Place place = subject_.place(finding.violation.site);
@@ -131,7 +131,7 @@ Result Trial::result_with(const report::Findings& findings, std::string report) 
   return result;
 }
 
-Result::Outcome Trial::named(const Outcome& outcome) const {
+Result::Outcome Reporter::named(const Outcome& outcome) const {
   Result::Outcome values;
   for (std::size_t i = 0; i < outcome.size(); ++i) values[plan_.layout.observed[i]] = outcome[i];
   return values;

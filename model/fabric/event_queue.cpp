@@ -1,4 +1,4 @@
-#include "verbcheck/model/fabric/agenda.hpp"
+#include "model/fabric/event_queue.hpp"
 
 #include <algorithm>
 
@@ -12,7 +12,7 @@ constexpr auto rings_later = [](const auto& a, const auto& b) { return a.time > 
 
 }  // namespace
 
-inline void Agenda::note_first(std::size_t source, Time due) {
+inline void EventQueue::note_first(std::size_t source, Time due) {
   if (due >= first_times_[source]) return;
   first_times_[source] = due;
   if (due >= next_time_) return;
@@ -20,7 +20,7 @@ inline void Agenda::note_first(std::size_t source, Time due) {
   next_source_ = source;
 }
 
-void Agenda::at(double time, const Alarm& alarm) {
+void EventQueue::at(double time, const Alarm& alarm) {
   const auto due = std::bit_cast<Time>(std::max(now_, time));
   if (time >= now_ + longest_queued_delay || last_times_.back() > due) return add_to_heap(due, alarm);
 
@@ -37,23 +37,23 @@ void Agenda::at(double time, const Alarm& alarm) {
 }
 
 // Apart, so that `at` calls nothing and saves no registers.
-[[gnu::noinline]] void Agenda::add_to_full(Ring<Entry>& queue, Time due, const Alarm& alarm) {
+[[gnu::noinline]] void EventQueue::add_to_full(Ring<Entry>& queue, Time due, const Alarm& alarm) {
   queue.push_back() = {due, alarm};
 }
 
-[[gnu::noinline]] void Agenda::add_to_heap(Time due, const Alarm& alarm) {
+[[gnu::noinline]] void EventQueue::add_to_heap(Time due, const Alarm& alarm) {
   heap_.push_back({due, alarm});
   std::push_heap(heap_.begin(), heap_.end(), rings_later);
   note_first(in_heap, due);
 }
 
-[[gnu::noinline]] void Agenda::pop_heap() {
+[[gnu::noinline]] void EventQueue::pop_heap() {
   std::pop_heap(heap_.begin(), heap_.end(), rings_later);
   heap_.pop_back();
   first_times_[in_heap] = heap_.empty() ? no_time : heap_.front().time;
 }
 
-void Agenda::ring_next() {
+void EventQueue::run_next() {
   now_ = next_time();
   const std::size_t taken = next_source_;
   const Alarm alarm = (taken == in_heap ? heap_.front() : queues_[taken].front()).alarm;
@@ -75,7 +75,7 @@ void Agenda::ring_next() {
   }
   next_source_ = source;
   next_time_ = first;
-  alarm.sleeper->ring(alarm);
+  alarm.handler->on_alarm(alarm);
 }
 
 }  // namespace verbcheck::model::fabric
