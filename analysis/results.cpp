@@ -15,46 +15,40 @@ using files::Json;
 
 constexpr std::int64_t newest_format = 1;
 
-std::vector<Json> items_at(const Json& json, const std::string& key) {
-  const auto list = json.find(key);
-  return list ? list->items() : std::vector<Json>{};
+Json::array_t items_at(const Json& json, const std::string& key) {
+  return json.contains(key) ? files::list_at(json, key) : Json::array_t{};
 }
 
-std::vector<Json::Member> members_at(const Json& json, const std::string& key) {
-  const auto object = json.find(key);
-  return object ? object->members() : std::vector<Json::Member>{};
+Json members_at(const Json& json, const std::string& key) {
+  return json.contains(key) ? files::object_at(json, key) : Json::object();
 }
 
-NamedOutcome integers_in(const std::vector<Json::Member>& members) {
+NamedOutcome integers_in(const Json& object) {
+  if (!object.is_object())
+    throw files::InputError(fmt::format("expected an object, but found {}", object.type_name()));
   NamedOutcome integers;
-  for (const auto& [name, value] : members) integers[name] = value.integer();
+  for (const auto& member : object.items()) integers[member.key()] = files::integer_at(object, member.key());
   return integers;
 }
 
-std::uint64_t count_at(const Json& json, const std::string& key) {
-  const std::int64_t count = json.at(key).integer();
-  if (count < 0) throw files::InputError(fmt::format("'{}' is negative", key));
-  return count;
-}
+std::uint64_t count_at(const Json& json, const std::string& key) { return files::integer_at(json, key, 0); }
 
 Measure read_measure(const std::string& name, const Json& json) {
   return {.name = name,
           .passes = count_at(json, "passes"),
           .bytes = count_at(json, "bytes"),
           .messages = count_at(json, "messages"),
-          .time = Nanoseconds(json.at("time_ns").number()),
-          .latency_p50 = Nanoseconds(json.at("latency_p50_ns").number())};
+          .time = Nanoseconds(files::value_at<double>(json, "time_ns")),
+          .latency_p50 = Nanoseconds(files::value_at<double>(json, "latency_p50_ns"))};
 }
 
 Settings read_link(const Json& json) {
   Settings link;
-  const auto device = json.find("device");
-  if (!device) return link;
-  if (const auto mtu = device->find("mtu")) {
-    link[Setting::mtu] = parse_setting(Setting::mtu, mtu->text(), {});
-  }
-  if (const auto name = device->find("link_layer")) {
-    if (const auto layer = named<LinkLayer>(key_of(name->text()))) {
+  const Json device = members_at(json, "device");
+  if (device.contains("mtu"))
+    link[Setting::mtu] = parse_setting(Setting::mtu, files::text_at(device, "mtu"), {});
+  if (device.contains("link_layer")) {
+    if (const auto layer = named<LinkLayer>(key_of(files::text_at(device, "link_layer")))) {
       link[Setting::link_layer] = static_cast<std::int64_t>(*layer);
     }
   }
@@ -63,43 +57,43 @@ Settings read_link(const Json& json) {
 
 Result read_result(const std::string& source, const Json& json) {
   Result result{.source = source,
-                .scenario = json.at("scenario").text(),
+                .scenario = files::text_at(json, "scenario"),
                 .parameters = integers_in(members_at(json, "params")),
-                .verdict = json.at("verdict").text()};
-  if (const auto exhaustive = json.find("exhaustive")) {
+                .verdict = files::text_at(json, "verdict")};
+  if (json.contains("exhaustive")) {
     result.is_search = true;
-    result.is_exhaustive = exhaustive->boolean();
+    result.is_exhaustive = files::value_at<bool>(json, "exhaustive");
   }
-  if (const auto backend = json.find("backend")) result.on_hardware = backend->text() == "verbs";
+  if (json.contains("backend")) result.on_hardware = files::text_at(json, "backend") == "verbs";
   if (result.on_hardware) result.link = read_link(json);
   for (const Json& violation : items_at(json, "violations")) {
-    result.violation_kinds.push_back(violation.at("kind").text());
+    result.violation_kinds.push_back(files::text_at(violation, "kind"));
   }
-  for (const Json& outcome : items_at(json, "outcomes")) result.outcomes[integers_in(outcome.members())] = 0;
+  for (const Json& outcome : items_at(json, "outcomes")) result.outcomes[integers_in(outcome)] = 0;
   for (const Json& entry : items_at(json, "outcome_counts")) {
-    result.outcomes[integers_in(entry.at("outcome").members())] = count_at(entry, "count");
+    result.outcomes[integers_in(files::object_at(entry, "outcome"))] = count_at(entry, "count");
   }
-  for (const auto& [name, measure] : members_at(json, "measures")) {
+  const Json measures = members_at(json, "measures");
+  for (const auto& [name, measure] : measures.items()) {
     result.measures.push_back(read_measure(name, measure));
     for (const Json& key : items_at(measure, "undetermined")) {
-      if (key.text() == "latency_p50_ns") result.undetermined.emplace(name, Metric::latency);
-      if (key.text() == "bandwidth_gbps") result.undetermined.emplace(name, Metric::bandwidth);
-      if (key.text() == "messages_per_second") result.undetermined.emplace(name, Metric::message_rate);
+      if (key == "latency_p50_ns") result.undetermined.emplace(name, Metric::latency);
+      if (key == "bandwidth_gbps") result.undetermined.emplace(name, Metric::bandwidth);
+      if (key == "messages_per_second") result.undetermined.emplace(name, Metric::message_rate);
     }
   }
   return result;
 }
 
 std::vector<Result> read_all(const std::string& source, const Json& json) {
-  if (const std::int64_t format = json.at("format").integer(); format > newest_format) {
+  if (const std::int64_t format = files::integer_at(json, "format"); format > newest_format) {
     throw files::InputError(files::too_new("format", format, newest_format));
   }
-  if (const auto reason = json.find("cut_off");
-      reason && !json.find("scenario") && items_at(json, "results").empty())
-    throw files::InputError("this result holds nothing: " + reason->text());
-  if (const auto command = json.find("command"); command && !json.find("scenario") && !json.find("sweep")) {
-    throw files::InputError(
-        fmt::format("this is what '{}' wrote; expected a result of run or check", command->text()));
+  if (json.contains("cut_off") && !json.contains("scenario") && items_at(json, "results").empty())
+    throw files::InputError("this result holds nothing: " + files::text_at(json, "cut_off"));
+  if (json.contains("command") && !json.contains("scenario") && !json.contains("sweep")) {
+    throw files::InputError(fmt::format("this is what '{}' wrote; expected a result of run or check",
+                                        files::text_at(json, "command")));
   }
   std::vector<Result> results;
   for (const Json& point : items_at(json, "results")) results.push_back(read_result(source, point));
@@ -149,7 +143,7 @@ std::vector<Result> read_results(const files::TextFile& file) {
     end = file.text.find("}\n{", start);
     end = end == file.text.npos ? file.text.size() : end + 2;
     try {
-      const Json json = Json::parse({file.name, file.text.substr(start, end - start)});
+      const Json json = files::parse_json({file.name, file.text.substr(start, end - start)});
       std::ranges::move(read_all(file.name, json), std::back_inserter(results));
     } catch (const files::InputError& error) {
       const int line = files::place_in(file, start).line + std::max(error.place.line - 1, 0);

@@ -25,9 +25,9 @@ struct BackendRun {
   std::optional<model::Schedule> schedule;
   std::string where;  // For the headline: "rxe0 port 1". Without it, the profile is named.
   std::string text;   // Whole lines, printed after the measures.
-  files::Json facts;  // An object, whose members are added to the JSON result.
-  std::optional<std::string> bottleneck;  // Its name, for `expect` entries.
-  std::optional<model::Usage> usage;      // For a page, if one is wanted.
+  files::Json facts = files::Json::object();  // Its members are added to the JSON result.
+  std::optional<std::string> bottleneck;      // Its name, for `expect` entries.
+  std::optional<model::Usage> usage;          // For a page, if one is wanted.
   report::UndeterminedFigures undetermined;
   bool reports = true;  // False on all ranks but one: they print and write nothing.
 };

@@ -54,8 +54,8 @@ int calibrate(const Arguments& arguments) {
   if (const auto page = arguments.text(html_option)) {
     files::write_output(*page, analysis::comparison_page(calibration.comparison, {}));
   }
-  write_json(arguments, report::result_json("calibrate", report::Verdict::pass)
-                            .set_all(analysis::calibration_json(calibration)));
+  write_json(arguments, report::result_json("calibrate", report::Verdict::pass,
+                                            analysis::calibration_json(calibration)));
   return exit_status::pass;
 }
 

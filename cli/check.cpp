@@ -92,7 +92,8 @@ files::Json tell(const Arguments& arguments, const Subject& subject, const model
 // A pass on the scenario's own profile is not all that --portability asks.
 int conclude(const Arguments& arguments, files::Json json, report::Verdict verdict, bool is_all) {
   if (verdict == report::Verdict::pass && !is_all) verdict = report::Verdict::incomplete;
-  write_json(arguments, json.set("verdict", name_of(verdict)));
+  json["verdict"] = name_of(verdict);
+  write_json(arguments, json);
   return exit_status_of(verdict);
 }
 
@@ -128,12 +129,13 @@ int check(const Arguments& arguments) {
 
   on_stop([=]() mutable {
     say(arguments, "\nThe other profiles are incomplete: " + stop_reason() + ".\n");
-    return conclude(arguments, json.set("cut_off", stop_reason()), verdict, false);
+    json["cut_off"] = stop_reason();
+    return conclude(arguments, json, verdict, false);
   });
   const report::Portability portability = survey_portability(arguments, subject, options);
   line.erase();
   say(arguments, report::portability_text(subject, portability));
-  json.set("portability", report::portability_json(subject, portability));
+  json["portability"] = report::portability_json(subject, portability);
   return conclude(arguments, json, verdict, is_complete(portability));
 }
 

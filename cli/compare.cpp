@@ -119,9 +119,8 @@ int compare(const Arguments& arguments) {
   if (const auto path = arguments.text(sweeps_junit_option)) {
     files::write_output(*path, report::junit_xml(test_cases(comparison, judgement)));
   }
-  write_json(
-      arguments,
-      report::result_json("compare", verdict).set_all(analysis::comparison_json(comparison, judgement)));
+  write_json(arguments,
+             report::result_json("compare", verdict, analysis::comparison_json(comparison, judgement)));
   return exit_status_of(verdict);
 }
 

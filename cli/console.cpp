@@ -46,7 +46,7 @@ bool shows_colour(const Arguments& arguments) {
 void warn(std::string_view text) { to_standard_error("warning: " + files::printable(text) + "\n"); }
 
 void write_json(const Arguments& arguments, const files::Json& json) {
-  if (const auto path = arguments.text(json_option)) files::write_output(*path, json.dump());
+  if (const auto path = arguments.text(json_option)) files::write_output(*path, files::json_text(json));
 }
 
 ProgressLine::ProgressLine()

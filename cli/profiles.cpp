@@ -22,13 +22,12 @@ std::string listing(const Profiles& profiles) {
 }
 
 files::Json profiles_json(const Profiles& profiles) {
-  files::Json list = files::Json::list();
+  files::Json list = files::Json::array();
   for (const model::Profile& profile : profiles) {
-    list.add(
-        files::Json::object({{"name", profile.device.name},
-                             {"description", profile.description},
-                             {"guarantees", report::names_json(report::names_in(profile.device.guarantees))},
-                             {"features", report::names_json(report::names_in(profile.device.features))}}));
+    list.push_back(files::Json::object({{"name", profile.device.name},
+                                        {"description", profile.description},
+                                        {"guarantees", report::names_in(profile.device.guarantees)},
+                                        {"features", report::names_in(profile.device.features)}}));
   }
   return files::Json::object({{"format", 1}, {"command", "profiles"}, {"profiles", list}});
 }

@@ -51,7 +51,7 @@ int report_no_result(const Command& command, const Arguments& arguments) {
     if (!path || option.writes == OutputKind::none) continue;
     if (option.writes == OutputKind::result) {
       write_json(arguments,
-                 report::result_json(command.name, report::Verdict::incomplete).set("cut_off", reason));
+                 report::result_json(command.name, report::Verdict::incomplete, {{"cut_off", reason}}));
     } else if (option.writes == OutputKind::junit) {
       const std::string name(command.name);
       files::write_output(*path,

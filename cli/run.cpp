@@ -118,7 +118,9 @@ report::Findings findings_of(const RunRequest& request, const BackendRun& run) {
 files::Json run_json(const RunRequest& request, const BackendRun& run, const report::Findings& findings) {
   const report::RunFacts facts{uses_verbs(request.arguments) ? "verbs" : "sim", request.seed,
                                request.arguments.has(repeat_option)};
-  return report::run_json(request.subject, run.result, facts, findings, run.undetermined).set_all(run.facts);
+  files::Json json = report::run_json(request.subject, run.result, facts, findings, run.undetermined);
+  json.update(run.facts);
+  return json;
 }
 
 Command run_command() {

@@ -120,13 +120,13 @@ BackendRun run_sim(const RunRequest& request) {
     if (request.repeat == 1) return run;
     run.text += fmt::format("  It happened in run {}; --seed {} repeats that run.\n", run.result.runs + 1,
                             simulation.seed);
-    run.facts.set("failing_seed", simulation.seed);
+    run.facts["failing_seed"] = simulation.seed;
     return run;
   }
   run.undetermined = undetermined_in(simulation, request, std::chrono::steady_clock::now() - start);
   run.text += report::usage_text(simulation.usage, request.arguments.has(usage_option), run.undetermined);
-  run.facts.set_all(report::usage_json(simulation.usage, run.undetermined));
-  run.bottleneck = run.facts.at("bottleneck").at("name").text();
+  run.facts.update(report::usage_json(simulation.usage, run.undetermined));
+  run.bottleneck = run.facts.at("bottleneck").at("name").get<std::string>();
   if (request.arguments.has(html_option)) run.usage = std::move(simulation.usage);
   return run;
 }

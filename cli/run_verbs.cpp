@@ -108,7 +108,7 @@ files::Json facts_json(const real::Facts& facts, const real::RunOptions& options
   for (const auto& [name, value] : facts) {
     const bool of_host =
         name == "host" || name == "kernel" || name == "architecture" || name.starts_with("cpu");
-    (of_host ? host : device).set(name == "host" || name == "device" ? "name" : name, value);
+    (of_host ? host : device)[name == "host" || name == "device" ? "name" : name] = value;
   }
   return files::Json::object({{"device", device}, {"host", host}, {"ranks", options.ranks.size}});
 }

@@ -37,20 +37,20 @@ class SweepResults {
   }
 
   void add(const harness::Settings& point, const Json& run) {
-    const std::string verdict = run.at("verdict").text();
+    const std::string verdict = run.at("verdict").get<std::string>();
     if (verdict == "violation") verdict_ = report::Verdict::violation;
     if (verdict == "incomplete" && verdict_ == report::Verdict::pass) verdict_ = report::Verdict::incomplete;
     if (verdict == "violation" && first_violation_.empty()) note_violation(point, run);
 
-    const std::vector<Json::Member> measures =
-        verdict == "pass" ? run.at("measures").members() : std::vector<Json::Member>{};
-    if (measures.empty()) add_rows(point, run, "", std::nullopt);
-    for (const auto& [name, measure] : measures) add_rows(point, run, name, measure);
-    for (const Json& warning : run.at("warnings").items()) {
-      warnings_.insert(fmt::format("{}:{}: {}", warning.at("file").text(), warning.at("line").integer(),
-                                   warning.at("message").text()));
+    const Json measures = verdict == "pass" ? run.at("measures") : Json::object();
+    if (measures.empty()) add_rows(point, run, "", nullptr);
+    for (const auto& [name, measure] : measures.items()) add_rows(point, run, name, &measure);
+    for (const Json& warning : run.at("warnings")) {
+      warnings_.insert(fmt::format("{}:{}: {}", warning.at("file").get<std::string>(),
+                                   warning.at("line").get<std::int64_t>(),
+                                   warning.at("message").get<std::string>()));
     }
-    profile_ = run.at("profile").text();
+    profile_ = run.at("profile").get<std::string>();
     runs_.push_back({point, run});
   }
 
@@ -77,9 +77,11 @@ class SweepResults {
   }
 
   Json json() const {
-    Json json = report::result_json("run", verdict_).set("sweep", report::names_json(names_));
-    if (stopped_ > 0) json.set("cut_off", cut_off_);
-    return json.set("results", Json::list_of(runs_, [](const report::SweepRun& run) { return run.result; }));
+    Json json = report::result_json("run", verdict_);
+    json["sweep"] = names_;
+    if (stopped_ > 0) json["cut_off"] = cut_off_;
+    json["results"] = files::list_of(runs_, [](const report::SweepRun& run) { return run.result; });
+    return json;
   }
 
   std::string csv() const {
@@ -97,18 +99,13 @@ class SweepResults {
                                                  "latency_p99_ns", "bandwidth_gbps", "messages_per_second"};
 
   static void append(Row& row, const Row& cells) { row.insert(row.end(), cells.begin(), cells.end()); }
-  static std::string number(const Json& value) { return fmt::format("{}", value.number()); }
+  static std::string number(const Json& value) { return fmt::format("{}", value.get<double>()); }
 
   // The keys of those figures of a run or a measure that rest on undetermined costs.
-  static Row marked_in(const Json& figures) {
-    Row keys;
-    for (const Json& key : figures.find("undetermined").value_or(Json::list()).items())
-      keys.push_back(key.text());
-    return keys;
-  }
+  static Row marked_in(const Json& figures) { return figures.value("undetermined", Row{}); }
 
   std::string shown_figure(const Json& figures, const std::string& key) {
-    const double value = figures.at(key).number();
+    const double value = figures.at(key).get<double>();
     const bool is_marked = std::ranges::count(marked_in(figures), key) != 0;
     has_marks_ |= is_marked;
     const std::string text = key.ends_with("_ns")     ? files::format_time(Nanoseconds{value})
@@ -117,7 +114,7 @@ class SweepResults {
     return is_marked ? text + "*" : text;
   }
 
-  static std::string marked_columns(const Json& run, const std::optional<Json>& measure) {
+  static std::string marked_columns(const Json& run, const Json* measure) {
     std::string columns = marked_in(run).empty() ? "" : "run_time_ns";
     for (const std::string& key : measure ? marked_in(*measure) : Row{}) {
       if (std::ranges::count(measure_keys, key) != 0) columns += (columns.empty() ? "" : " ") + key;
@@ -126,16 +123,16 @@ class SweepResults {
   }
 
   static std::string remark(const Json& run) {
-    for (const Json& violation : run.at("violations").items()) {
-      return fmt::format("FAILS: {} at line {}", violation.at("kind").text(), violation.at("line").integer());
+    for (const Json& violation : run.at("violations")) {
+      return fmt::format("FAILS: {} at line {}", violation.at("kind").get<std::string>(),
+                         violation.at("line").get<std::int64_t>());
     }
-    if (const auto reason = run.find("cut_off")) return "INCOMPLETE: " + reason->text();
-    const std::optional<Json> bottleneck = run.find("bottleneck");
-    return bottleneck ? bottleneck->at("name").text() : "";
+    if (run.contains("cut_off")) return "INCOMPLETE: " + run.at("cut_off").get<std::string>();
+    return run.contains("bottleneck") ? run.at("bottleneck").at("name").get<std::string>() : "";
   }
 
   void add_rows(const harness::Settings& point, const Json& run, const std::string& name,
-                const std::optional<Json>& measure) {
+                const Json* measure) {
     Row values;
     for (const harness::Setting& setting : point) values.push_back(setting.value);
     Row& shown = for_people_.emplace_back(values);
@@ -151,15 +148,15 @@ class SweepResults {
 
     Row& stored = for_programs_.emplace_back();
     for (const std::string& swept : names_)
-      stored.push_back(std::to_string(run.at("params").at(swept).integer()));
-    append(stored, {run.at("verdict").text(), name});
+      stored.push_back(std::to_string(run.at("params").at(swept).get<std::int64_t>()));
+    append(stored, {run.at("verdict").get<std::string>(), name});
     for (const char* key : measure_keys) stored.push_back(measure ? number(measure->at(key)) : "");
     append(stored, {number(run.at("time_ns")), number(run.at("requests")), remark(run),
                     marked_columns(run, measure)});
   }
 
   void note_violation(const harness::Settings& point, const Json& run) {
-    first_violation_ = "\n  " + run.at("violations").items().front().at("message").text() +
+    first_violation_ = "\n  " + run.at("violations").front().at("message").get<std::string>() +
                        (on_verbs_ ? "\n  To repeat it alone, run with" : "\n  To see its steps, run with");
     for (const harness::Setting& setting : point)
       first_violation_ += " --set " + files::shell_word(setting.name + "=" + setting.value);
@@ -201,8 +198,8 @@ std::optional<int> run_sweep(const Arguments& arguments) {
     const Subject own = load_subject(arguments, subject.scenario.sources, points[index]);
     const RunRequest request = run_request(arguments, own);
     const BackendRun run = execute(request);
-    return Json::object({{"result", run_json(request, run)}, {"where", run.where}, {"reports", run.reports}})
-        .dump();
+    return files::json_text(
+        {{"result", run_json(request, run)}, {"where", run.where}, {"reports", run.reports}});
   };
   const bool on_verbs = uses_verbs(arguments);
   SweepResults results(points.front(), on_verbs);
@@ -210,10 +207,10 @@ std::optional<int> run_sweep(const Arguments& arguments) {
   bool reports = true;
   ProgressLine line;
   const auto collect = [&](std::size_t index, const std::string& text) {
-    const Json answer = Json::parse({"a run of the sweep", text});
+    const Json answer = files::parse_json({"a run of the sweep", text});
     results.add(points[index], answer.at("result"));
-    if (on_verbs) where = answer.at("where").text();
-    reports = answer.at("reports").boolean();
+    if (on_verbs) where = answer.at("where").get<std::string>();
+    reports = answer.at("reports").get<bool>();
     if (reports) line.show(fmt::format("{} of {} runs", index + 1, points.size()));
   };
   const auto collect_stopped = [&](std::size_t, const std::string& reason) { results.add_stopped(reason); };

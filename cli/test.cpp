@@ -38,7 +38,7 @@ std::string run_test(const Arguments& arguments, const PlannedTest& test) {
   result.place = test.place;
   result.name = test.name;
   result.time = Clock::now() - start;
-  return result.to_json().dump();
+  return files::json_text(result.to_json());
 }
 
 int test(const Arguments& arguments) {
@@ -63,7 +63,7 @@ int test(const Arguments& arguments) {
               .run = [&](std::size_t i) { return run_test(arguments, plan[i]); },
               .collect =
                   [&](std::size_t, const std::string& answer) {
-                    keep(TestResult::from_json(files::Json::parse({"", answer})));
+                    keep(TestResult::from_json(files::parse_json({"", answer})));
                   },
               .collect_stopped =
                   [&](std::size_t i, const std::string& reason) {

@@ -39,8 +39,7 @@ std::string answer_of(const std::function<std::string()>& task) {
     return returned + task();
   } catch (const files::InputError& error) {
     const files::Place& place = error.place;
-    return bad_input +
-           files::Json::list().add(place.file).add(place.line).add(place.column).add(error.cause).dump();
+    return bad_input + files::json_text({place.file, place.line, place.column, error.cause});
   } catch (const EnvironmentError& error) {
     return bad_environment + std::string(error.what());
   } catch (const std::bad_alloc&) {
@@ -53,10 +52,9 @@ std::string answer_of(const std::function<std::string()>& task) {
 std::string unpacked(const std::string& answer) {
   if (answer.front() == returned) return answer.substr(1);
   if (answer.front() == bad_environment) throw EnvironmentError(answer.substr(1));
-  const std::vector<files::Json> parts = files::Json::parse({"", answer.substr(1)}).items();
-  throw files::InputError(
-      {parts[0].text(), static_cast<int>(parts[1].integer()), static_cast<int>(parts[2].integer())},
-      parts[3].text());
+  const auto [file, line, column, cause] =
+      files::parse_json({"", answer.substr(1)}).get<std::tuple<std::string, int, int, std::string>>();
+  throw files::InputError({file, line, column}, cause);
 }
 
 // Leaves without destructors or exit handlers, which belong to the parent.

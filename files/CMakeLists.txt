@@ -1,1 +1,1 @@
-verbcheck_folder(USES verbcheck_transport PRIVATE yaml-cpp fmt::fmt nlohmann_json::nlohmann_json)
+verbcheck_folder(USES verbcheck_transport nlohmann_json::nlohmann_json PRIVATE yaml-cpp fmt::fmt)

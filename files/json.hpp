@@ -1,67 +1,53 @@
-// A JSON value. It stands in for nlohmann's, whose header costs every file that includes it seconds to build.
+// JSON is nlohmann-json's type. Its header takes seconds to compile, so include this one only where it is
+// needed.
 #pragma once
 
-#include <functional>
-#include <memory>
-#include <optional>
-#include <vector>
+#define JSON_USE_IMPLICIT_CONVERSIONS 0
+#include <nlohmann/json.hpp>
 
+#include <limits>
+
+#include "files/spelling.hpp"
 #include "files/text.hpp"
 
 namespace verbcheck::files {
 
-class Json {
- public:
-  using Member = std::pair<std::string, Json>;
+using Json = nlohmann::ordered_json;
 
-  Json();  // null
-  Json(bool value);
-  Json(double value);  // What is not finite becomes null.
-  Json(std::int64_t value);
-  Json(std::uint64_t value);
-  Json(int value) : Json(std::int64_t{value}) {}
-  Json(unsigned value) : Json(std::uint64_t{value}) {}
-  Json(std::string_view value);
-  Json(const std::string& value) : Json(std::string_view(value)) {}
-  Json(const char* value) : Json(std::string_view(value)) {}
+template <class Range, class Convert>
+Json list_of(const Range& items, Convert convert) {
+  Json list = Json::array();
+  for (const auto& item : items) list.push_back(convert(item));
+  return list;
+}
 
-  Json(const Json& other);
-  Json(Json&& other) noexcept;
-  Json& operator=(Json other) noexcept;
-  ~Json();
+// Indented, with a final line end. Unlike Json::dump, it replaces bytes that are not UTF-8 and does not
+// throw.
+std::string json_text(const Json& json);
 
-  // Members keep their order.
-  static Json object(std::initializer_list<Member> members = {});
-  static Json list();
-  template <class Range, class Convert = std::identity>
-  static Json list_of(const Range& items, Convert convert = {}) {
-    Json json = list();
-    for (const auto& item : items) json.add(convert(item));
-    return json;
+// Throws InputError with the line and column. It also refuses duplicate keys, and very large or deep values.
+Json parse_json(const TextFile& file);
+
+// Read a user's file with these and not with Json::at. If the key is missing or has the wrong type, they
+// throw an InputError that names the key. The caller adds the name of the file.
+const Json& member_at(const Json& json, const std::string& key);
+const Json& object_at(const Json& json, const std::string& key);
+std::int64_t integer_at(const Json& json, const std::string& key,
+                        std::int64_t least = std::numeric_limits<std::int64_t>::min(),
+                        std::int64_t most = std::numeric_limits<std::int64_t>::max());
+
+template <class Value>
+Value value_at(const Json& json, const std::string& key) {
+  static_assert(std::is_same_v<Value, bool> || !std::is_integral_v<Value>, "this would cut off a fraction");
+  try {
+    return member_at(json, key).get<Value>();
+  } catch (const Json::type_error& error) {
+    const std::string cause = error.what();
+    throw InputError("in " + in_quotes(key) + ", the" + cause.substr(cause.find("] ") + 1));
   }
-  Json& set(const std::string& key, Json value);
-  Json& set_all(const Json& object);  // Null adds nothing.
-  Json& add(Json item);
-
-  // Indented, with a final line end. Bytes that are not UTF-8 are replaced.
-  std::string dump() const;
-
-  // Throws InputError with the place.
-  static Json parse(const TextFile& file);
-
-  // Where the value is of another type, or lacks the key, these throw an InputError without a place.
-  Json at(const std::string& key) const;
-  std::optional<Json> find(const std::string& key) const;
-  std::vector<Json> items() const;
-  std::vector<Member> members() const;
-  std::string text() const;
-  std::int64_t integer() const;
-  double number() const;
-  bool boolean() const;
-
- private:
-  struct Value;
-  std::unique_ptr<Value> value_;
-};
+}
+inline constexpr auto text_at = value_at<std::string>;
+inline constexpr auto texts_at = value_at<std::vector<std::string>>;
+inline constexpr auto list_at = value_at<Json::array_t>;
 
 }  // namespace verbcheck::files

@@ -9,11 +9,11 @@ namespace {
 
 using files::Json;
 
-Json any_of(const std::vector<Json>& choices) { return Json::object({{"anyOf", Json::list_of(choices)}}); }
+Json any_of(const std::vector<Json>& choices) { return Json::object({{"anyOf", choices}}); }
 
-Json of_types(const files::Names& types) { return Json::object({{"type", Json::list_of(types)}}); }
+Json of_types(const files::Names& types) { return Json::object({{"type", types}}); }
 
-Json array_of(const Json& item) { return of_types({"array", "null"}).set("items", item); }
+Json array_of(const Json& item) { return {{"type", {"array", "null"}}, {"items", item}}; }
 
 // "group-of-signals" for "a group of signals".
 std::string definition_name(std::string_view name) {
@@ -32,12 +32,12 @@ Json schema_of(std::string_view holds, Spellings words = {}) {
     return is_there;
   };
   if (take("map of "))
-    return of_types({"object", "null"}).set("additionalProperties", schema_of(holds, words));
+    return {{"type", {"object", "null"}}, {"additionalProperties", schema_of(holds, words)}};
   if (take("list of ")) return any_of({schema_of(holds, words), array_of(schema_of(holds, words))});
   if (take("expression or ")) return any_of({schema_of("expression"), schema_of(holds, words)});
   if (!words.empty()) {
-    return any_of({Json::object({{"enum", Json::list_of(words)}}),
-                   Json::object({{"type", "string"}, {"pattern", " if .* else "}})});
+    return any_of(
+        {Json::object({{"enum", words}}), Json::object({{"type", "string"}, {"pattern", " if .* else "}})});
   }
   if (holds == "variable") return of_types({"string"});
   if (holds == "text" || holds == "expression") return of_types({"string", "number", "boolean"});
@@ -46,23 +46,24 @@ Json schema_of(std::string_view holds, Spellings words = {}) {
 
 // Draft 7 ignores whatever stands beside a reference.
 Json described(const Json& schema, std::string_view help) {
-  Json result = schema.find("$ref") ? any_of({schema}) : schema;
-  return result.set("description", help);
+  Json result = schema.contains("$ref") ? any_of(std::vector(1, schema)) : schema;
+  result["description"] = help;
+  return result;
 }
 
 Json properties_of(const std::vector<Field>& fields) {
   Json properties = Json::object();
   for (const Field& field : fields) {
-    properties.set(std::string(field.key), described(schema_of(field.holds, field.words), field.help));
+    properties[field.key] = described(schema_of(field.holds, field.words), field.help);
   }
   return properties;
 }
 
 Json schema_of(const Form& form) {
-  return of_types({"object", "null"})
-      .set("properties", properties_of(form.fields))
-      .set("additionalProperties",
-           form.other_keys_hold.empty() ? Json(false) : schema_of(form.other_keys_hold));
+  return {
+      {"type", {"object", "null"}},
+      {"properties", properties_of(form.fields)},
+      {"additionalProperties", form.other_keys_hold.empty() ? Json(false) : schema_of(form.other_keys_hold)}};
 }
 
 Json schema_of(const Verb& verb) {
@@ -71,9 +72,9 @@ Json schema_of(const Verb& verb) {
   if (!verb.arguments.empty()) operands.push_back(schema_of(Form{verb.name, verb.arguments}));
   if (verb.may_stand_alone) operands.push_back(of_types({"null"}));
   Json properties = properties_of(verb.beside);
-  properties.set(std::string(verb.name), described(any_of(operands), verb.help));
+  properties[verb.name] = described(any_of(operands), verb.help);
   return Json::object({{"type", "object"},
-                       {"required", Json::list().add(verb.name)},
+                       {"required", Json::array({verb.name})},
                        {"properties", properties},
                        {"additionalProperties", false}});
 }
@@ -85,7 +86,7 @@ Json steps_schema() {
     steps.push_back(schema_of(verb));
     if (verb.may_stand_alone) alone.push_back(verb.name);
   }
-  steps.push_back(Json::object({{"enum", Json::list_of(alone)}}));
+  steps.push_back(Json::object({{"enum", alone}}));
   return array_of(any_of(steps));
 }
 
@@ -95,15 +96,12 @@ std::string scenario_schema() {
   Json definitions = Json::object({{"steps", steps_schema()}});
   for (const auto& forms :
        {node_forms(), connection_forms(), thread_forms(), expectation_forms(), hardware_forms()}) {
-    for (const Form* form : forms) definitions.set(definition_name(form->name), schema_of(*form));
+    for (const Form* form : forms) definitions[definition_name(form->name)] = schema_of(*form);
   }
-  return Json::object(
-             {{"$schema", "http://json-schema.org/draft-07/schema#"}, {"title", "verbcheck scenario"}})
-      .set_all(schema_of(scenario_form()))
-      .set("type", "object")
-      .set("required", Json::list().add("version"))
-      .set("definitions", definitions)
-      .dump();
+  Json schema = {{"$schema", "http://json-schema.org/draft-07/schema#"}, {"title", "verbcheck scenario"}};
+  schema.update(schema_of(scenario_form()));
+  schema.update({{"type", "object"}, {"required", Json::array({"version"})}, {"definitions", definitions}});
+  return files::json_text(schema);
 }
 
 }  // namespace verbcheck::harness

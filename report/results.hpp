@@ -23,9 +23,9 @@ std::string replay_text(const Subject& subject, const model::Story& story, const
                         const TextStyle& style);
 std::string portability_text(const Subject& subject, const Portability& portability);
 
-// The keys that every result begins with.
-files::Json result_json(std::string_view command, Verdict verdict);
-files::Json names_json(const files::Names& names);
+// The keys that every result begins with, and then those of `rest`.
+files::Json result_json(std::string_view command, Verdict verdict,
+                        const files::Json& rest = files::Json::object());
 
 struct RunFacts {
   std::string_view backend;

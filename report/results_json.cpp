@@ -13,25 +13,24 @@ Json remark_json(const Subject& subject, const Remark& remark) {
 }
 
 Json remarks_json(const Subject& subject, const std::vector<Remark>& remarks) {
-  return Json::list_of(remarks, [&](const Remark& remark) { return remark_json(subject, remark); });
+  return files::list_of(remarks, [&](const Remark& remark) { return remark_json(subject, remark); });
 }
 
 Json finding_json(const Subject& subject, const Finding& finding) {
   const Violation& violation = finding.violation;
   Json json = Json::object({{"kind", name_of(violation.kind)}});
-  json.set_all(remark_json(subject, {violation.site, violation.what()}));
-  json.set("details", names_json(finding.story.details));
-  if (!finding.trace.empty()) json.set("trace", finding.trace);
+  json.update(remark_json(subject, {violation.site, violation.what()}));
+  json["details"] = finding.story.details;
+  if (!finding.trace.empty()) json["trace"] = finding.trace;
   if (!finding.remedies.empty() && finding.remedies.front().passes) {
-    json.set("passes_with", names_json(names_in(finding.remedies.front().guarantees)));
+    json["passes_with"] = names_in(finding.remedies.front().guarantees);
   }
   return json;
 }
 
 Json outcome_json(const Subject& subject, const Outcome& outcome) {
   Json json = Json::object();
-  for (std::size_t i = 0; i < outcome.size(); ++i)
-    json.set(subject.program().layout().observed[i], outcome[i]);
+  for (std::size_t i = 0; i < outcome.size(); ++i) json[subject.program().layout().observed[i]] = outcome[i];
   return json;
 }
 
@@ -40,23 +39,26 @@ Json scenario_json(std::string_view command, Verdict verdict, const Subject& sub
                    const Findings& findings, const std::vector<Remark>& warnings, const Outcomes& outcomes) {
   Json params = Json::object();
   for (const harness::Parameter& parameter : subject.scenario.params)
-    params.set(parameter.name, parameter.value);
-  Json distinct = Json::list();
+    params[parameter.name] = parameter.value;
+  Json distinct = Json::array();
   for (const Outcome& outcome : outcomes) {
-    if (!outcome.empty()) distinct.add(outcome_json(subject, outcome));
+    if (!outcome.empty()) distinct.push_back(outcome_json(subject, outcome));
   }
   Json json = result_json(command, verdict);
-  json.set("scenario", subject.file()).set("params", params).set("profile", subject.profile.device.name);
-  json.set("guarantees", names_json(names_in(subject.profile.device.guarantees)));
-  json.set("violations",
-           Json::list_of(findings, [&](const Finding& finding) { return finding_json(subject, finding); }));
-  json.set("warnings", remarks_json(subject, warnings)).set("outcomes", std::move(distinct));
+  json["scenario"] = subject.file();
+  json["params"] = params;
+  json["profile"] = subject.profile.device.name;
+  json["guarantees"] = names_in(subject.profile.device.guarantees);
+  json["violations"] =
+      files::list_of(findings, [&](const Finding& finding) { return finding_json(subject, finding); });
+  json["warnings"] = remarks_json(subject, warnings);
+  json["outcomes"] = std::move(distinct);
   return json;
 }
 
 Json member_json(const Measure& member) {
   Json json = Json::object({{"thread", member.name}, {"passes", member.passes}});
-  for (const Figure& figure : timed_figures()) json.set(std::string(figure.key), figure.of(member));
+  for (const Figure& figure : timed_figures()) json[figure.key] = figure.of(member);
   return json;
 }
 
@@ -65,37 +67,39 @@ Json measure_json(const Measure& measure, const UndeterminedFigures& undetermine
       Json::object({{"passes", measure.passes}, {"bytes", measure.bytes}, {"messages", measure.messages}});
   files::Names marked;
   for (const Figure& figure : timed_figures()) {
-    json.set(std::string(figure.key), figure.of(measure));
+    json[figure.key] = figure.of(measure);
     if (undetermined.has(measure.name, figure.key)) marked.push_back(figure.key);
   }
-  if (!marked.empty()) json.set("undetermined", names_json(marked));
+  if (!marked.empty()) json["undetermined"] = marked;
   if (measure.members.empty()) return json;
-  return json.set("members", Json::list_of(measure.members, member_json));
+  json["members"] = files::list_of(measure.members, member_json);
+  return json;
 }
 
 Json outcome_counts_json(const Subject& subject, const RunResult& result) {
-  return Json::list_of(result.outcome_counts, [&](const auto& counted) {
+  return files::list_of(result.outcome_counts, [&](const auto& counted) {
     return Json::object({{"outcome", outcome_json(subject, counted.first)}, {"count", counted.second}});
   });
 }
 
 }  // namespace
 
-Json result_json(std::string_view command, Verdict verdict) {
-  return Json::object(
-      {{"format", 1}, {"command", command}, {"version", version()}, {"verdict", name_of(verdict)}});
+Json result_json(std::string_view command, Verdict verdict, const Json& rest) {
+  Json json = {{"format", 1}, {"command", command}, {"version", version()}, {"verdict", name_of(verdict)}};
+  json.update(rest);
+  return json;
 }
-
-Json names_json(const files::Names& names) { return Json::list_of(names); }
 
 Json check_json(const Subject& subject, const model::SearchResult& result, const Findings& findings) {
   Json json = scenario_json("check", verdict_of(result), subject, findings, result.warnings,
                             result.findings.outcomes);
-  json.set("states", result.covered.states).set("steps", result.covered.steps);
-  json.set("exhaustive", result.exhaustive).set("collision_chance", result.collision_chance);
-  if (verdict_of(result) == Verdict::pass) json.set("not_modelled", Json::list_of(result.not_modelled));
-  if (result.covered.random_runs > 0) json.set("random_runs", result.covered.random_runs);
-  if (result.cut_off) json.set("cut_off", *result.cut_off);
+  json["states"] = result.covered.states;
+  json["steps"] = result.covered.steps;
+  json["exhaustive"] = result.exhaustive;
+  json["collision_chance"] = result.collision_chance;
+  if (verdict_of(result) == Verdict::pass) json["not_modelled"] = result.not_modelled;
+  if (result.covered.random_runs > 0) json["random_runs"] = result.covered.random_runs;
+  if (result.cut_off) json["cut_off"] = *result.cut_off;
   return json;
 }
 
@@ -105,16 +109,19 @@ Json run_json(const Subject& subject, const RunResult& result, const RunFacts& f
   std::vector<Outcome> outcomes;
   for (const auto& counted : result.outcome_counts) outcomes.push_back(counted.first);
   Json measures = Json::object();
-  for (const Measure& measure : result.measures)
-    measures.set(measure.name, measure_json(measure, undetermined));
+  for (const Measure& measure : result.measures) measures[measure.name] = measure_json(measure, undetermined);
 
   Json json = scenario_json("run", verdict_of(result), subject, findings, result.warnings, outcomes);
-  json.set("backend", facts.backend).set("seed", facts.seed).set("runs", result.runs);
-  json.set("time_ns", result.time.count()).set("requests", result.requests).set("measures", measures);
-  if (undetermined.run_time) json.set("undetermined", Json::list().add("time_ns"));
-  if (facts.repeated) json.set("outcome_counts", outcome_counts_json(subject, result));
-  if (result.cut_off) json.set("cut_off", *result.cut_off);
-  if (!result.waiting.empty()) json.set("waiting", remarks_json(subject, result.waiting));
+  json["backend"] = facts.backend;
+  json["seed"] = facts.seed;
+  json["runs"] = result.runs;
+  json["time_ns"] = result.time.count();
+  json["requests"] = result.requests;
+  json["measures"] = measures;
+  if (undetermined.run_time) json["undetermined"] = Json::array({"time_ns"});
+  if (facts.repeated) json["outcome_counts"] = outcome_counts_json(subject, result);
+  if (result.cut_off) json["cut_off"] = *result.cut_off;
+  if (!result.waiting.empty()) json["waiting"] = remarks_json(subject, result.waiting);
   return json;
 }
 
@@ -124,16 +131,15 @@ Json replay_json(const Subject& subject, const model::Story& story, const Findin
 }
 
 Json portability_json(const Subject& subject, const Portability& portability) {
-  const Json profiles = Json::list_of(portability.profiles, [&](const ProfileVerdict& profile) {
-    const Json kinds =
-        Json::list_of(profile.violations, [](const Violation& violation) { return name_of(violation.kind); });
+  const Json profiles = files::list_of(portability.profiles, [&](const ProfileVerdict& profile) {
+    const Json kinds = files::list_of(profile.violations,
+                                      [](const Violation& violation) { return name_of(violation.kind); });
     return Json::object({{"profile", profile.profile},
                          {"verdict", profile.verdict()},
                          {"kinds", kinds},
                          {"refusals", remarks_json(subject, profile.refusals)}});
   });
-  const Json needs =
-      Json::list_of(portability.smallest_sets, [](Guarantees set) { return names_json(names_in(set)); });
+  const Json needs = files::list_of(portability.smallest_sets, [](Guarantees set) { return names_in(set); });
   return Json::object(
       {{"profiles", profiles}, {"needs", needs}, {"needs_complete", portability.sets_complete}});
 }

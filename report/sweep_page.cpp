@@ -17,7 +17,7 @@ using files::Json;
 using SweptValues = std::map<double, std::string>;
 
 double value_in(const SweepRun& run, std::size_t parameter) {
-  return static_cast<double>(run.result.at("params").at(run.point[parameter].name).integer());
+  return run.result.at("params").at(run.point[parameter].name).get<double>();
 }
 
 SweptValues values_of(const std::vector<SweepRun>& runs, std::size_t parameter) {
@@ -43,10 +43,10 @@ class SweepGraphs {
     }
     name_ = runs.front().point[along_].name;
     for (const SweepRun& run : runs) {
-      if (run.result.at("verdict").text() != "pass") continue;
+      if (run.result.at("verdict").get<std::string>() != "pass") continue;
       add(whole_runs_, run, run.result);
-      for (auto& [name, figures] : run.result.at("measures").members()) {
-        if (figures.at("passes").number() > 0) add(measures_[name], run, figures);
+      for (const auto& [name, figures] : run.result.at("measures").items()) {
+        if (figures.at("passes").get<double>() > 0) add(measures_[name], run, figures);
       }
     }
   }
@@ -86,7 +86,7 @@ class SweepGraphs {
     Json kept = Json::object();
     for (const char* key : {"time_ns", "latency_ns", "latency_p99_ns", "bandwidth_gbps",
                             "messages_per_second", "undetermined"}) {
-      if (const auto figure = figures.find(key)) kept.set(key, *figure);
+      if (figures.contains(key)) kept[key] = figures.at(key);
     }
     all.try_emplace(others, Series{name})
         .first->second.figures.emplace(value_in(run, along_), std::move(kept));
@@ -100,10 +100,9 @@ class SweepGraphs {
       if (curves.size() == most_curves) break;
       Curve& curve = curves.emplace_back(Curve{series.name});
       for (const auto& [x, figures] : series.figures) {
-        const double value = figures.at(key).number();
+        const double value = figures.at(key).get<double>();
         const bool is_assumed =
-            std::ranges::any_of(figures.find("undetermined").value_or(Json::list()).items(),
-                                [&](const Json& marked) { return marked.text() == key; });
+            std::ranges::count(figures.value("undetermined", std::vector<std::string>{}), key) != 0;
         has_assumed |= is_assumed;
         curve.points.push_back(
             {x, value,

@@ -80,19 +80,17 @@ Json TestResult::to_json() const {
                        {"message", message},
                        {"report", report},
                        {"time_ns", time.count()},
-                       {"warnings", Json::list_of(warnings)}});
+                       {"warnings", warnings}});
 }
 
 TestResult TestResult::from_json(const Json& json) {
-  std::vector<std::string> warnings;
-  for (const Json& warning : json.at("warnings").items()) warnings.push_back(warning.text());
-  return {{json.at("file").text(), static_cast<int>(json.at("line").integer())},
-          json.at("name").text(),
-          named<TestStatus>(json.at("status").text()).value_or(TestStatus::error),
-          json.at("message").text(),
-          json.at("report").text(),
-          Nanoseconds(json.at("time_ns").number()),
-          std::move(warnings)};
+  return {{json.at("file").get<std::string>(), json.at("line").get<int>()},
+          json.at("name").get<std::string>(),
+          named<TestStatus>(json.at("status").get<std::string>()).value_or(TestStatus::error),
+          json.at("message").get<std::string>(),
+          json.at("report").get<std::string>(),
+          Nanoseconds(json.at("time_ns").get<double>()),
+          json.at("warnings").get<std::vector<std::string>>()};
 }
 
 std::size_t count_of(const TestResults& results, TestStatus status) {
@@ -136,11 +134,12 @@ std::string test_summary(const TestResults& results, Nanoseconds time, const Pal
 
 Json test_json(const TestResults& results) {
   Json counts = Json::object();
-  for (const TestStatus status : all_of<TestStatus>())
-    counts.set(std::string(name_of(status)), count_of(results, status));
-  Json entries = Json::list();
-  for (const TestResult& result : results) entries.add(result.to_json());
-  return result_json("test", verdict_of(results)).set("counts", counts).set("entries", entries);
+  for (const TestStatus status : all_of<TestStatus>()) counts[name_of(status)] = count_of(results, status);
+
+  Json json = result_json("test", verdict_of(results));
+  json["counts"] = counts;
+  json["entries"] = files::list_of(results, std::mem_fn(&TestResult::to_json));
+  return json;
 }
 
 std::string junit_xml(const TestResults& results) {

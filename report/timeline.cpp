@@ -11,8 +11,6 @@
 namespace verbcheck::report {
 namespace {
 
-using files::Json;
-
 // Millions of events are written as text, since a tree of them would take ten times the memory.
 class TraceWriter {
  public:
@@ -39,7 +37,9 @@ class TraceWriter {
     std::uint64_t id = 0;
   };
 
-  static std::string quoted(std::string_view text) { return std::string(files::trimmed(Json(text).dump())); }
+  static std::string quoted(std::string_view text) {
+    return std::string(files::trimmed(files::json_text(text)));
+  }
   // Microseconds, rounded to the nanosecond as Perfetto would, so that neighbours do not overlap there.
   static std::int64_t whole(Nanoseconds time) { return std::llround(time.count()); }
   static std::string micro(std::int64_t time) { return fmt::format("{}.{:03}", time / 1000, time % 1000); }

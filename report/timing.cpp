@@ -67,17 +67,18 @@ std::string recovery_text(const model::Usage& usage, bool has_repeats) {
 }
 
 Json recovery_json(const model::Usage& usage) {
-  Json json = Json::object({});
+  Json json = Json::object();
   if (!usage.recovery) return json;
   const model::Recovery& recovery = *usage.recovery;
-  Json faults = Json::list();
+  Json faults = Json::array();
   for (const model::InjectedFault& fault : recovery.faults)
-    faults.add(
+    faults.push_back(
         Json::object({{"kind", fault.kind}, {"time_ns", fault.time.count()}, {"message", fault.message}}));
-  json.set("faults", std::move(faults)).set("faults_seed", recovery.seed);
+  json["faults"] = std::move(faults);
+  json["faults_seed"] = recovery.seed;
   if (recovery.cost && recovery.time_without_faults) {
-    json.set("recovery_ns", recovery.cost->count())
-        .set("time_without_faults_ns", recovery.time_without_faults->count());
+    json["recovery_ns"] = recovery.cost->count();
+    json["time_without_faults_ns"] = recovery.time_without_faults->count();
   }
   return json;
 }
@@ -113,21 +114,21 @@ std::string usage_text(const model::Usage& usage, bool all, const UndeterminedFi
 }
 
 Json usage_json(const model::Usage& usage, const UndeterminedFigures& undetermined) {
-  Json resources = Json::list();
+  Json resources = Json::array();
   for (const model::ResourceUse& resource : usage.resources) {
     Json json = Json::object({{"kind", name_of(resource.kind)},
                               {"name", resource.name},
                               {"use", resource.use},
                               {"busy_ns", resource.busy.count()}});
-    if (resource.queue_delay.count() > 0) json.set("queue_delay_ns", resource.queue_delay.count());
-    resources.add(std::move(json));
+    if (resource.queue_delay.count() > 0) json["queue_delay_ns"] = resource.queue_delay.count();
+    resources.push_back(std::move(json));
   }
-  Json queues = Json::list();
+  Json queues = Json::array();
   for (const model::QueueMark& queue : usage.queues) {
-    queues.add(Json::object({{"kind", name_of(queue.kind)},
-                             {"name", queue.name},
-                             {"high_water", queue.high_water},
-                             {"depth", queue.depth}}));
+    queues.push_back(Json::object({{"kind", name_of(queue.kind)},
+                                   {"name", queue.name},
+                                   {"high_water", queue.high_water},
+                                   {"depth", queue.depth}}));
   }
   const Blame bottleneck = blame_of(usage.bottleneck, undetermined);
   Json json = Json::object(
@@ -135,7 +136,8 @@ Json usage_json(const model::Usage& usage, const UndeterminedFigures& undetermin
         Json::object({{"kind", bottleneck.kind}, {"name", bottleneck.name}, {"reason", bottleneck.reason}})},
        {"exact_sharing", true},
        {"usage_span_ns", usage.span.count()}});
-  json.set("usage", std::move(resources)).set("queues", std::move(queues));
+  json["usage"] = std::move(resources);
+  json["queues"] = std::move(queues);
   return json;
 }
 

@@ -23,70 +23,59 @@ std::string_view ending_of(const std::optional<Violation>& violation) {
 }
 
 void require_trace(const Json& json, const std::string& name) {
-  if (!json.find("moves")) throw InputError({name}, "this is not a trace; --trace OUT saves one");
-  const std::int64_t format = json.at("format").integer();
+  if (!json.contains("moves")) throw InputError({name}, "this is not a trace; --trace OUT saves one");
+  const std::int64_t format = files::integer_at(json, "format");
   if (format < 1) throw InputError(fmt::format("there is no format {}", format));
   if (format > trace_format) throw InputError({name}, files::too_new("format", format, trace_format));
 }
 
-Guarantees guarantees_of(const Json& list) {
+Guarantees guarantees_of(const Json& json) {
   Guarantees guarantees;
-  for (const Json& item : list.items()) {
-    const std::optional<Guarantee> guarantee = named<Guarantee>(item.text());
-    if (!guarantee) throw InputError(files::unknown_name("guarantee", item.text(), spellings(Guarantee{})));
+  for (const std::string& name : files::texts_at(json, "guarantees")) {
+    const std::optional<Guarantee> guarantee = named<Guarantee>(name);
+    if (!guarantee) throw InputError(files::unknown_name("guarantee", name, spellings(Guarantee{})));
     guarantees.add(*guarantee);
   }
   return guarantees;
 }
 
 harness::Edition edition_of(const Json& json) {
-  const std::optional<Json> edition = json.find("edition");
-  if (!edition) return harness::Edition::first;
-  if (edition->integer() != static_cast<int>(harness::Edition::current))
-    throw InputError(fmt::format("there is no edition {}", edition->integer()));
+  if (!json.contains("edition")) return harness::Edition::first;
+  const std::int64_t edition = files::integer_at(json, "edition");
+  if (edition != static_cast<int>(harness::Edition::current))
+    throw InputError(fmt::format("there is no edition {}", edition));
   return harness::Edition::current;
 }
 
 Subject subject_of(const Json& json) {
   std::vector<files::TextFile> sources;
-  for (const Json& source : json.at("sources").items()) {
-    std::string name = source.at("name").text();
+  for (const Json& source : files::list_at(json, "sources")) {
+    std::string name = files::text_at(source, "name");
     if (name.empty() || name.size() > PATH_MAX)
       throw InputError(files::in_quotes(name) + " is not the name of a file");
-    sources.push_back(files::decode_text(std::move(name), source.at("text").text()));
+    sources.push_back(files::decode_text(std::move(name), files::text_at(source, "text")));
   }
   if (sources.empty()) throw InputError("it holds no scenario");
   Subject subject;
-  for (const auto& [name, value] : json.at("params").members()) {
-    subject.settings.push_back({name, value.text(), {"params"}});
+  const Json& params = files::object_at(json, "params");
+  for (const auto& param : params.items()) {
+    subject.settings.push_back({param.key(), files::text_at(params, param.key()), {"params"}});
   }
   subject.scenario =
       harness::load_scenario(sources, subject.settings, harness::Threads::required, edition_of(json));
-  subject.profile = model::parse_standalone_profile(files::decode_text("profile", json.at("profile").text()));
+  subject.profile =
+      model::parse_standalone_profile(files::decode_text("profile", files::text_at(json, "profile")));
   subject.declared = subject.profile.device.guarantees;
-  subject.profile.device.guarantees = guarantees_of(json.at("guarantees"));
+  subject.profile.device.guarantees = guarantees_of(json);
   return subject;
 }
 
-model::Schedule schedule_of(const Json& moves) {
-  const std::vector<Json> items = moves.items();
-  if (items.size() > trace_move_limit)
-    throw InputError("it has more than " + files::counted(trace_move_limit, "move"));
-  model::Schedule schedule;
-  schedule.reserve(items.size());
-  for (const Json& item : items) {
-    const std::optional<model::Move> move = model::move_from_text(item.text());
-    if (!move)
-      throw InputError(fmt::format("move {} is {}", schedule.size() + 1, files::in_quotes(item.text())));
-    schedule.push_back(*move);
-  }
-  return schedule;
-}
-
 Replay replay(const Json& json) {
-  Replay result{subject_of(json), schedule_of(json.at("moves"))};
+  Replay result{subject_of(json), schedule_from(json)};
+  if (result.schedule.size() > trace_move_limit)
+    throw InputError("it has more than " + files::counted(trace_move_limit, "move"));
   result.story = model::replay(result.subject.program(), result.subject.profile.device, result.schedule);
-  const std::string promised = json.at("ends_in").text();
+  const std::string promised = files::text_at(json, "ends_in");
   if (promised != ending_of(result.story.violation)) {
     throw InputError("its moves do not end in " + files::in_quotes(promised) + ", as it says");
   }
@@ -95,26 +84,44 @@ Replay replay(const Json& json) {
 
 }  // namespace
 
+Json schedule_json(const model::Schedule& schedule) {
+  return files::list_of(schedule, [](const model::Move& move) { return model::to_text(move); });
+}
+
+model::Schedule schedule_from(const Json& json) {
+  const std::vector<std::string> moves = files::texts_at(json, "moves");
+
+  model::Schedule schedule;
+  schedule.reserve(moves.size());
+  for (const std::string& text : moves) {
+    const std::optional<model::Move> move = model::move_from_text(text);
+    if (!move) throw InputError(fmt::format("move {} is {}", schedule.size() + 1, files::in_quotes(text)));
+    schedule.push_back(*move);
+  }
+  return schedule;
+}
+
 std::string trace_text(const Subject& subject, const model::Schedule& schedule,
                        const std::optional<Violation>& violation) {
-  Json sources = Json::list();
+  Json sources = Json::array();
   for (const files::TextFile& source : subject.scenario.sources) {
-    sources.add(Json::object({{"name", source.name}, {"text", source.text}}));
+    sources.push_back(Json::object({{"name", source.name}, {"text", source.text}}));
   }
   Json params = Json::object();
-  for (const harness::Setting& setting : subject.settings) params.set(setting.name, setting.value);
-  Json moves = Json::list();
-  for (const model::Move& move : schedule) moves.add(model::to_text(move));
+  for (const harness::Setting& setting : subject.settings) params[setting.name] = setting.value;
+
   model::Profile declared = subject.profile;
   declared.device.guarantees = subject.declared;
 
   Json json =
       Json::object({{"format", trace_format}, {"version", version()}, {"ends_in", ending_of(violation)}});
-  json.set("edition", static_cast<int>(harness::Edition::current));
-  json.set("sources", std::move(sources)).set("params", params).set("profile", model::to_yaml(declared));
-  json.set("guarantees", names_json(names_in(subject.profile.device.guarantees)))
-      .set("moves", std::move(moves));
-  return json.dump();
+  json["edition"] = static_cast<int>(harness::Edition::current);
+  json["sources"] = std::move(sources);
+  json["params"] = params;
+  json["profile"] = model::to_yaml(declared);
+  json["guarantees"] = names_in(subject.profile.device.guarantees);
+  json["moves"] = schedule_json(schedule);
+  return files::json_text(json);
 }
 
 Replay replay_trace(const files::TextFile& trace) {
@@ -122,10 +129,10 @@ Replay replay_trace(const files::TextFile& trace) {
     throw InputError({trace.name, 1, 1},
                      "this is not a trace, which is a JSON object; --trace OUT saves one");
   }
-  const Json json = Json::parse(trace);
+  const Json json = files::parse_json(trace);
   const auto damaged = [&](const char* cause) {
     const char* other_cause =
-        json.find("edition")
+        json.contains("edition")
             ? ""
             : "; or it needs a rule of 0.1.0 that has been corrected, as CHANGELOG.md lists them";
     return InputError({trace.name}, fmt::format("the trace is damaged: {}{}", cause, other_cause));

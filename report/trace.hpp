@@ -1,6 +1,7 @@
 // A saved execution, which holds all that its replay needs.
 #pragma once
 
+#include "files/json.hpp"
 #include "model/check/story.hpp"
 #include "report/subject.hpp"
 
@@ -20,5 +21,9 @@ struct Replay {
 
 // Throws InputError if the trace is damaged, which includes that its moves do not end as it says they do.
 Replay replay_trace(const files::TextFile& trace);
+
+files::Json schedule_json(const model::Schedule& schedule);
+// Reads the list under the key "moves". Throws InputError.
+model::Schedule schedule_from(const files::Json& json);
 
 }  // namespace verbcheck::report

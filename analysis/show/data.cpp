@@ -33,9 +33,9 @@ Json row_json(const ComparedSweep& sweep, const ComparedRow& row) {
                             {"simulated", row.simulated},
                             {"error", row.error()},
                             {"standing", name_of(row.standing)}});
-  if (!row.bottleneck.empty()) json.set("bottleneck", row.bottleneck);
-  if (row.is_undetermined) json.set("undetermined", true);
-  if (!row.variant.empty()) json.set("with", row.variant);
+  if (!row.bottleneck.empty()) json["bottleneck"] = row.bottleneck;
+  if (row.is_undetermined) json["undetermined"] = true;
+  if (!row.variant.empty()) json["with"] = row.variant;
   return json;
 }
 
@@ -47,8 +47,8 @@ Json sweep_json(const ComparedSweep& sweep) {
   return Json::object({{"source", sweep.source},
                        {"benchmark", sweep.title},
                        {"metric", name_of(sweep.metric)},
-                       {"assumed", Json::list_of(sweep.assumptions, assumption_json)},
-                       {"caveats", Json::list_of(sweep.caveats)},
+                       {"assumed", files::list_of(sweep.assumptions, assumption_json)},
+                       {"caveats", sweep.caveats},
                        {"errors", summary_json(sweep.rows)}});
 }
 
@@ -74,20 +74,21 @@ Json estimate_json(const Estimate& estimate) {
                             {"value", estimate.value},
                             {"unit", name_of(estimate.unit)},
                             {"determined", estimate.is_determined}});
-  return estimate.is_determined ? json.set("uncertainty", estimate.uncertainty)
-                                : json.set("remark", estimate.remark);
+  json.update(estimate.is_determined ? Json{{"uncertainty", estimate.uncertainty}}
+                                     : Json{{"remark", estimate.remark}});
+  return json;
 }
 
 Json rows_json(const Comparison& comparison) {
-  Json rows = Json::list();
+  Json rows = Json::array();
   for (const ComparedSweep& sweep : comparison.sweeps) {
-    for (const ComparedRow& row : sweep.rows) rows.add(row_json(sweep, row));
+    for (const ComparedRow& row : sweep.rows) rows.push_back(row_json(sweep, row));
   }
   return Json::object({{"errors", summary_json(comparison.rows())},
-                       {"sweeps", Json::list_of(comparison.sweeps, sweep_json)},
+                       {"sweeps", files::list_of(comparison.sweeps, sweep_json)},
                        {"rows", std::move(rows)},
-                       {"unread", Json::list_of(comparison.unread, notice_json)},
-                       {"notes", Json::list_of(comparison.notes, notice_json)}});
+                       {"unread", files::list_of(comparison.unread, notice_json)},
+                       {"notes", files::list_of(comparison.notes, notice_json)}});
 }
 
 }  // namespace
@@ -95,13 +96,16 @@ Json rows_json(const Comparison& comparison) {
 Json comparison_json(const Comparison& comparison, const Judgement& judgement) {
   Json json = Json::object({{"simulated", comparison.simulated_name},
                             {"measured", comparison.measured_name},
-                            {"failures", Json::list_of(judgement.failures)},
-                            {"doubts", Json::list_of(judgement.doubts)}});
-  if (judgement.gate)
-    json.set("tolerance", judgement.gate->tolerance).set("gate", name_of(judgement.gate->statistic));
-  json.set_all(rows_json(comparison));
-  json.set("outcomes", Json::list_of(comparison.outcomes, outcome_json));
-  return json.set("limits", Json::list_of(comparison.limits, limit_json));
+                            {"failures", judgement.failures},
+                            {"doubts", judgement.doubts}});
+  if (judgement.gate) {
+    json["tolerance"] = judgement.gate->tolerance;
+    json["gate"] = name_of(judgement.gate->statistic);
+  }
+  json.update(rows_json(comparison));
+  json["outcomes"] = files::list_of(comparison.outcomes, outcome_json);
+  json["limits"] = files::list_of(comparison.limits, limit_json);
+  return json;
 }
 
 std::string comparison_csv(const Comparison& comparison) {
@@ -121,12 +125,13 @@ std::string comparison_csv(const Comparison& comparison) {
 
 Json calibration_json(const Calibration& calibration) {
   Json json = Json::object({{"profile", calibration.profile.device.name},
-                            {"figures", Json::list_of(calibration.figures, estimate_json)},
-                            {"costs", Json::list_of(calibration.costs, estimate_json)}});
+                            {"figures", files::list_of(calibration.figures, estimate_json)},
+                            {"costs", files::list_of(calibration.costs, estimate_json)}});
   if (const auto sizes = calibration.eager_limit) {
-    json.set("eager_limit", Json::object({{"at_least", sizes->first}, {"below", sizes->second}}));
+    json["eager_limit"] = Json::object({{"at_least", sizes->first}, {"below", sizes->second}});
   }
-  return json.set_all(rows_json(calibration.comparison));
+  json.update(rows_json(calibration.comparison));
+  return json;
 }
 
 }  // namespace verbcheck::analysis

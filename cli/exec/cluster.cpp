@@ -21,13 +21,6 @@ exec::Cluster cluster_of(const harness::Scenario& file) {
   return {.nodes = layout.nodes, .network = layout.network, .sources = file.sources};
 }
 
-std::uint64_t size_in(const files::Json& json, const std::string& key, std::int64_t least,
-                      std::int64_t most) {
-  const std::int64_t size = json.at(key).integer();
-  if (size < least || size > most) throw files::InputError(fmt::format("{} is {}", key, size));
-  return size;
-}
-
 }  // namespace
 
 exec::Cluster cluster_in(const Arguments& arguments) {
@@ -48,23 +41,22 @@ exec::Cluster cluster_in(const Arguments& arguments) {
 
 exec::Cluster cluster_from(const files::Json& json) {
   exec::Cluster cluster;
-  if (json.find("sources")) {
+  if (json.contains("sources")) {
     std::vector<files::TextFile> sources;
-    for (const files::Json& source : json.at("sources").items())
-      sources.push_back(files::decode_text(source.at("name").text(), source.at("text").text()));
+    for (const files::Json& source : files::list_at(json, "sources"))
+      sources.push_back(files::decode_text(files::text_at(source, "name"), files::text_at(source, "text")));
     if (sources.empty()) throw files::InputError("its cluster has no file");
     cluster = cluster_of(harness::load_scenario(sources, {}, harness::Threads::optional));
   } else {
-    const std::uint64_t nodes = size_in(json, "nodes", 1, exec::max_ports);
+    const std::uint64_t nodes = files::integer_at(json, "nodes", 1, exec::max_ports);
     cluster.nodes = exec::Cluster::alike_nodes(
-        nodes, size_in(json, "nics", 1, static_cast<std::int64_t>(exec::max_ports / nodes)));
+        nodes, files::integer_at(json, "nics", 1, static_cast<std::int64_t>(exec::max_ports / nodes)));
   }
-  const std::string link = json.at("link").text();
+  const std::string link = files::text_at(json, "link");
   const std::optional<exec::LinkLayer> layer = named<exec::LinkLayer>(link);
   if (!layer) throw files::InputError(files::unknown_name("link layer", link, spellings(exec::LinkLayer{})));
   cluster.link = *layer;
-  if (json.find("memlock"))
-    cluster.memlock = size_in(json, "memlock", 0, std::numeric_limits<std::int64_t>::max());
+  if (json.contains("memlock")) cluster.memlock = files::integer_at(json, "memlock", 0);
   return cluster;
 }
 
@@ -72,14 +64,14 @@ files::Json cluster_json(const exec::Cluster& cluster) {
   using files::Json;
   Json json = Json::object({{"link", name_of(cluster.link)}});
   if (cluster.sources.empty()) {
-    json.set("nodes", std::uint64_t{cluster.nodes.size()})
-        .set("nics", cluster.nodes.front().hardware.nic_count);
+    json["nodes"] = std::uint64_t{cluster.nodes.size()};
+    json["nics"] = cluster.nodes.front().hardware.nic_count;
   } else {
-    json.set("sources", Json::list_of(cluster.sources, [](const files::TextFile& source) {
-               return Json::object({{"name", source.name}, {"text", source.text}});
-             }));
+    json["sources"] = files::list_of(cluster.sources, [](const files::TextFile& source) {
+      return Json::object({{"name", source.name}, {"text", source.text}});
+    });
   }
-  if (cluster.memlock) json.set("memlock", *cluster.memlock);
+  if (cluster.memlock) json["memlock"] = *cluster.memlock;
   return json;
 }
 

@@ -34,11 +34,12 @@ std::string witnesses_text(const exec::Finding& finding, std::string_view indent
 }
 
 Json finding_json(const exec::Finding& finding) {
-  Json calls = Json::list();
+  Json calls = Json::array();
   for (const auto& [role, is_state, who, stack] : finding.witnesses) {
     Json call = Json::object({{"role", role}, {"program", who.program}, {"pid", who.pid}});
-    if (is_state) call.set("thread", who.thread);
-    calls.add(call.set("stack", Json::list_of(stack, frame_json)));
+    if (is_state) call["thread"] = who.thread;
+    call["stack"] = files::list_of(stack, frame_json);
+    calls.push_back(std::move(call));
   }
   const bool has_place = !finding.witnesses.empty() && !finding.witnesses.front().stack.empty();
   const exec::Frame place = has_place ? finding.witnesses.front().stack.front() : exec::Frame{};
@@ -46,19 +47,22 @@ Json finding_json(const exec::Finding& finding) {
       {{"file", place.file}, {"line", place.line}, {"message", finding.message}, {"calls", calls}});
 }
 
+Json note_json(const exec::Finding& finding) {
+  Json json = finding_json(finding);
+  json["count"] = finding.count;
+  return json;
+}
+
 exec::Finding finding_from_json(const Json& json) {
-  exec::Finding finding{
-      json.at("message").text(), {}, static_cast<std::uint64_t>(json.at("count").integer())};
-  for (const Json& call : json.at("calls").items()) {
-    const std::optional<Json> thread = call.find("thread");
-    exec::Witness& witness = finding.witnesses.emplace_back(
-        exec::Witness{call.at("role").text(),
-                      thread.has_value(),
-                      {call.at("program").text(), static_cast<int>(call.at("pid").integer()),
-                       thread ? static_cast<int>(thread->integer()) : 0}});
-    for (const Json& frame : call.at("stack").items()) {
-      witness.stack.push_back({frame.at("function").text(), frame.at("file").text(),
-                               static_cast<std::uint32_t>(frame.at("line").integer())});
+  exec::Finding finding{json.at("message").get<std::string>(), {}, json.at("count").get<std::uint64_t>()};
+  for (const Json& call : json.at("calls")) {
+    exec::Witness& witness = finding.witnesses.emplace_back(exec::Witness{
+        call.at("role").get<std::string>(),
+        call.contains("thread"),
+        {call.at("program").get<std::string>(), call.at("pid").get<int>(), call.value("thread", 0)}});
+    for (const Json& frame : call.at("stack")) {
+      witness.stack.push_back({frame.at("function").get<std::string>(), frame.at("file").get<std::string>(),
+                               frame.at("line").get<std::uint32_t>()});
     }
   }
   return finding;

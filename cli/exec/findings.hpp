@@ -10,7 +10,9 @@ std::string witnesses_text(const exec::Finding& finding, std::string_view indent
 
 // Its place is that of the first call.
 files::Json finding_json(const exec::Finding& finding);
-// For one that has a count.
+// The same, with how often it happened.
+files::Json note_json(const exec::Finding& finding);
+// Reads what note_json wrote.
 exec::Finding finding_from_json(const files::Json& json);
 
 }  // namespace verbcheck::cli

@@ -132,11 +132,14 @@ class Job {
   void keep_remarks(const exec::TrialResult& result) {
     std::string text;
     for (const std::string& escape : result.escapes) {
-      if (kept_.insert(escape).second) text += Json::object({{"escape", escape}}).dump() + '\0';
+      if (kept_.insert(escape).second) text += files::json_text({{"escape", escape}}) + '\0';
     }
     for (const exec::Report& note : result.notes) {
-      if (kept_.size() < most_notes_kept && kept_.insert(exec::without_digits(note.message)).second)
-        text += finding_json(result.findings.explain(note)).set("count", note.count).dump() + '\0';
+      if (kept_.size() >= most_notes_kept || !kept_.insert(exec::without_digits(note.message)).second)
+        continue;
+      exec::Finding finding = result.findings.explain(note);
+      finding.count = note.count;
+      text += files::json_text(note_json(finding)) + '\0';
     }
     if (!text.empty()) checked(write(remarks_.get(), text.data(), text.size()), "write");
   }
@@ -145,9 +148,9 @@ class Job {
     Tally tally{runs, shared_.requests, shared_.contexts, shared_.tested_nothing};
     std::istringstream remarks(content_of_file(remarks_));
     for (std::string text; std::getline(remarks, text, '\0');) {
-      const Json remark = Json::parse({"notes", text});
-      if (const std::optional<Json> escape = remark.find("escape")) {
-        tally.escapes.push_back(escape->text());
+      const Json remark = files::parse_json({"notes", text});
+      if (remark.contains("escape")) {
+        tally.escapes.push_back(remark.at("escape").get<std::string>());
       } else {
         tally.notes.push_back(finding_from_json(remark));
       }

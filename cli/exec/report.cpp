@@ -88,37 +88,44 @@ class ExecReport {
   Json json(std::string_view command) const {
     const Tally& tally = outcome_.tally;
     Json json = report::result_json(command, verdict());
-    json.set("profile", trial_.device.name).set("seed", trial_.seed).set("runs", tally.runs);
-    json.set("requests", tally.requests).set("contexts", tally.contexts).set("time_ns", run_.time_ns);
-    json.set("repeatable", run_.escapes.empty() && tally.escapes.empty())
-        .set("digest", fmt::format("{:016x}", run_.digest));
-    if (run_.end == End::exited) json.set("exit_status", run_.status);
+    json["profile"] = trial_.device.name;
+    json["seed"] = trial_.seed;
+    json["runs"] = tally.runs;
+    json["requests"] = tally.requests;
+    json["contexts"] = tally.contexts;
+    json["time_ns"] = run_.time_ns;
+    json["repeatable"] = run_.escapes.empty() && tally.escapes.empty();
+    json["digest"] = fmt::format("{:016x}", run_.digest);
+    if (run_.end == End::exited) json["exit_status"] = run_.status;
     if (verdict() == Verdict::incomplete && !run_.passed()) {
-      json.set("cut_off", run_.failure.message)
-          .set("threads", finding_json(run_.findings.explain(run_.failure)).at("calls"));
+      json["cut_off"] = run_.failure.message;
+      json["threads"] = finding_json(run_.findings.explain(run_.failure)).at("calls");
     }
-    if (run_.divergence) json.set("divergence", finding_json(run_.findings.explain(*run_.divergence)));
+    if (run_.divergence) json["divergence"] = finding_json(run_.findings.explain(*run_.divergence));
 
-    Json violations = Json::list();
+    const auto explained = [&](const auto kind, const exec::Report& report) {
+      Json entry = {{"kind", name_of(kind)}};
+      entry.update(finding_json(run_.findings.explain(report)));
+      return entry;
+    };
+    Json violations = Json::array();
     if (verdict() == Verdict::violation) {
       const ViolationKind kind = run_.end == End::violation ? run_.kind : ViolationKind::assertion;
-      violations.add(
-          Json::object({{"kind", name_of(kind)}}).set_all(finding_json(run_.findings.explain(run_.failure))));
+      violations.push_back(explained(kind, run_.failure));
     }
-    Json causes = Json::list();
+    Json causes = Json::array();
     for (const auto& [kind, cause] : run_.causes) {
-      if (!run_.passed())
-        causes.add(
-            Json::object({{"kind", name_of(kind)}}).set_all(finding_json(run_.findings.explain(cause))));
+      if (!run_.passed()) causes.push_back(explained(kind, cause));
     }
-    Json warnings = Json::list();
+    Json warnings = Json::array();
     for (const auto* remarks : {&notes_, &warnings_}) {
-      for (const exec::Finding& remark : *remarks)
-        warnings.add(finding_json(remark).set("count", remark.count));
+      for (const exec::Finding& remark : *remarks) warnings.push_back(note_json(remark));
     }
-    json.set("violations", violations).set("causes", causes);
-    return json.set("guarantees", report::names_json(report::names_in(outcome_.last.guarantees)))
-        .set("warnings", warnings);
+    json["violations"] = violations;
+    json["causes"] = causes;
+    json["guarantees"] = report::names_in(outcome_.last.guarantees);
+    json["warnings"] = warnings;
+    return json;
   }
 
   std::string junit() const {

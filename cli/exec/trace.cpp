@@ -26,22 +26,10 @@ Enum member_named(const std::string& name, std::string_view what) {
 }
 
 template <class Enum>
-EnumSet<Enum> members_named(const Json& list, std::string_view what) {
+EnumSet<Enum> members_named(const std::vector<std::string>& names, std::string_view what) {
   EnumSet<Enum> set;
-  for (const Json& item : list.items()) set.add(member_named<Enum>(item.text(), what));
+  for (const std::string& name : names) set.add(member_named<Enum>(name, what));
   return set;
-}
-
-template <class Enum>
-Json names_of(EnumSet<Enum> set) {
-  return report::names_json(report::names_in(set));
-}
-
-std::uint64_t count_at(const Json& json, const std::string& key, std::int64_t least = 0,
-                       std::int64_t most = std::numeric_limits<std::int64_t>::max()) {
-  const std::int64_t count = json.at(key).integer();
-  if (count < least || count > most) throw InputError(fmt::format("{} is {}", key, count));
-  return count;
 }
 
 // As text, since many readers of JSON lose the low bits of a large number.
@@ -62,32 +50,32 @@ model::Decision decision_from(const std::string& text) {
 }
 
 ExecTrace trace_from(const Json& json) {
-  const Json run = json.at("exec");
+  const Json& run = files::object_at(json, "exec");
   model::Profile profile =
-      model::parse_standalone_profile(files::decode_text("profile", json.at("profile").text()));
-  profile.device.guarantees = members_named<Guarantee>(json.at("guarantees"), "guarantee");
+      model::parse_standalone_profile(files::decode_text("profile", files::text_at(json, "profile")));
+  profile.device.guarantees = members_named<Guarantee>(files::texts_at(json, "guarantees"), "guarantee");
   ExecTrace trace{{.device = profile.device,
                    .costs = profile.costs,
-                   .cluster = cluster_from(run.at("cluster")),
-                   .allowed = members_named<ViolationKind>(run.at("allow"), "kind to allow"),
-                   .faults = members_named<model::ChoiceKind>(run.at("faults"), "fault"),
-                   .seed = count_at(run, "seed"),
+                   .cluster = cluster_from(files::object_at(run, "cluster")),
+                   .allowed = members_named<ViolationKind>(files::texts_at(run, "allow"), "kind to allow"),
+                   .faults = members_named<model::ChoiceKind>(files::texts_at(run, "faults"), "fault"),
+                   .seed = static_cast<std::uint64_t>(files::integer_at(run, "seed", 0)),
                    .script = std::vector<model::Decision>(),
-                   .stall_limit = Nanoseconds(run.at("stall_limit_ns").number()),
-                   .real_time = run.at("real_time").boolean()}};
-  for (const Json& word : run.at("words").items()) trace.trial.command.push_back(word.text());
+                   .stall_limit = Nanoseconds(files::value_at<double>(run, "stall_limit_ns")),
+                   .real_time = files::value_at<bool>(run, "real_time")}};
+  trace.trial.command = files::texts_at(run, "words");
   if (trace.trial.command.empty()) throw InputError("it has no command");
   if (!(trace.trial.stall_limit.count() > 0)) throw InputError("its stall limit is no time");
-  for (const Json& decision : json.at("decisions").items())
-    trace.trial.script->push_back(decision_from(decision.text()));
-  std::istringstream checkpoints(json.at("checkpoints").text());
+  for (const std::string& decision : files::texts_at(json, "decisions"))
+    trace.trial.script->push_back(decision_from(decision));
+  std::istringstream checkpoints(files::text_at(json, "checkpoints"));
   for (std::uint32_t checkpoint = 0; checkpoints >> std::hex >> checkpoint;)
     trace.checkpoints.push_back(checkpoint);
   if (!checkpoints.eof() || trace.checkpoints.empty()) throw InputError("its checkpoints cannot be read");
-  trace.blamed_status = static_cast<int>(count_at(run, "blamed_status", 0, 255));
-  trace.is_shrunk = run.at("shrunk").boolean();
-  trace.is_minimal = run.at("minimal").boolean();
-  trace.guarantees = members_named<Guarantee>(run.at("ruled_out_by"), "guarantee");
+  trace.blamed_status = static_cast<int>(files::integer_at(run, "blamed_status", 0, 255));
+  trace.is_shrunk = files::value_at<bool>(run, "shrunk");
+  trace.is_minimal = files::value_at<bool>(run, "minimal");
+  trace.guarantees = members_named<Guarantee>(files::texts_at(run, "ruled_out_by"), "guarantee");
   return trace;
 }
 
@@ -103,34 +91,33 @@ std::string exec_trace_text(const exec::Investigation& run) {
   std::string checkpoints;
   for (const std::uint32_t checkpoint : result.checkpoints)
     checkpoints += fmt::format("{}{:x}", checkpoints.empty() ? "" : " ", checkpoint);
-  return Json::object({{"format", exec_trace_format},
-                       {"version", report::version()},
-                       {"ends_in", ending},
-                       {"exec", Json::object({{"words", Json::list_of(trial.command)},
-                                              {"seed", trial.seed},
-                                              {"cluster", cluster_json(trial.cluster)},
-                                              {"allow", names_of(trial.allowed)},
-                                              {"faults", names_of(trial.faults)},
-                                              {"stall_limit_ns", trial.stall_limit.count()},
-                                              {"real_time", trial.real_time},
-                                              {"blamed_status", result.blamed_status},
-                                              {"shrunk", is_shrunk},
-                                              {"minimal", is_minimal},
-                                              {"ruled_out_by", names_of(guarantees)}})},
-                       {"decisions", Json::list_of(result.decisions, decision_text)},
-                       {"profile", model::to_yaml({.device = trial.device, .costs = trial.costs})},
-                       {"guarantees", names_of(trial.device.guarantees)},
-                       {"digest", fmt::format("{:016x}", result.digest)},
-                       {"checkpoints", checkpoints}})
-      .dump();
+  return files::json_text({{"format", exec_trace_format},
+                           {"version", report::version()},
+                           {"ends_in", ending},
+                           {"exec", Json::object({{"words", trial.command},
+                                                  {"seed", trial.seed},
+                                                  {"cluster", cluster_json(trial.cluster)},
+                                                  {"allow", report::names_in(trial.allowed)},
+                                                  {"faults", report::names_in(trial.faults)},
+                                                  {"stall_limit_ns", trial.stall_limit.count()},
+                                                  {"real_time", trial.real_time},
+                                                  {"blamed_status", result.blamed_status},
+                                                  {"shrunk", is_shrunk},
+                                                  {"minimal", is_minimal},
+                                                  {"ruled_out_by", report::names_in(guarantees)}})},
+                           {"decisions", files::list_of(result.decisions, decision_text)},
+                           {"profile", model::to_yaml({.device = trial.device, .costs = trial.costs})},
+                           {"guarantees", report::names_in(trial.device.guarantees)},
+                           {"digest", fmt::format("{:016x}", result.digest)},
+                           {"checkpoints", checkpoints}});
 }
 
 std::optional<ExecTrace> read_exec_trace(const files::TextFile& file) {
   if (!files::trimmed(file.text).starts_with('{')) return std::nullopt;
-  const Json json = Json::parse(file);
-  if (!json.find("exec")) return std::nullopt;
+  const Json json = files::parse_json(file);
+  if (!json.contains("exec")) return std::nullopt;
   try {
-    const std::uint64_t format = count_at(json, "format", 1);
+    const std::int64_t format = files::integer_at(json, "format", 1);
     if (format > exec_trace_format)
       throw InputError({file.name}, files::too_new("format", format, exec_trace_format));
     return trace_from(json);

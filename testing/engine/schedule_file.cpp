@@ -29,29 +29,20 @@ std::string file_name_for(std::string title, const std::string& text) {
 }
 
 std::optional<model::Schedule> schedule_in(const Json& json, const std::string& title) {
-  if (!json.find("run")) throw InputError("this is not a schedule that a failing C++ test has saved");
-  if (const std::int64_t format = json.at("format").integer(); format != schedule_format) {
+  if (!json.contains("run")) throw InputError("this is not a schedule that a failing C++ test has saved");
+  if (const std::int64_t format = files::integer_at(json, "format"); format != schedule_format) {
     throw InputError(
         fmt::format("it has format {}, and this verbcheck reads format {}", format, schedule_format));
   }
-  if (json.at("run").text() != title) return std::nullopt;
-  model::Schedule schedule;
-  for (const Json& item : json.at("moves").items()) {
-    const std::optional<model::Move> move = model::move_from_text(item.text());
-    if (!move)
-      throw InputError(fmt::format("move {} is {}", schedule.size() + 1, files::in_quotes(item.text())));
-    schedule.push_back(*move);
-  }
-  return schedule;
+  if (files::text_at(json, "run") != title) return std::nullopt;
+  return report::schedule_from(json);
 }
 
 }  // namespace
 
 std::string save_schedule(const std::string& title, const model::Schedule& schedule) {
-  Json moves = Json::list();
-  for (const model::Move& move : schedule) moves.add(model::to_text(move));
-  const std::string text =
-      Json::object({{"format", schedule_format}, {"run", title}}).set("moves", std::move(moves)).dump();
+  const std::string text = files::json_text(
+      {{"format", schedule_format}, {"run", title}, {"moves", report::schedule_json(schedule)}});
   if (text.size() > report::trace_size_limit) return "";
   return files::write_to_cache(file_name_for(title, text), text).value_or("");
 }
@@ -66,7 +57,7 @@ std::string replay_command(const std::string& path) {
 std::optional<SavedSchedule> schedule_to_replay(const std::string& title) {
   const char* path = std::getenv(replay_variable);
   if (path == nullptr || *path == '\0') return std::nullopt;
-  const Json json = Json::parse(files::read_text(path, report::trace_size_limit));
+  const Json json = files::parse_json(files::read_text(path, report::trace_size_limit));
   try {
     std::optional<model::Schedule> schedule = schedule_in(json, title);
     return schedule ? std::optional(SavedSchedule{path, std::move(*schedule)}) : std::nullopt;

@@ -29,12 +29,7 @@ class Cluster : public Shell {
 
   double figure(const std::string& scenario, const std::string& options, const std::string& key) {
     measure(scenario, options, "figure.json");
-    return Json::parse({"figure", read("figure.json")})
-        .at("measures")
-        .members()
-        .at(0)
-        .second.at(key)
-        .number();
+    return files::parse_json({"figure", read("figure.json")}).at("measures").front().at(key).get<double>();
   }
 
   // What the known profile gives for a benchmark, as a CSV file.
@@ -45,22 +40,24 @@ class Cluster : public Shell {
     std::string csv = "benchmark,size,latency_us\n";
     const Json json =
         run(0, "verbcheck compare --profile known.yaml blank.csv --json - --benchmark " + benchmark).json();
-    for (const Json& row : json.at("rows").items()) {
-      csv += fmt::format("{},{},{}\n", benchmark, row.at("size").integer(), row.at("simulated").number());
+    for (const Json& row : json.at("rows")) {
+      csv += fmt::format("{},{},{}\n", benchmark, row.at("size").get<std::int64_t>(),
+                         row.at("simulated").get<double>());
     }
     write(output, csv);
   }
 };
 
 double error_in(const Json& json, const std::string& rows, const std::string& statistic) {
-  return json.at("errors").at(rows).at(statistic).number();
+  return json.at("errors").at(rows).at(statistic).get<double>();
 }
 
 std::map<std::string, double> determined_in(const Json& json) {
   std::map<std::string, double> values;
   for (const char* list : {"figures", "costs"}) {
-    for (const Json& value : json.at(list).items()) {
-      if (value.at("determined").boolean()) values[value.at("name").text()] = value.at("value").number();
+    for (const Json& value : json.at(list)) {
+      if (value.at("determined").get<bool>())
+        values[value.at("name").get<std::string>()] = value.at("value").get<double>();
     }
   }
   return values;
@@ -120,7 +117,7 @@ BOOST_AUTO_TEST_CASE(a_device_a_thousand_times_slower_is_fitted_too) {
 BOOST_AUTO_TEST_CASE(the_switch_to_rendezvous_is_found) {
   imitate("osu_latency", "osu.csv");
   const Json fit = run(0, "verbcheck calibrate osu.csv -o fit.yaml --json -").json();
-  BOOST_TEST(fit.at("eager_limit").at("at_least").integer() == 32768);
+  BOOST_TEST(fit.at("eager_limit").at("at_least") == 32768);
   BOOST_TEST(error_in(fit, "fitted", "max") < 0.01);
 }
 
@@ -142,7 +139,7 @@ BOOST_AUTO_TEST_CASE(fitted_rows_are_never_shown_as_predictions) {
         .at("errors")
         .at("fitted")
         .at("rows")
-        .integer();
+        .get<std::int64_t>();
   };
   run(0, "sed 's/$/\\r/' lat.csv > renamed.csv; head -n 5 lat.csv > cut.csv");
   BOOST_TEST(fitted_in("renamed.csv") == 11);
@@ -153,7 +150,7 @@ BOOST_AUTO_TEST_CASE(fitted_rows_are_never_shown_as_predictions) {
 BOOST_AUTO_TEST_CASE(a_known_link_leaves_a_lower_ceiling_to_pcie) {
   imitate("ib_write_lat", "lat.csv");
   const Json fit = run(0, "verbcheck calibrate lat.csv --link 400Gb/s -o fit.yaml --json -").json();
-  BOOST_TEST(fit.at("rows").items().back().at("bottleneck").text() != "sender-link");
+  BOOST_TEST(fit.at("rows").back().at("bottleneck") != "sender-link");
   CHECK_CONTAINS(read("fit.yaml"), "400 Gb/s");
   CHECK_CONTAINS(run(2, "verbcheck calibrate lat.csv --link 100Gb/s -o fit.yaml").err,
                  "but the link has 100 Gb/s");

@@ -15,10 +15,9 @@ class Collectives : public Shell {
     return run(0, "verbcheck compare row.csv --json - " + options)
         .json()
         .at("rows")
-        .items()
         .at(0)
         .at("simulated")
-        .number();
+        .get<double>();
   }
 };
 
@@ -33,7 +32,7 @@ BOOST_AUTO_TEST_CASE(two_simulated_nodes_take_as_long_as_all_of_them) {
                      "--set ranks=10 --set nics=2 {}",
                      scenario, settings))
               .json();
-      return result.at("measures").at("collective").at("latency_ns").number();
+      return result.at("measures").at("collective").at("latency_ns").get<double>();
     };
     BOOST_TEST(time_with("--set simulated_nodes=2 --set simulated_nics=1") == time_with(""),
                boost::test_tools::tolerance(0.01));
@@ -76,8 +75,7 @@ BOOST_AUTO_TEST_CASE(every_one_sided_test_has_a_scenario_that_runs) {
   for (const char* name : {"put_latency", "get_latency", "fop_latency", "put_bw", "put_bibw", "get_bw"})
     csv += fmt::format("osu_{},8,2,0.3\n", name);
   write("rows.csv", csv);
-  BOOST_TEST(run(0, "verbcheck compare --profile rc rows.csv --json -").json().at("rows").items().size() ==
-             6U);
+  BOOST_TEST(run(0, "verbcheck compare --profile rc rows.csv --json -").json().at("rows").size() == 6U);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -103,7 +103,7 @@ BOOST_AUTO_TEST_CASE(init_writes_a_scenario_that_holds_and_replaces_nothing) {
   const std::string before = read("flag.yaml");
   run(2, "verbcheck init flag.yaml");
   BOOST_TEST(read("flag.yaml") == before);
-  BOOST_TEST(run(0, "verbcheck schema").json().at("properties").find("threads").has_value());
+  BOOST_TEST(run(0, "verbcheck schema").json().at("properties").contains("threads"));
 }
 
 BOOST_AUTO_TEST_CASE(a_shown_profile_can_be_used) {
@@ -118,24 +118,24 @@ BOOST_FIXTURE_TEST_SUITE(check, Shell)
 BOOST_AUTO_TEST_CASE(a_pass_is_exhaustive_and_lists_the_outcomes) {
   write("race.yaml", race);
   const Json json = run(0, "verbcheck check race.yaml --json -").json();
-  BOOST_TEST(json.at("format").integer() == 1);
-  BOOST_TEST(json.at("verdict").text() == "pass");
-  BOOST_TEST(json.at("exhaustive").boolean());
-  BOOST_TEST(json.at("states").integer() > 0);
-  BOOST_TEST(json.at("collision_chance").number() < 1e-9);
-  BOOST_TEST(json.at("violations").items().empty());
-  BOOST_TEST(json.at("outcomes").dump() == Json::parse({"", R"([{"x": 1}, {"x": 2}])"}).dump());
+  BOOST_TEST(json.at("format") == 1);
+  BOOST_TEST(json.at("verdict") == "pass");
+  BOOST_TEST(json.at("exhaustive").get<bool>());
+  BOOST_TEST(json.at("states").get<std::int64_t>() > 0);
+  BOOST_TEST(json.at("collision_chance").get<double>() < 1e-9);
+  BOOST_TEST(json.at("violations").empty());
+  BOOST_TEST(json.at("outcomes").dump() == files::parse_json({"", R"([{"x": 1}, {"x": 2}])"}).dump());
 }
 
 BOOST_AUTO_TEST_CASE(a_violation_has_its_kind_line_and_remedy) {
   const Json json = run(1, "verbcheck check flag.yaml --profile rc-relaxed --json -").json();
-  const Json violation = json.at("violations").items().at(0);
-  BOOST_TEST(json.at("verdict").text() == "violation");
-  BOOST_TEST(violation.at("kind").text() == "assertion");
-  BOOST_TEST(violation.at("line").integer() == 31);
-  CHECK_CONTAINS(violation.at("message").text(), "filled(data, size, 7)");
-  BOOST_TEST(violation.at("passes_with").items().at(0).text() == "write-order");
-  BOOST_TEST(json.at("outcomes").items().empty());
+  const Json violation = json.at("violations").at(0);
+  BOOST_TEST(json.at("verdict") == "violation");
+  BOOST_TEST(violation.at("kind") == "assertion");
+  BOOST_TEST(violation.at("line") == 31);
+  CHECK_CONTAINS(violation.at("message").get<std::string>(), "filled(data, size, 7)");
+  BOOST_TEST(violation.at("passes_with").at(0) == "write-order");
+  BOOST_TEST(json.at("outcomes").empty());
 }
 
 BOOST_AUTO_TEST_CASE(options_change_the_guarantees_and_without_wins) {
@@ -192,16 +192,16 @@ threads:
 
 BOOST_AUTO_TEST_CASE(all_reports_each_kind) {
   write("two.yaml", two_bugs);
-  BOOST_TEST(run(1, "verbcheck check two.yaml --json -").json().at("violations").items().size() == 1U);
-  BOOST_TEST(run(1, "verbcheck check two.yaml --all --json -").json().at("violations").items().size() == 2U);
+  BOOST_TEST(run(1, "verbcheck check two.yaml --json -").json().at("violations").size() == 1U);
+  BOOST_TEST(run(1, "verbcheck check two.yaml --all --json -").json().at("violations").size() == 2U);
 }
 
 BOOST_AUTO_TEST_CASE(a_search_that_is_cut_off_is_incomplete) {
   write("endless.yaml", endless);
   for (const char* limit : {"endless.yaml --time-limit 50ms", "flag.yaml --random 20"}) {
     const Ran ran = run(3, std::string("verbcheck check --json - ") + limit);
-    BOOST_TEST(ran.json().at("verdict").text() == "incomplete");
-    BOOST_TEST(!ran.json().at("exhaustive").boolean());
+    BOOST_TEST(ran.json().at("verdict") == "incomplete");
+    BOOST_TEST(!ran.json().at("exhaustive").get<bool>());
     CHECK_CONTAINS(ran.err, "that is no proof");
   }
 }
@@ -219,8 +219,8 @@ BOOST_AUTO_TEST_CASE(ctrl_c_still_says_what_was_covered) {
 BOOST_AUTO_TEST_CASE(portability_sets_refusals_apart_from_ordering) {
   const Json json = run(0, "verbcheck check flag.yaml --portability --json -").json().at("portability");
   std::map<std::string, std::string> verdicts;
-  for (const Json& row : json.at("profiles").items())
-    verdicts[row.at("profile").text()] = row.at("verdict").text();
+  for (const Json& row : json.at("profiles"))
+    verdicts[row.at("profile").get<std::string>()] = row.at("verdict").get<std::string>();
   BOOST_TEST(verdicts["rc"] == "pass");
   BOOST_TEST(verdicts["rc-relaxed"] == "violation");
   BOOST_TEST(verdicts["srd"] == "unsupported");
@@ -283,11 +283,11 @@ BOOST_AUTO_TEST_CASE(the_same_seed_gives_the_same_result_with_its_measures) {
   const Ran ran = run(0, "verbcheck run flag.yaml --seed 5 --json -");
   BOOST_TEST(run(0, "verbcheck run flag.yaml --seed 5 --json -").out == ran.out);
   const Json measure = ran.json().at("measures").at("delivery");
-  BOOST_TEST(ran.json().at("requests").integer() == 2);
-  BOOST_TEST(measure.at("bytes").integer() == 136);
-  BOOST_TEST(measure.at("latency_ns").number() > 0);
-  BOOST_TEST(measure.at("latency_ns").number() <= ran.json().at("time_ns").number());
-  BOOST_TEST(measure.at("bandwidth_gbps").number() == 136 * 8 / measure.at("time_ns").number());
+  BOOST_TEST(ran.json().at("requests") == 2);
+  BOOST_TEST(measure.at("bytes") == 136);
+  BOOST_TEST(measure.at("latency_ns").get<double>() > 0);
+  BOOST_TEST(measure.at("latency_ns").get<double>() <= ran.json().at("time_ns").get<double>());
+  BOOST_TEST(measure.at("bandwidth_gbps").get<double>() == 136 * 8 / measure.at("time_ns").get<double>());
   CHECK_CONTAINS(ran.err, "message rate");
 }
 
@@ -295,9 +295,9 @@ BOOST_AUTO_TEST_CASE(repeats_count_their_outcomes) {
   write("race.yaml", race);
   std::int64_t runs = 0;
   for (const Json& row :
-       run(0, "verbcheck run race.yaml --repeat 7 --json -").json().at("outcome_counts").items()) {
-    BOOST_TEST(row.at("outcome").find("x").has_value());
-    runs += row.at("count").integer();
+       Json(run(0, "verbcheck run race.yaml --repeat 7 --json -").json().at("outcome_counts"))) {
+    BOOST_TEST(row.at("outcome").contains("x"));
+    runs += row.at("count").get<std::int64_t>();
   }
   BOOST_TEST(runs == 7);
 }
@@ -306,7 +306,7 @@ BOOST_AUTO_TEST_CASE(a_run_can_be_replayed_with_or_without_a_violation) {
   write("two.yaml", two_bugs);
   run(1, lines_after(run(1, "verbcheck run two.yaml").out, "Replay: ").at(0));
   run(0, "verbcheck run flag.yaml --trace run.json");
-  BOOST_TEST(run(0, "verbcheck replay run.json --json -").json().at("verdict").text() == "pass");
+  BOOST_TEST(run(0, "verbcheck replay run.json --json -").json().at("verdict") == "pass");
 }
 
 BOOST_AUTO_TEST_SUITE_END()
@@ -332,10 +332,10 @@ BOOST_AUTO_TEST_CASE(each_kind_of_entry_can_pass_and_can_fail) {
   std::string text = race + "expect:\n";
   for (const auto& entry : entries) text += "  - {" + entry.first + "}\n";
   write("race.yaml", text);
-  const std::vector<Json> results = run(1, "verbcheck test race.yaml --json -").json().at("entries").items();
+  const Json results = run(1, "verbcheck test race.yaml --json -").json().at("entries");
   BOOST_TEST_REQUIRE(results.size() == std::size(entries));
   for (std::size_t i = 0; i < results.size(); ++i) {
-    BOOST_TEST(results[i].at("status").text() == entries[i].second, entries[i].first);
+    BOOST_TEST(results[i].at("status") == entries[i].second, entries[i].first);
   }
 }
 

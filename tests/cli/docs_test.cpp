@@ -96,7 +96,9 @@ class Reader : public Shell {
     BOOST_TEST(!helps_[command].empty(), page << " shows an unknown command: " << line);
     for (std::string word; words >> word && word.find_first_of("|#&;") != 0 && word != "--";) {
       if (!word.starts_with("--")) continue;
-      BOOST_TEST(contains(helps_[command], word.substr(0, word.find('=')) + " "), page << ": " << line);
+      const std::string option = word.substr(0, word.find('=')) + " ";
+      BOOST_TEST((contains(helps_[command], " " + option) || contains(helps_[command], "," + option)),
+                 page << ": " << line);
     }
   }
 

@@ -37,17 +37,11 @@ std::string command_for(const std::string& file, const harness::Expectation& ent
 
 // Every key of the stored value is still there, with a value of the same type.
 void check_keys_are_kept(const Json& stored, const Json& current, const std::string& path) {
-  const auto type_of = [](const Json& json) {
-    const char first = json.dump().front();
-    return first == 'f' ? 't' : first == '-' || std::isdigit(first) != 0 ? '0' : first;
-  };
-  BOOST_TEST_REQUIRE(type_of(stored) == type_of(current), path << " has changed its type");
-  if (type_of(stored) == '[' && !stored.items().empty()) {
-    check_keys_are_kept(stored.items().front(), current.items().at(0), path + "[0]");
-  }
-  if (type_of(stored) != '{') return;
-  for (const auto& [key, value] : stored.members()) {
-    BOOST_TEST_REQUIRE(current.find(key).has_value(), path << " has lost " << key);
+  BOOST_TEST_REQUIRE(std::string(stored.type_name()) == current.type_name(), path << " has changed its type");
+  if (stored.is_array() && !stored.empty()) check_keys_are_kept(stored.front(), current.at(0), path + "[0]");
+  if (!stored.is_object()) return;
+  for (const auto& [key, value] : stored.items()) {
+    BOOST_TEST_REQUIRE(current.contains(key), path << " has lost " << key);
     check_keys_are_kept(value, current.at(key), std::string(path).append(".").append(key));
   }
 }
@@ -56,9 +50,9 @@ BOOST_FIXTURE_TEST_SUITE(inputs, Shell)
 
 BOOST_AUTO_TEST_CASE(ordinary_files_give_the_same_report) {
   const auto verdict = [&](const std::string& command) {
-    const Json violation =
-        run(1, command + " --profile rc-relaxed --json -").json().at("violations").items().at(0);
-    return violation.at("line").dump() + violation.at("column").dump() + violation.at("message").text();
+    const Json violation = run(1, command + " --profile rc-relaxed --json -").json().at("violations").at(0);
+    return violation.at("line").dump() + violation.at("column").dump() +
+           violation.at("message").get<std::string>();
   };
   const std::string expected = verdict("verbcheck check flag.yaml");
   for (const char* command :
@@ -108,9 +102,8 @@ BOOST_AUTO_TEST_CASE(a_write_that_fails_keeps_the_old_file) {
 
 BOOST_AUTO_TEST_CASE(pipes_take_outputs) {
   for (const char* target : {"/dev/stdout", "/dev/stdout | cat", "/dev/fd/3 3>&1 >/dev/null | cat"}) {
-    BOOST_TEST(
-        run(0, std::string("verbcheck check flag.yaml --json ") + target).json().at("verdict").text() ==
-        "pass");
+    BOOST_TEST(run(0, std::string("verbcheck check flag.yaml --json ") + target).json().at("verdict") ==
+               "pass");
   }
 }
 
@@ -195,8 +188,8 @@ BOOST_AUTO_TEST_CASE(a_scenario_still_holds) { run(0, "verbcheck test " + sample
 
 BOOST_AUTO_TEST_CASE(a_trace_still_replays) {
   const Json violation =
-      run(1, "verbcheck replay --json - " + sample("trace-1.json")).json().at("violations").items().at(0);
-  BOOST_TEST(violation.at("kind").text() == "assertion");
+      run(1, "verbcheck replay --json - " + sample("trace-1.json")).json().at("violations").at(0);
+  BOOST_TEST(violation.at("kind") == "assertion");
 }
 
 // It places a small SEND, reads the clock, and has a profile that lacks the later keys.
@@ -215,7 +208,7 @@ BOOST_AUTO_TEST_CASE(results_keep_their_keys) {
                                                          {"test-1.json", "test"}};
   for (const auto& [name, command] : results) {
     const Json current = run("verbcheck " + command + " --json - " + sample("scenario-1.yaml")).json();
-    check_keys_are_kept(Json::parse(files::read_text("tests/cli/samples/" + name)), current, name);
+    check_keys_are_kept(files::parse_json(files::read_text("tests/cli/samples/" + name)), current, name);
   }
   run(0, "verbcheck compare " + sample("run-1.json") + " " + sample("run-1.json"));
 }

@@ -15,7 +15,7 @@ struct Ran {
   std::string out;
   std::string err;
 
-  files::Json json() const { return files::Json::parse({"the output", out}); }
+  files::Json json() const { return files::parse_json({"the output", out}); }
 };
 
 // The folder starts with `flag.yaml`, the first shipped scenario, and a link to `scenarios`.

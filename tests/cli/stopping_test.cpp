@@ -28,8 +28,8 @@ BOOST_AUTO_TEST_CASE(a_signal_ends_a_command_that_looks_at_no_flag) {
        {"check", "run", "test", "replay", "compare --profile rc", "calibrate -o p.yaml"}) {
     const files::Json json =
         signal_while_loading(command + " silent --json -", command == "run" ? "INT" : "TERM").json();
-    BOOST_TEST(json.at("verdict").text() == "incomplete");
-    BOOST_TEST(json.at("cut_off").text() == "interrupted");
+    BOOST_TEST(json.at("verdict") == "incomplete");
+    BOOST_TEST(json.at("cut_off") == "interrupted");
   }
   run(1, "test -e p.yaml");
   CHECK_CONTAINS(signal_while_loading("test silent --junit -", "TERM").out, "errors=\"1\"");
@@ -42,8 +42,8 @@ BOOST_AUTO_TEST_CASE(a_time_limit_covers_loading) {
 
 BOOST_AUTO_TEST_CASE(a_time_limit_covers_a_whole_sweep) {
   const Ran ran = run(3, "verbcheck run endless.yaml --sweep n=1..10000:+1 -j 1 --time-limit 1s --json -");
-  BOOST_TEST(ran.json().at("verdict").text() == "incomplete");
-  BOOST_TEST(ran.json().at("cut_off").text() == "the time limit of 1 s was reached");
+  BOOST_TEST(ran.json().at("verdict") == "incomplete");
+  BOOST_TEST(ran.json().at("cut_off") == "the time limit of 1 s was reached");
 }
 
 BOOST_AUTO_TEST_CASE(a_worker_that_looks_at_no_flag_is_ended_at_its_limit) {
@@ -53,11 +53,10 @@ BOOST_AUTO_TEST_CASE(a_worker_that_looks_at_no_flag_is_ended_at_its_limit) {
         "expect: [{command: run, verdict: pass}, {verdict: pass}]\n");
   const files::Json counts =
       run(3, "verbcheck test stuck.yaml -j 1 --time-limit 1s --json -").json().at("counts");
-  BOOST_TEST(counts.at("incomplete").integer() == 1);
-  BOOST_TEST(counts.at("passed").integer() == 1);
+  BOOST_TEST(counts.at("incomplete") == 1);
+  BOOST_TEST(counts.at("passed") == 1);
   CHECK_CONTAINS(signal_while_loading("test stuck.yaml -j 1", "TERM").out, "2 incomplete");
-  BOOST_TEST(signal_while_loading("run stuck.yaml --json -", "TERM").json().at("scenario").text() ==
-             "stuck.yaml");
+  BOOST_TEST(signal_while_loading("run stuck.yaml --json -", "TERM").json().at("scenario") == "stuck.yaml");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -46,9 +46,10 @@ BOOST_AUTO_TEST_CASE(a_sweep_holds_the_results_of_single_runs) {
   const std::string sweep = run_pings + "--sweep size=8,4KiB --sweep inline=0,32 --json - --jobs ";
   const Ran parallel = run(0, sweep + "3");
   BOOST_TEST(parallel.out == run(0, sweep + "1").out);
-  const std::vector<files::Json> results = parallel.json().at("results").items();
+  const files::Json results = parallel.json().at("results");
   BOOST_REQUIRE_EQUAL(results.size(), 4U);
-  BOOST_TEST(results[2].dump() == run(0, run_pings + "--set size=4KiB --set inline=0 --json -").out);
+  BOOST_TEST(files::json_text(results[2]) ==
+             run(0, run_pings + "--set size=4KiB --set inline=0 --json -").out);
 }
 
 BOOST_AUTO_TEST_CASE(a_latency_is_marked_where_only_bandwidth_was_fitted) {
@@ -65,7 +66,7 @@ BOOST_AUTO_TEST_CASE(a_latency_is_marked_where_only_bandwidth_was_fitted) {
   write("simulated.json", ran.out);
   for (const char* operands : {"--profile cx7-roce400", "simulated.json"}) {
     const Ran compared = run(0, std::string("verbcheck compare --json - ib_write_lat.csv ") + operands);
-    BOOST_TEST(compared.json().at("rows").items().at(0).at("undetermined").boolean());
+    BOOST_TEST(compared.json().at("rows").at(0).at("undetermined").get<bool>());
   }
 }
 
@@ -90,7 +91,7 @@ BOOST_AUTO_TEST_CASE(only_what_the_fitted_rows_leave_open_is_marked) {
 BOOST_AUTO_TEST_CASE(no_part_is_blamed_for_a_rate_that_the_fit_could_not_tell) {
   const auto blamed = [&](const std::string& profile) {
     const std::string incast = "verbcheck run scenarios/benchmarks/incast.yaml --json - --profile ";
-    return run(0, incast + profile).json().at("bottleneck").at("kind").text();
+    return run(0, incast + profile).json().at("bottleneck").at("kind").get<std::string>();
   };
   BOOST_TEST(blamed("cx6dx-roce100") == "incast");
   BOOST_TEST(blamed("cx7-roce400") == "undetermined");
@@ -140,13 +141,13 @@ BOOST_AUTO_TEST_CASE(the_same_seed_gives_the_same_bytes) {
 BOOST_AUTO_TEST_CASE(a_timeline_closes_every_request_and_never_overlaps_steps) {
   std::map<std::string, int> phases;
   std::map<std::int64_t, double> thread_ends;
-  for (const files::Json& event : run(0, run_pings + "--timeline -").json().at("traceEvents").items()) {
-    const std::string phase = event.at("ph").text();
+  for (const files::Json& event : files::Json(run(0, run_pings + "--timeline -").json().at("traceEvents"))) {
+    const std::string phase = event.at("ph").get<std::string>();
     ++phases[phase];
     if (phase != "X") continue;
-    double& end = thread_ends[event.at("tid").integer()];
-    BOOST_TEST(event.at("ts").number() >= end - 1e-9);
-    end = event.at("ts").number() + event.at("dur").number();
+    double& end = thread_ends[event.at("tid").get<std::int64_t>()];
+    BOOST_TEST(event.at("ts").get<double>() >= end - 1e-9);
+    end = event.at("ts").get<double>() + event.at("dur").get<double>();
   }
   BOOST_TEST(phases["b"] == 10);
   BOOST_TEST(phases["e"] == 10);
@@ -167,10 +168,10 @@ BOOST_AUTO_TEST_CASE(a_straggler_shows_in_the_text_the_json_and_the_page) {
         "[compute: 9us if k == 617 else 1us]}]}}\n");
   const Ran ran = run(0, "verbcheck run '<b>.yaml' --json result.json --html page.html");
   CHECK_CONTAINS(ran.out, "9 us  w(617)");
-  const auto members = run(0, "cat result.json").json().at("measures").at("work").at("members").items();
+  const auto members = run(0, "cat result.json").json().at("measures").at("work").at("members");
   BOOST_REQUIRE_EQUAL(members.size(), 1000U);
-  BOOST_TEST(members[617].at("thread").text() == "w(617)");
-  BOOST_TEST(members[617].at("latency_ns").number() == 9000);
+  BOOST_TEST(members[617].at("thread") == "w(617)");
+  BOOST_TEST(members[617].at("latency_ns").get<double>() == 9000);
   CHECK_CONTAINS(read("page.html"), "<title>w(617): 9 us</title>");
   CHECK_CONTAINS(read("page.html"), "<h1>&lt;b&gt;.yaml: pass");
   BOOST_TEST(read("page.html").size() < 50'000U);

@@ -19,8 +19,8 @@ observe: {seen: receiver.seen}
 
 std::string statuses_in(const Ran& ran) {
   std::string statuses;
-  for (const files::Json& entry : ran.json().at("entries").items())
-    statuses += entry.at("status").text() + " ";
+  for (const files::Json& entry : files::Json(ran.json().at("entries")))
+    statuses += entry.at("status").get<std::string>() + " ";
   return statuses;
 }
 
@@ -54,9 +54,9 @@ BOOST_AUTO_TEST_CASE(a_sweep_runs_each_value_on_the_device) {
       "verbcheck exec -- verbcheck run scenarios/benchmarks/write-bw.yaml --backend verbs --set iterations=3 "
       "--sweep size=64,4KiB ";
   std::string seen;
-  for (const files::Json& result : run(0, sweep + "--json -").json().at("results").items())
-    seen += result.at("backend").text() + " " +
-            std::to_string(result.at("measures").at("write").at("bytes").integer()) + " ";
+  for (const files::Json& result : files::Json(run(0, sweep + "--json -").json().at("results")))
+    seen += result.at("backend").get<std::string>() + " " +
+            std::to_string(result.at("measures").at("write").at("bytes").get<std::int64_t>()) + " ";
   BOOST_TEST(seen == "verbs 192 verbs 12288 ");
   CHECK_CONTAINS(run(2, "verbcheck run flag.yaml --backend verbs --sweep size=64,128 --jobs 2").err,
                  "--jobs: needs --backend sim");

@@ -52,10 +52,10 @@ BOOST_FIXTURE_TEST_CASE(each_public_bug_is_caught_shrunk_and_replayed, Shell) {
         exec(fmt::format("--repeat 100 --time-limit 60s --json - {} -- {} buggy", options, name));
     BOOST_TEST_INFO_SCOPE(name << ": " << err);
     BOOST_TEST_REQUIRE(status != 0);
-    BOOST_TEST(violation().at("kind").text() == kind);
+    BOOST_TEST(violation().at("kind") == kind);
     for (const std::string& word : words) BOOST_TEST(says(word), word);
-    BOOST_TEST(json().at("causes").items().size() <= 3U);
-    BOOST_TEST(json().at("repeatable").boolean());
+    BOOST_TEST(json().at("causes").size() <= 3U);
+    BOOST_TEST(json().at("repeatable").get<bool>());
 
     const files::Json first = json();
     const std::size_t begin = err.find("Replay: ") + std::string_view("Replay: ").size();
@@ -77,7 +77,7 @@ BOOST_FIXTURE_TEST_CASE(the_guarantee_that_rules_a_failure_out_is_named, Shell) 
   BOOST_TEST(contains(json().at("guarantees").dump(), "line-order"));
   BOOST_TEST(says("The guarantee line-order"), err);
   BOOST_TEST(exec("--repeat 20 --json - -- post_vs_destroy buggy") == 1);
-  BOOST_TEST(json().at("guarantees").items().empty());
+  BOOST_TEST(json().at("guarantees").empty());
 }
 
 BOOST_FIXTURE_TEST_CASE(a_replay_says_where_a_changed_program_diverges, Shell) {
@@ -85,7 +85,7 @@ BOOST_FIXTURE_TEST_CASE(a_replay_says_where_a_changed_program_diverges, Shell) {
   BOOST_TEST(exec("--repeat 20 --trace t.json -- sh -c 'flag_on_other_qp $(cat mode)'") == 10);
   write("mode", "fixed");
   BOOST_TEST(run(program + " replay t.json --json -") == 3, err);
-  BOOST_TEST(json().at("verdict").text() == "incomplete");
+  BOOST_TEST(json().at("verdict") == "incomplete");
   BOOST_TEST(contains(json().at("divergence").dump(), "flag_on_other_qp.c"));
 }
 
@@ -101,7 +101,7 @@ BOOST_FIXTURE_TEST_CASE(a_damaged_trace_is_refused, Shell) {
 
 BOOST_FIXTURE_TEST_CASE(a_failure_that_does_not_come_back_says_so, Shell) {
   BOOST_TEST(exec("--json - -- sh -c 'ibv_devices; test -e mark || { touch mark; false; }'") == 1);
-  BOOST_TEST(!json().at("repeatable").boolean());
+  BOOST_TEST(!json().at("repeatable").get<bool>());
   BOOST_TEST(says("did not come back"), err);
 }
 

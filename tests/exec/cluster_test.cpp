@@ -15,7 +15,7 @@ BOOST_AUTO_TEST_SUITE(cluster)
 BOOST_FIXTURE_TEST_CASE(a_broken_failover_is_traced_to_the_link, Shell) {
   const std::string options = "--nodes 2 --nics 2 --repeat 30 --time-limit 100s --json - --fault link-down ";
   BOOST_TEST(exec(options + "-- striped_transfer buggy") == 10, err);
-  BOOST_TEST(json().at("causes").items().at(0).at("kind").text() == "link-down");
+  BOOST_TEST(json().at("causes").at(0).at("kind") == "link-down");
   BOOST_TEST(exec(options + "--fault port-flap --fault lost-ack --link roce -- striped_transfer fixed") == 0,
              err);
 }
@@ -29,7 +29,7 @@ BOOST_FIXTURE_TEST_CASE(a_failed_call_and_a_dead_peer_are_named, Shell) {
   for (const std::string kind : {"failed-call", "dead-peer"}) {
     BOOST_TEST(exec("--repeat 20 --time-limit 100s --json - --fault " + kind + " -- port_flap fixed") != 0,
                err);
-    BOOST_TEST(json().at("causes").items().at(0).at("kind").text() == kind);
+    BOOST_TEST(json().at("causes").at(0).at("kind") == kind);
   }
 }
 
@@ -50,7 +50,7 @@ BOOST_FIXTURE_TEST_CASE(a_file_gives_the_network_and_the_trace_keeps_it, Shell) 
         exec(quickly + "--friendly --cluster cluster.yaml --trace t.json --timeline line.json --json - "
                        "-- port_flap fixed") == 0,
         err);
-    return json().at("time_ns").number();
+    return json().at("time_ns").get<double>();
   };
   const double shorter = time_with("1ms");
   const double longer = time_with("2ms");
@@ -58,15 +58,15 @@ BOOST_FIXTURE_TEST_CASE(a_file_gives_the_network_and_the_trace_keeps_it, Shell) 
   BOOST_TEST(longer - shorter == 32 * 4e6, 5.0 % boost::test_tools::tolerance());
   BOOST_TEST((contains(read("line.json"), "host(1)") && contains(read("line.json"), "write 1 KiB")));
   BOOST_TEST(run("rm cluster.yaml; " + program + " replay t.json --json -") == 0, err);
-  BOOST_TEST(json().at("time_ns").number() == longer);
+  BOOST_TEST(json().at("time_ns").get<double>() == longer);
   BOOST_TEST(exec("--cluster t.json -- true") == 2);
 }
 
 BOOST_FIXTURE_TEST_CASE(a_request_in_freed_memory_is_reported_under_address_sanitizer, Shell) {
   for (const std::string way : {"sends_from_freed_memory", "writes_into_freed_memory"}) {
     BOOST_TEST_REQUIRE(exec(quickly + "--json - -- with_address " + way) == 1, err);
-    BOOST_TEST(violation().at("kind").text() == "buffer-in-use");
-    BOOST_TEST(violation().at("line").integer() == blamed_line("sanitized"));
+    BOOST_TEST(violation().at("kind") == "buffer-in-use");
+    BOOST_TEST(violation().at("line").get<std::int64_t>() == blamed_line("sanitized"));
     BOOST_TEST(says("has been freed"), err);
   }
 }

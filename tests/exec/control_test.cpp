@@ -20,7 +20,7 @@ struct Control : Shell {
   }
 
   std::string digest() const {
-    return files::Json::parse({"result", read("result.json")}).at("digest").text();
+    return files::parse_json({"result", read("result.json")}).at("digest").get<std::string>();
   }
 
   // Any process that has the word among its arguments.
@@ -69,8 +69,8 @@ BOOST_FIXTURE_TEST_CASE(jobs_report_the_first_seed_that_fails, Control) {
   BOOST_TEST(
       exec("--repeat 40 --jobs 3 --json - -- sh -c 'ibv_devices >/dev/null; test $VERBCHECK_SEED -lt 7'") ==
       1);
-  BOOST_TEST(json().at("seed").integer() == 7);
-  BOOST_TEST(json().at("runs").integer() == 8);
+  BOOST_TEST(json().at("seed") == 7);
+  BOOST_TEST(json().at("runs") == 8);
 }
 
 BOOST_FIXTURE_TEST_CASE(jobs_take_turns_at_a_fixed_port, Control) {
@@ -81,7 +81,7 @@ BOOST_FIXTURE_TEST_CASE(jobs_take_turns_at_a_fixed_port, Control) {
 
 BOOST_FIXTURE_TEST_CASE(a_sleep_takes_simulated_time, Control) {
   BOOST_TEST(exec("--time-limit 60s --json - -- sh -c 'ibv_devices; sleep 100000'") == 0);
-  BOOST_TEST(json().at("time_ns").number() == 1e14, boost::test_tools::tolerance(1e-6));
+  BOOST_TEST(json().at("time_ns").get<double>() == 1e14, boost::test_tools::tolerance(1e-6));
 }
 
 BOOST_FIXTURE_TEST_CASE(each_way_to_hang_is_a_deadlock_with_its_stack, Control) {
@@ -89,8 +89,8 @@ BOOST_FIXTURE_TEST_CASE(each_way_to_hang_is_a_deadlock_with_its_stack, Control) 
     if (!way.starts_with("hangs_")) continue;
     BOOST_TEST_INFO_SCOPE(way);
     BOOST_TEST_REQUIRE(exec("--no-shrink --time-limit 100s --json - -- failures " + way) == 1, err);
-    BOOST_TEST(violation().at("kind").text() == "deadlock");
-    BOOST_TEST(violation().at("calls").items().size() == 1U);
+    BOOST_TEST(violation().at("kind") == "deadlock");
+    BOOST_TEST(violation().at("calls").size() == 1U);
     BOOST_TEST(says(" in " + way + "\n"), err);
   }
 }
@@ -98,7 +98,7 @@ BOOST_FIXTURE_TEST_CASE(each_way_to_hang_is_a_deadlock_with_its_stack, Control) 
 BOOST_FIXTURE_TEST_CASE(a_timer_that_ticks_hides_no_hang, Control) {
   BOOST_TEST_REQUIRE(exec("--no-shrink --time-limit 100s --json - -- failures stalls_beside_a_timer") == 1,
                      err);
-  BOOST_TEST(violation().at("kind").text() == "deadlock");
+  BOOST_TEST(violation().at("kind") == "deadlock");
 }
 
 BOOST_FIXTURE_TEST_CASE(the_stall_limit_is_simulated_time, Control) {
@@ -109,15 +109,15 @@ BOOST_FIXTURE_TEST_CASE(the_stall_limit_is_simulated_time, Control) {
 BOOST_FIXTURE_TEST_CASE(a_switch_at_a_lock_finds_a_cycle, Control) {
   BOOST_TEST(exec("--friendly -- failures locks_in_two_orders") == 0, err);
   BOOST_TEST_REQUIRE(exec("--repeat 100 --json - -- failures locks_in_two_orders") == 1, err);
-  for (const files::Json& call : violation().at("calls").items())
-    BOOST_TEST(call.at("stack").items().at(0).at("line").integer() == blamed_line("failures"));
-  BOOST_TEST(violation().at("calls").items().size() == 2U);
-  BOOST_TEST(json().at("causes").items().at(0).at("kind").text() == "thread-switch");
+  for (const files::Json& call : files::Json(violation().at("calls")))
+    BOOST_TEST(call.at("stack").at(0).at("line").get<std::int64_t>() == blamed_line("failures"));
+  BOOST_TEST(violation().at("calls").size() == 2U);
+  BOOST_TEST(json().at("causes").at(0).at("kind") == "thread-switch");
 }
 
 BOOST_FIXTURE_TEST_CASE(the_time_limit_lists_the_threads, Control) {
   BOOST_TEST(exec("--time-limit 1s --json - -- failures naps_for_ever") == 3);
-  BOOST_TEST(json().at("verdict").text() == "incomplete");
+  BOOST_TEST(json().at("verdict") == "incomplete");
   BOOST_TEST(says(" in naps_for_ever\n"), err);
 }
 
@@ -125,7 +125,7 @@ BOOST_FIXTURE_TEST_CASE(a_crash_shows_its_stack, Control) {
   for (const auto& [way, signal] : {std::pair{"asserts", SIGABRT}, {"overflows_its_stack", SIGSEGV}}) {
     BOOST_TEST_REQUIRE(
         exec(fmt::format("--json - -- sh -c 'ulimit -c 0; failures {}; exit $?'", way)) == 128 + signal, err);
-    BOOST_TEST(violation().at("calls").items().at(0).at("stack").items().at(0).at("function").text() == way);
+    BOOST_TEST(violation().at("calls").at(0).at("stack").at(0).at("function") == way);
   }
 }
 
@@ -136,9 +136,9 @@ BOOST_FIXTURE_TEST_CASE(the_use_of_a_destroyed_object_names_both_calls, Control)
         {"deregisters_twice", "ibv_dereg_mr is called with a region"},
         {"listens_on_a_destroyed_id", "rdma_listen is called with an rdma_cm_id"}}) {
     BOOST_TEST_REQUIRE(exec(fmt::format("--json - -- failures {}", way)) == 1, err);
-    BOOST_TEST(violation().at("kind").text() == "invalid-request");
+    BOOST_TEST(violation().at("kind") == "invalid-request");
     BOOST_TEST(says(words), err);
-    BOOST_TEST(violation().at("calls").items().at(1).at("stack").items().at(0).at("function").text() == way);
+    BOOST_TEST(violation().at("calls").at(1).at("stack").at(0).at("function") == way);
   }
 }
 
@@ -152,7 +152,7 @@ BOOST_FIXTURE_TEST_CASE(what_escapes_control_goes_on_and_is_named, Control) {
         {"--real-time -- small_cq fixed", "threads run freely"}}) {
     BOOST_TEST_INFO_SCOPE(arguments);
     BOOST_TEST(exec(fmt::format("--time-limit 60s --json - {}", arguments)) == 0, err);
-    BOOST_TEST(!json().at("repeatable").boolean());
+    BOOST_TEST(!json().at("repeatable").get<bool>());
     BOOST_TEST(says(words), err);
   }
 }
@@ -167,12 +167,12 @@ BOOST_FIXTURE_TEST_CASE(a_wait_for_input_is_no_deadlock, Control) {
 BOOST_FIXTURE_TEST_CASE(an_inherited_eventfd_does_not_make_all_others_lead_outside, Control) {
   const files::Descriptor inherited(eventfd(0, 0));
   BOOST_TEST(exec("--json - -- waits waits_on_an_eventfd") == 0, err);
-  BOOST_TEST(json().at("repeatable").boolean());
+  BOOST_TEST(json().at("repeatable").get<bool>());
 }
 
 BOOST_FIXTURE_TEST_CASE(a_cleared_environment_loses_nothing, Control) {
   BOOST_TEST(exec("--json - -- sh -c 'env -i $(command -v small_cq) fixed'") == 0, err);
-  BOOST_TEST(json().at("repeatable").boolean());
+  BOOST_TEST(json().at("repeatable").get<bool>());
 }
 
 BOOST_FIXTURE_TEST_CASE(nothing_is_left_behind, Control) {
@@ -202,7 +202,7 @@ BOOST_FIXTURE_TEST_CASE(sanitizers_work, Control) {
   for (const char* name :
        {"with_address is_correct", "with_thread is_correct", "with_address ends_cleanly"}) {
     BOOST_TEST(exec(fmt::format("--repeat 3 --time-limit 60s --json - -- {}", name)) == 0, err);
-    BOOST_TEST(json().at("repeatable").boolean(), err);
+    BOOST_TEST(json().at("repeatable").get<bool>(), err);
   }
   BOOST_TEST(exec("--no-shrink --time-limit 60s -- with_address leaks") != 0);
   BOOST_TEST(says("77 byte(s) leaked"), err);

@@ -33,11 +33,11 @@ BOOST_FIXTURE_TEST_CASE(each_bug_is_caught_within_20_seeds, Shell) {
     BOOST_TEST_INFO_SCOPE(name << ": " << err);
     BOOST_TEST_REQUIRE(status == (kind == "assertion" ? 9 : 1));
     BOOST_TEST(says(words));
-    const files::Json violation = json().at("violations").items().at(0);
-    BOOST_TEST(violation.at("kind").text() == kind);
+    const files::Json violation = json().at("violations").at(0);
+    BOOST_TEST(violation.at("kind") == kind);
     if (kind == "assertion") continue;
-    BOOST_TEST(violation.at("file").text().ends_with(name + ".c"));
-    BOOST_TEST(violation.at("line").integer() == blamed_line(name));
+    BOOST_TEST(violation.at("file").get<std::string>().ends_with(name + ".c"));
+    BOOST_TEST(violation.at("line").get<std::int64_t>() == blamed_line(name));
   }
 }
 
@@ -45,8 +45,8 @@ BOOST_FIXTURE_TEST_CASE(each_fix_passes_200_seeds, Shell) {
   for (const Bug& bug : bugs) {
     const int status = exec("--repeat 200 --time-limit 60s --json - -- " + bug.program + " fixed");
     BOOST_TEST(status == 0, bug.program << ": " << err);
-    BOOST_TEST(json().at("runs").integer() == 200);
-    BOOST_TEST(json().at("requests").integer() >= 200);
+    BOOST_TEST(json().at("runs") == 200);
+    BOOST_TEST(json().at("requests").get<std::int64_t>() >= 200);
   }
 }
 
@@ -148,7 +148,7 @@ BOOST_FIXTURE_TEST_CASE(bad_input_is_named, Shell) {
 
 BOOST_FIXTURE_TEST_CASE(a_command_that_opens_no_device_is_no_pass, Shell) {
   BOOST_TEST(exec("--json - -- true") == 3);
-  BOOST_TEST(json().at("verdict").text() == "incomplete");
+  BOOST_TEST(json().at("verdict") == "incomplete");
 }
 
 BOOST_FIXTURE_TEST_CASE(the_device_has_the_limits_of_its_profile, Shell) {

@@ -25,8 +25,8 @@ struct Shell : Scratch {
   }
   int exec(const std::string& arguments) { return run(program + " exec " + arguments); }
   bool says(const std::string& text) const { return err.find(text) != std::string::npos; }
-  files::Json json() const { return files::Json::parse({"out", out}); }
-  files::Json violation() const { return json().at("violations").items().at(0); }
+  files::Json json() const { return files::parse_json({"out", out}); }
+  files::Json violation() const { return json().at("violations").at(0); }
 
   std::string program = files::shell_word(VERBCHECK_PROGRAM);
   std::string out;

@@ -78,24 +78,29 @@ BOOST_AUTO_TEST_CASE(tables_align_numbers_right_and_text_wraps_at_spaces) {
 }
 
 BOOST_AUTO_TEST_CASE(json_comes_back_and_its_faults_are_named) {
-  const std::string text = Json::object({{"b", "\u00e9\n"}, {"a", Json::list().add(-1).add(0.5)}}).dump();
-  BOOST_TEST(Json::parse({"f", text}).dump() == text);
-  BOOST_TEST(Json::parse({"f", text}).members().front().second.text() == "\u00e9\n");
-  BOOST_TEST(error_of([&] {
-               Json::parse({"f", text}).at("a").text();
-             }) == "expected text in 'a', but found array");
-  BOOST_TEST(error_of([] { Json::parse({"f", "[1,\n x]"}); }).starts_with("f:2:2: not valid JSON"));
-  BOOST_TEST(error_of([] { Json::parse({"f", "[1e999]"}); }).starts_with("f:1:6: not valid JSON"));
-  BOOST_TEST(error_of([] { Json::parse({"f", R"({"a": 1, "a": 2})"}); }) == "f:1:12: duplicate key 'a'");
+  const std::string text = json_text({{"b", "\u00e9\n"}, {"a", {-1, 0.5}}});
+  BOOST_TEST(json_text(parse_json({"f", text})) == text);
+  BOOST_TEST(json_text("\xff") == "\"\ufffd\"\n");
+  BOOST_TEST(error_of([] { parse_json({"f", "[1,\n x]"}); }).starts_with("f:2:2: not valid JSON"));
+  BOOST_TEST(error_of([] { parse_json({"f", "[1e999]"}); }).starts_with("f:1:6: not valid JSON"));
+  BOOST_TEST(error_of([] { parse_json({"f", R"({"a": 1, "a": 2})"}); }) == "f:1:12: duplicate key 'a'");
 }
 
-BOOST_AUTO_TEST_CASE(a_part_of_a_json_value_outlives_it_and_changes_alone) {
-  const Json whole = Json::parse({"f", R"({"list": [1.0, 1.5]})"});
-  BOOST_TEST(whole.at("list").add(2).items().size() == 3U);
-  BOOST_TEST(whole.at("list").items().size() == 2U);
-  const std::vector<Json> items = Json::parse({"f", whole.dump()}).at("list").items();
-  BOOST_TEST(items[0].integer() == 1);
-  BOOST_TEST(error_of([&] { items[1].integer(); }) == "expected a whole number in 'list', but found 1.5");
+BOOST_AUTO_TEST_CASE(a_json_value_of_the_wrong_type_is_refused_by_its_key) {
+  const Json json =
+      parse_json({"f", R"({"one": 1.0, "half": 0.5, "huge": 1e300, "yes": true, "list": [1]})"});
+  BOOST_TEST(integer_at(json, "one") == 1);
+  BOOST_TEST(error_of([&] { integer_at(json, "one", 2); }) == "'one' cannot be 1.0");
+  BOOST_TEST(error_of([&] { integer_at(json, "half"); }) ==
+             "expected a whole number in 'half', but found 0.5");
+  BOOST_TEST(error_of([&] { integer_at(json, "huge"); }).starts_with("expected a whole number in 'huge'"));
+  BOOST_TEST(error_of([&] { integer_at(json, "yes"); }) ==
+             "in 'yes', the type must be number, but is boolean");
+  BOOST_TEST(error_of([&] { texts_at(json, "list"); }) ==
+             "in 'list', the type must be string, but is number");
+  BOOST_TEST(error_of([&] { list_at(json, "one"); }) == "in 'one', the type must be array, but is number");
+  BOOST_TEST(error_of([&] { object_at(json, "list"); }) == "expected an object in 'list', but found array");
+  BOOST_TEST(error_of([&] { text_at(json, "name"); }) == "the key 'name' is missing");
 }
 
 BOOST_AUTO_TEST_CASE(a_folder_lists_its_visible_files_in_order) {

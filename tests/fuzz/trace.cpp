@@ -17,7 +17,9 @@ bool run_trace(std::string_view bytes) {
 
 // The whole profile would be most of the text, and has a target of its own.
 std::string with_short_profile(const std::string& trace) {
-  return files::Json::parse({"seed", trace}).set("profile", "version: 1").dump();
+  files::Json json = files::parse_json({"seed", trace});
+  json["profile"] = "version: 1";
+  return files::json_text(json);
 }
 
 // The bugs that a few random executions find on a device that guarantees nothing.
