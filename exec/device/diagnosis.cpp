@@ -2,6 +2,7 @@
 #include <arpa/inet.h>
 #include <fmt/core.h>
 
+#include "exec/device/paths.hpp"
 #include "exec/device/transitions.hpp"
 #include "exec/device/verbs_device.hpp"
 
@@ -39,8 +40,8 @@ std::string VerbsDevice::what_became_of(const Peer& peer) const {
 }
 
 std::string VerbsDevice::why_undeliverable(QpId id, const Post& post, const model::Request& request) const {
-  if (device_.reaches_responder(request, id))
-    return nics_.is_cut_off(id, request.responder) ? "a port is down" : "no receive was posted";
+  if (device_.is_cut_off(id, request)) return "a port is down";
+  if (device_.reaches_responder(request, id)) return "no receive was posted";
   if (!post.peer) return "no queue pair has the number that it is sent to";
   if (const std::string fate = what_became_of(*post.peer); !fate.empty()) return "the peer is gone: " + fate;
   const Qp& peer = *qps_.find(post.peer->qp);
@@ -49,7 +50,7 @@ std::string VerbsDevice::why_undeliverable(QpId id, const Post& post, const mode
   const ibv_ah_attr& route = service == Service::ud || own == nullptr ? post.route : own->attributes.ah_attr;
   const ibv_qp_attr& theirs = peer.attributes;
 
-  if (!port_of(peer.context).is_reached_by(route))
+  if (!reaches(port_of(post.context), route, port_of(peer.context)))
     return "its address " + wrong_address(route, port_of(peer.context));
   if (state_of(peer) != IBV_QPS_RTR && state_of(peer) != IBV_QPS_RTS)
     return fmt::format("the peer's queue pair is in state {}", name_of(state_of(peer)));
@@ -63,16 +64,20 @@ std::string VerbsDevice::why_undeliverable(QpId id, const Post& post, const mode
     return fmt::format("the peer has dest_qp_num {:#x}, but this queue pair is {:#x}", theirs.dest_qp_num,
                        index_of(post.qp));
   }
-  if (!port_of(post.context).is_reached_by(theirs.ah_attr))
+  if (!reaches(port_of(peer.context), theirs.ah_attr, port_of(post.context)))
     return "the peer's address " + wrong_address(theirs.ah_attr, port_of(post.context));
   const Port& port = port_of(post.context);
-  if (port.is_roce() && gid_version(port, route) != gid_version(port, theirs.ah_attr)) {
+  if (!model::is_reverse(path_of(port, route), path_of(port_of(peer.context), theirs.ah_attr))) {
     return fmt::format("it has GID index {} ({}), but the peer has GID index {} ({})", route.grh.sgid_index,
                        gid_version(port, route), theirs.ah_attr.grh.sgid_index,
                        gid_version(port, theirs.ah_attr));
   }
   const model::Terms& own_terms = device_.qps()[index_of(id)].terms;
   const model::Terms& their_terms = device_.qp(id_of<QpId>(peer.handle)).terms;
+  if (std::min<ByteCount>(request.size, own_terms.path_mtu) > traits_.limits.max_datagram) {
+    return fmt::format("its queue pair has path MTU {}, but the ports carry packets of at most {} bytes",
+                       own_terms.path_mtu, traits_.limits.max_datagram);
+  }
   if (service == Service::rc && own_terms.send_psn != their_terms.receive_psn) {
     return fmt::format(
         "its packet has sequence number {:#x} (from sq_psn), but the peer expects {:#x} (from rq_psn)",

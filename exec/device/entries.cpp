@@ -26,8 +26,10 @@ ibv_wc entry_for(const Completion& completion, Handle qp) {
 }
 
 ibv_event_type type_of(AsyncEventKind kind) {
-  static constexpr std::array types{IBV_EVENT_QP_FATAL, IBV_EVENT_QP_REQ_ERR, IBV_EVENT_QP_ACCESS_ERR,
-                                    IBV_EVENT_QP_LAST_WQE_REACHED, IBV_EVENT_SRQ_LIMIT_REACHED};
+  static constexpr std::array types{IBV_EVENT_QP_FATAL,          IBV_EVENT_QP_REQ_ERR,
+                                    IBV_EVENT_QP_ACCESS_ERR,     IBV_EVENT_QP_LAST_WQE_REACHED,
+                                    IBV_EVENT_SRQ_LIMIT_REACHED, IBV_EVENT_PORT_ERR,
+                                    IBV_EVENT_PORT_ACTIVE};
   return types[index_of(kind)];
 }
 
@@ -71,9 +73,6 @@ void VerbsDevice::flush() {
     }
   }
   unflushed_cqs_.clear();
-  for (const auto& [context, type] : std::exchange(port_events_, {})) {
-    if (is_open(context)) contexts_[index_of(context)].async_events->send({.type = type});
-  }
   for (const NodeId context : std::exchange(unflushed_contexts_, {})) send_async_events(context);
 }
 
@@ -107,11 +106,16 @@ void VerbsDevice::send_async_events(NodeId context) {
   contexts_[index_of(context)].has_async_events = false;
   const auto handle_in = [](const auto* object) { return object == nullptr ? Handle::none : object->handle; };
   while (const std::optional<AsyncEvent> event = device_.take_async_event(context)) {
+    if (!is_open(context)) continue;
+    const NoticePipe& pipe = *contexts_[index_of(context)].async_events;
     const ibv_event_type type = type_of(event->kind);
+    if (concerns_port(type)) {
+      pipe.send({.type = type});
+      continue;
+    }
     const Handle subject = concerns_srq(type) ? handle_in(srqs_.in_slot(event->subject))
                                               : handle_in(qps_.in_slot(event->subject));
-    if (is_open(context) && subject != Handle::none)
-      contexts_[index_of(context)].async_events->send({subject, type});
+    if (subject != Handle::none) pipe.send({subject, type});
   }
 }
 

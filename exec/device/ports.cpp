@@ -19,15 +19,19 @@ std::vector<NodeId> VerbsDevice::Surroundings::mortal_nodes(NodeId requester, No
   return ends;
 }
 
-// The device model would take two contexts on one NIC for the ends of a link, so its ports stay up.
+// Each context on the port gets its own event.
 void VerbsDevice::Surroundings::set_port(NodeId host, std::uint32_t nic, bool is_up) {
   for (std::size_t i = 0; i < owner_.contexts_.size(); ++i) {
-    const Context& context = owner_.contexts_[i];
-    if (context.port.index != wiring.port_of(host, nic) || !context.async_events) continue;
-    owner_.port_events_.emplace_back(id_at<NodeId>(i), is_up ? IBV_EVENT_PORT_ACTIVE : IBV_EVENT_PORT_ERR);
-    ++owner_.notices_;
-    owner_.note_change(id_at<NodeId>(i));
+    if (owner_.contexts_[i].port.index != wiring.port_of(host, nic)) continue;
+    owner_.change_port(id_at<NodeId>(i), is_up);
+    owner_.look_for_async_events(id_at<NodeId>(i));
   }
+}
+
+void VerbsDevice::change_port(NodeId context, bool is_up) {
+  const model::Event change{is_up ? model::EventKind::port_up : model::EventKind::port_down,
+                            static_cast<std::uint32_t>(context), port_of(context).nic};
+  if (device_.allows(change)) device_.perform(change, memory_);
 }
 
 std::string VerbsDevice::Surroundings::qp_name(QpId qp) const {
@@ -61,6 +65,10 @@ VerbsDevice::Reply VerbsDevice::serve(Caller caller, const call::ChooseDevice& a
   if (asked.nic >= layout_.nodes[port.node].hardware.nic_count)
     throw CallRefused{ENODEV, fmt::format("{} has no NIC {}", layout_.nodes[port.node].name, asked.nic)};
   port = port_at(port.node, asked.nic);
+  if (!nics_.is_port_up(port.index)) change_port(caller.context, false);
+  // A context gets no event from before it was opened.
+  while (device_.take_async_event(caller.context)) {
+  }
   ++devices_opened_;
   if (asked.shadow && asked.shadow->scale < std::numeric_limits<std::uint64_t>::digits) {
     contexts_[index_of(caller.context)].shadow = asked.shadow;
@@ -70,7 +78,7 @@ VerbsDevice::Reply VerbsDevice::serve(Caller caller, const call::ChooseDevice& a
 }
 
 VerbsDevice::Reply VerbsDevice::serve(Caller caller, const call::QueryPort&) {
-  return {{.value = nics_.is_port_up(port_of(caller.context).index) ? 1U : 0U}};
+  return {{.value = device_.node(caller.context).ports_down.has(port_of(caller.context).nic) ? 0U : 1U}};
 }
 
 void VerbsDevice::risk_failure(Caller caller, std::string_view verb) {

@@ -1,6 +1,7 @@
 // The journal's records, and the room that queues have for more.
 #include <fmt/core.h>
 
+#include "exec/device/paths.hpp"
 #include "exec/device/transitions.hpp"
 #include "exec/device/verbs_device.hpp"
 #include "model/fabric/post_costs.hpp"
@@ -44,9 +45,13 @@ void VerbsDevice::take(const record::Send& send, Payload payload) {
   SendQueue& queue = send_queues_[index_of(id)];
   Post post{qp->context, send.qp, requests_ + 1, queue.peer, send.source, send.route};
   SendRequest request = request_of(send, payload, buffer_of(qp->context), inline_buffer);
-  address(request, send, *qp, post);
+  const std::optional<Malformation> flaw = malformation_of(request, device_.qp(id).spec.service);
+  if (!flaw) address(request, send, *qp, post);
   bool accepted = false;
-  const auto hand_over = [&] { accepted = device_.post_send(id, request, send.site, memory_); };
+  const auto hand_over = [&] {
+    accepted = flaw ? device_.post_malformed(id, request, flaw->status, flaw->reason, send.site, memory_)
+                    : device_.post_send(id, request, send.site, memory_);
+  };
   try {
     hand_over();
   } catch (const Violation& failure) {
@@ -81,7 +86,7 @@ void VerbsDevice::address(SendRequest& request, const record::Send& send, const 
     request.operand = (send.remote_key & use_own_qkey) != 0 ? qp.attributes.qkey : send.remote_key;
     const Qp* peer = qps_.find(send.destination);
     if (peer != nullptr) post.peer = {peer->handle, peer->context, peer->created_at};
-    const bool arrives = peer != nullptr && port_of(peer->context).is_reached_by(send.route);
+    const bool arrives = peer != nullptr && reaches(port_of(qp.context), send.route, port_of(peer->context));
     request.destination = arrives ? id_of<QpId>(peer->handle) : no_qp;
   }
   if (post.peer) request.remote.buffer = buffer_of(post.peer->context);

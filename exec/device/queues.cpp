@@ -1,6 +1,7 @@
 // The calls that create, change and destroy queues.
 #include <fmt/core.h>
 
+#include "exec/device/paths.hpp"
 #include "exec/device/transitions.hpp"
 #include "exec/device/verbs_device.hpp"
 
@@ -186,10 +187,12 @@ void VerbsDevice::connect(const Qp& qp) {
                        ? nullptr
                        : qps_.find(handle_of_number(qp.attributes.dest_qp_num));
   const ibv_ah_attr& route = qp.attributes.ah_attr;
-  bool is_reached = peer != nullptr && port_of(peer->context).is_reached_by(route);
-  // On RoCE, both ends must speak the same version. The later one to connect finds out.
-  if (is_reached && link_ == LinkLayer::roce && state_of(*peer) >= IBV_QPS_RTR)
-    is_reached = route.grh.sgid_index == peer->attributes.ah_attr.grh.sgid_index;
+  bool is_reached = peer != nullptr && reaches(port_of(qp.context), route, port_of(peer->context));
+  // Only the later end to connect can compare the two routes.
+  if (is_reached && device_.qp(id_of<QpId>(peer->handle)).is_connected()) {
+    is_reached = model::is_reverse(path_of(port_of(qp.context), route),
+                                   path_of(port_of(peer->context), peer->attributes.ah_attr));
+  }
   device_.connect(id, is_reached ? id_of<QpId>(peer->handle) : no_qp, model::QpState::receiving);
   std::optional<Peer>& known = send_queues_[index_of(id)].peer;
   known.reset();

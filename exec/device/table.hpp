@@ -54,7 +54,7 @@ class Table {
   Object& owned_by(NodeId context, Handle handle) const {
     Object* object = find(handle);
     if (object == nullptr || object->context != context) {
-      throw CallRefused{EINVAL, "it names an object that this context does not have"};
+      throw CallRefused{ENOENT, "it names an object that this context does not have"};
     }
     return *object;
   }

@@ -94,7 +94,8 @@ void check_values(const ibv_qp_attr& asked, int mask, const Limits& limits, cons
   };
   const std::string reads = fmt::format("the device allows {} READs and atomics at once", limits.max_reads);
   require(IBV_QP_PORT, asked.port_num == port_number, "the device has only port 1");
-  if (const char* reason = port.refusal(asked.ah_attr)) require(IBV_QP_AV, false, reason);
+  if (const auto refusal = port.refusal(asked.ah_attr); refusal && (mask & IBV_QP_AV) != 0)
+    throw CallRefused{refusal->error, refusal->reason};
   require(IBV_QP_PKEY_INDEX, asked.pkey_index == 0, "the port has only P_Key index 0");
   require(IBV_QP_PATH_MTU, asked.path_mtu >= IBV_MTU_256 && asked.path_mtu <= IBV_MTU_4096,
           "path_mtu is no MTU");

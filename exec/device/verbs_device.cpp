@@ -20,6 +20,7 @@ DeviceTraits with_finite_limits(DeviceTraits traits, const model::Costs& costs) 
   bound(limits.max_recv_depth, 1 << 15);
   bound(limits.max_cq_depth, 1 << 22);
   bound(limits.max_reads, 128);
+  if (limits.max_regions == unlimited) limits.max_regions = max_keys;
   limits.max_message = std::min(limits.max_message, ByteCount{1} << 31);
   // The port reports this as its MTU.
   constexpr double smallest_mtu = 256;
@@ -96,6 +97,7 @@ VerbsDevice::Reply VerbsDevice::open(AddressSpace space, Opener opener) {
   reply.attached.push_back(copy_of(board_memory_));
   reply.attached.push_back(copy_of(doorbell_));
   reply.attached.push_back(async_events.open_for_program());
+  device_.set_host(id_at<NodeId>(contexts_.size()), id_at<NodeId>(opener.node));
   contexts_.push_back({std::move(async_events), port_at(opener.node, 0), opener.process});
   world_.add_host(id_at<NodeId>(opener.node));
   memory_.attach(std::move(space));

@@ -259,6 +259,7 @@ class VerbsDevice final : model::fabric::AlarmHandler {
   bool lingers(NodeId context, Handle qp);
   void on_alarm(const model::fabric::Alarm& alarm) override;
   void set_timer(double time, Timer timer, std::size_t owner, std::uint64_t item);
+  void change_port(NodeId context, bool is_up);
   void kill_process(NodeId context);
   void risk_failure(Caller caller, std::string_view verb);
   void take_down(Caller caller, const Qp& qp, op::QpChange change);
@@ -372,7 +373,6 @@ class VerbsDevice final : model::fabric::AlarmHandler {
   // Until the next flush.
   std::vector<Handle> unflushed_cqs_;
   std::vector<NodeId> unflushed_contexts_;
-  std::vector<std::pair<NodeId, ibv_event_type>> port_events_;
 
   std::vector<NodeId> victims_;
   std::deque<RequestStep> history_;

@@ -120,7 +120,9 @@ ibv_cq_ex* create_cq_ex(ibv_context* opened, ibv_cq_init_attr_ex* asked) {
   return null_on_error([&] {
     Context& context = self(opened);
     validate(context, *asked);
-    Link::Reply reply = context.link.ask(call::CreateCq{asked->cqe, handle_of(asked->channel)});
+    Link::Reply reply = context.cq_quota.add(context.link, "ibv_create_cq", [&] {
+      return context.link.ask(call::CreateCq{asked->cqe, handle_of(asked->channel)});
+    });
     std::unique_ptr<Cq> cq(new Cq{{.context = opened,
                                    .channel = asked->channel,
                                    .cq_context = asked->cq_context,
@@ -173,6 +175,7 @@ int ibv_destroy_cq(ibv_cq* cq) {
   return error_of([&] {
     link_of(cq).ask(call::DestroyCq{handle_of(cq)});
     self(cq->context).cqs.remove(handle_of(cq));
+    self(cq->context).cq_quota.remove();
     self(cq).ring = CompletionRing();
     bury(self(cq), link_of(cq).site());
   });

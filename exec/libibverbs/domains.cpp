@@ -49,8 +49,10 @@ ibv_pd* ibv_alloc_pd(ibv_context* context) {
   enter("ibv_alloc_pd", context);
   return null_on_error([&] {
     Link& link = self(context).link;
-    if (link.board().calls_may_fail) link.ask(call::AllocateDomain{});
-    return new Domain{{context, ++link.board().domains}};
+    return self(context).domain_quota.add(link, "ibv_alloc_pd", [&] {
+      if (link.board().calls_may_fail) link.ask(call::AllocateDomain{});
+      return new Domain{{context, ++link.board().domains}};
+    });
   });
 }
 
@@ -58,11 +60,16 @@ int ibv_dealloc_pd(ibv_pd* pd) {
   enter("ibv_dealloc_pd", pd);
   return error_of([&] {
     auto* domain = static_cast<Domain*>(pd);
+    require_known("ibv_dealloc_pd", *domain);
     if (domain->users != 0) {
       link_of(pd).refuse(EBUSY, "ibv_dealloc_pd",
                          "it still has regions, queues, address handles or parent domains");
     }
-    if (domain->base != nullptr) --domain->base->users;
+    if (domain->base != nullptr) {
+      --domain->base->users;
+    } else {
+      self(pd->context).domain_quota.remove();
+    }
     if (domain->thread_domain != nullptr) --domain->thread_domain->users;
     bury(*domain, link_of(pd).site());
   });

@@ -54,6 +54,33 @@ class RegionIndex {
 // Faults the pages in, as pinning them would.
 bool can_pin(std::uint64_t address, ByteCount size, bool writable);
 
+// Counts a context's objects of one kind against the limit that the device reports.
+class Quota {
+ public:
+  explicit Quota(std::uint32_t limit) : limit_(limit) {}
+
+  // Returns what `create` does. Fails the verb with ENOMEM at the limit.
+  template <class Create>
+  auto add(Link& link, std::string_view verb, Create create) {
+    if (used_ >= limit_)
+      link.refuse(ENOMEM, verb, "a context can have " + std::to_string(limit_) + " of them");
+    auto created = create();
+    ++used_;
+    return created;
+  }
+  void remove() { --used_; }
+
+ private:
+  std::uint32_t limit_;
+  std::atomic<std::uint32_t> used_ = 0;
+};
+
+// What the kernel would know an object by. The program can overwrite the copy in the public structure.
+struct Identity {
+  ibv_context* context = nullptr;
+  std::uint32_t handle = 0;
+};
+
 struct Context : verbs_context {
   Context() : verbs_context{} {}
 
@@ -63,6 +90,10 @@ struct Context : verbs_context {
   const DeviceTraits traits = link.board().traits();
   RegionIndex regions;
   EventSubjects cqs, srqs, qps;
+  Quota cq_quota{max_cqs};
+  Quota domain_quota{max_domains};
+  Quota address_handle_quota{max_address_handles};
+  Quota window_quota{max_keys};
   static constexpr const char* what = "a device context";
   Tombstone tombstone;
 };
@@ -76,6 +107,7 @@ struct Domain : ibv_pd {
   Domain* base = nullptr;
   ThreadDomain* thread_domain = nullptr;
   std::atomic<int> users = 0;
+  Identity identity{context, handle};
   static constexpr const char* what = "a protection domain";
   Tombstone tombstone;
 };
@@ -102,12 +134,14 @@ class DomainUse {
 struct AddressHandle : ibv_ah {
   DomainUse use;
   ibv_ah_attr route;
+  Identity identity{context, handle};
   static constexpr const char* what = "an address handle";
   Tombstone tombstone;
 };
 
 struct Window : ibv_mw {
   DomainUse use;
+  Identity identity{context, handle};
   static constexpr const char* what = "a memory window";
   Tombstone tombstone;
 };
@@ -194,6 +228,15 @@ void enter(const char* verb, Objects*... objects) {
 template <class Object>
 Link& link_of(const Object* object) {
   return self(object->context).link;
+}
+
+// Fails the verb, as the kernel does, if the object's handle or context is no longer the one that it was
+// given. The server checks those of queues.
+template <class Object>
+void require_known(std::string_view verb, const Object& object) {
+  if (object.context == object.identity.context && object.handle == object.identity.handle) return;
+  link_of(&object.identity)
+      .refuse(ENOENT, verb, std::string(Object::what) + " has a wrong handle or context");
 }
 
 template <class Object>

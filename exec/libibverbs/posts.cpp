@@ -157,6 +157,7 @@ void submit(Qp& qp, std::span<Draft> drafts) {
   Context& context = self(qp.qp_base.context);
   for (const Draft& draft : drafts) {
     const SendRequest request = request_of(draft.send, view(draft.payload), {}, {});
+    if (malformation_of(request, qp.sends.spec.service)) continue;
     if (const auto reason = refusal(request, qp.sends.spec, context.traits)) {
       context.link.refuse(EINVAL, send_verb, *reason);
     }

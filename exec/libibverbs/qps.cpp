@@ -33,6 +33,7 @@ void validate(Context& context, const ibv_qp_init_attr_ex& asked, Service servic
   if (!given(IBV_QP_INIT_ATTR_PD) || asked.send_cq == nullptr || asked.recv_cq == nullptr) {
     context.link.refuse(EINVAL, create_verb, "it needs a protection domain and both CQs");
   }
+  require_known(create_verb, self(asked.pd));
   if (given(~(IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_CREATE_FLAGS | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)) ||
       (given(IBV_QP_INIT_ATTR_CREATE_FLAGS) && asked.create_flags != 0)) {
     context.link.refuse(EOPNOTSUPP, create_verb, "there are no creation flags, XRC, TSO or RSS");
@@ -158,7 +159,10 @@ int ibv_destroy_qp(ibv_qp* qp) {
       verbcheck_report_use(tombstone, "ibv_destroy_qp", Qp::what);
     tombstone.site = link_of(qp).site();
     tombstone.state = Tombstone::State::dying;
-    ask_between_polls(qp, call::DestroyQp{handle_of(qp)});
+    if (const int error = error_of([&] { ask_between_polls(qp, call::DestroyQp{handle_of(qp)}); })) {
+      tombstone.state = Tombstone::State::alive;
+      fail(error);
+    }
     self(qp->context).qps.remove(handle_of(qp));
     self(qp).use.end();
     bury(self(qp), tombstone.site);
@@ -169,6 +173,7 @@ ibv_srq* ibv_create_srq(ibv_pd* pd, ibv_srq_init_attr* srq_init_attr) {
   enter("ibv_create_srq", pd);
   return null_on_error([&] {
     Context& context = self(pd->context);
+    require_known("ibv_create_srq", self(pd));
     ibv_srq_attr& asked = srq_init_attr->attr;
     asked.max_sge = std::max(asked.max_sge, 1U);
     if (asked.max_sge > context.traits.limits.max_gather) {

@@ -14,6 +14,7 @@ namespace {
 struct Region : ibv_mr {
   DomainUse use;
   call::Register registration;
+  Identity identity{context, handle};
   static constexpr const char* what = "a region";
   Tombstone tombstone;
 };
@@ -23,6 +24,7 @@ Region& entered(const char* verb, ibv_mr* mr) {
   auto& region = *static_cast<Region*>(mr);
   require_alive(region, verb);
   require_usable(verb, mr->context);
+  require_known(verb, region);
   return region;
 }
 
@@ -45,6 +47,7 @@ void validate(Link& link, const call::Register& asked) {
 }
 
 call::Register prepared(ibv_pd* pd, call::Register registration) {
+  require_known("ibv_reg_mr", self(pd));
   registration.domain = pd->handle;
   if ((registration.access & IBV_ACCESS_ZERO_BASED) != 0) registration.iova = 0;
   validate(link_of(pd), registration);
@@ -133,14 +136,22 @@ ibv_mr* ibv_reg_mr(ibv_pd* pd, void* addr, size_t length, int access) {
 
 // A region that is moved gets new keys, as it may on a NIC. Otherwise it keeps them.
 int ibv_rereg_mr(ibv_mr* mr, int flags, ibv_pd* pd, void* addr, size_t length, int access) {
-  return minus_one_on_error([&] {
-    if (flags == 0 || (flags & ~IBV_REREG_MR_FLAGS_SUPPORTED) != 0) fail(EINVAL);
+  const auto changes = [flags](int what) { return (flags & what) != 0; };
+  // rdma-core finds these by itself. Whatever else fails is the kernel's command.
+  if (changes(~IBV_REREG_MR_FLAGS_SUPPORTED) ||
+      (changes(IBV_REREG_MR_CHANGE_TRANSLATION) && (addr == nullptr || length == 0)) ||
+      (!changes(IBV_REREG_MR_CHANGE_ACCESS) && access != 0)) {
+    errno = EINVAL;
+    return IBV_REREG_MR_ERR_INPUT;
+  }
+  const int error = error_of([&] {
+    if (flags == 0) fail(EINVAL);
     Region& region = entered("ibv_rereg_mr", mr);
     call::Register registration = region.registration;
-    if ((flags & IBV_REREG_MR_CHANGE_ACCESS) != 0) registration.access = access;
-    if ((flags & IBV_REREG_MR_CHANGE_PD) == 0) pd = mr->pd;
+    if (changes(IBV_REREG_MR_CHANGE_ACCESS)) registration.access = access;
+    if (!changes(IBV_REREG_MR_CHANGE_PD)) pd = mr->pd;
     if (pd == nullptr || pd->context != mr->context) fail(EINVAL);
-    if ((flags & IBV_REREG_MR_CHANGE_TRANSLATION) != 0) {
+    if (changes(IBV_REREG_MR_CHANGE_TRANSLATION)) {
       registration.address = registration.iova = reinterpret_cast<std::uintptr_t>(addr);
       registration.size = length;
       withdraw(std::exchange(*mr, enrol(pd, registration)));
@@ -149,7 +160,9 @@ int ibv_rereg_mr(ibv_mr* mr, int flags, ibv_pd* pd, void* addr, size_t length, i
     }
     region.use = DomainUse(mr->pd);
     region.registration = registration;
+    region.identity.handle = mr->handle;
   });
+  return error == 0 ? 0 : IBV_REREG_MR_ERR_CMD;
 }
 
 int ibv_dereg_mr(ibv_mr* mr) {
@@ -165,10 +178,13 @@ ibv_ah* ibv_create_ah(ibv_pd* pd, ibv_ah_attr* attr) {
   enter("ibv_create_ah", pd);
   return null_on_error([&] {
     Context& context = self(pd->context);
-    if (const char* reason = context.port.refusal(*attr))
-      context.link.refuse(EINVAL, "ibv_create_ah", reason);
-    if (context.link.board().calls_may_fail) context.link.ask(call::CreateAddressHandle{});
-    return new AddressHandle{{pd->context, pd, 0}, DomainUse(pd), *attr};
+    require_known("ibv_create_ah", self(pd));
+    if (const auto refusal = context.port.refusal(*attr))
+      context.link.refuse(refusal->error, "ibv_create_ah", refusal->reason);
+    return context.address_handle_quota.add(context.link, "ibv_create_ah", [&] {
+      if (context.link.board().calls_may_fail) context.link.ask(call::CreateAddressHandle{});
+      return new AddressHandle{{pd->context, pd, 0}, DomainUse(pd), *attr};
+    });
   });
 }
 
@@ -192,6 +208,10 @@ ibv_ah* ibv_create_ah_from_wc(ibv_pd* pd, ibv_wc* wc, ibv_grh* grh, uint8_t port
 
 int ibv_destroy_ah(ibv_ah* ah) {
   enter("ibv_destroy_ah", ah);
-  self(ah).use.end();
-  return error_of([&] { bury(self(ah), link_of(ah).site()); });
+  return error_of([&] {
+    require_known("ibv_destroy_ah", self(ah));
+    self(ah->context).address_handle_quota.remove();
+    self(ah).use.end();
+    bury(self(ah), link_of(ah).site());
+  });
 }

@@ -24,6 +24,13 @@ constexpr bool concerns_port(ibv_event_type type) {
   return type == IBV_EVENT_PORT_ERR || type == IBV_EVENT_PORT_ACTIVE;
 }
 
+// What one context may have at a time. Each CQ takes a mapping, of which Linux gives a process about 65,000.
+inline constexpr std::uint32_t max_cqs = 1U << 15;
+inline constexpr std::uint32_t max_domains = 1U << 20;
+inline constexpr std::uint32_t max_address_handles = 1U << 20;
+inline constexpr std::uint32_t max_keys =
+    1U << 18;  // Of windows, and of regions where the profile has no limit.
+
 // Only the keys of memory windows have the highest bit.
 inline constexpr std::uint32_t window_key_bit = 1U << 31;
 inline constexpr std::uint32_t window_tag_bits = 0xff;

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
+#include <optional>
 
 #include "transport/ids.hpp"
 #include "transport/names.hpp"
@@ -56,18 +58,21 @@ struct Port {
     return entry % 2 == 0 ? IBV_GID_TYPE_ROCE_V1 : IBV_GID_TYPE_ROCE_V2;
   }
 
-  // Why the kernel refuses a route from this port, or null.
-  const char* refusal(const ibv_ah_attr& route) const {
-    if (route.port_num != port_number) return "the device has only port 1";
-    if (route.is_global == 0) return is_roce() ? "on RoCE an address needs is_global and a GID" : nullptr;
-    if (route.grh.sgid_index < gid_count()) return nullptr;
-    return is_roce() ? "the port has GIDs only at the indexes 0 to 3" : "the port has only GID index 0";
-  }
-
-  // For a route that its own port has accepted. A packet cannot have addresses of two families.
-  bool is_reached_by(const ibv_ah_attr& route) const {
-    if (is_roce()) return is_same_gid(route.grh.dgid, gid(route.grh.sgid_index));
-    return route.dlid == lid() && (route.is_global == 0 || is_same_gid(route.grh.dgid, gid(0)));
+  // Why the kernel refuses a route from this port, if it does.
+  struct Refusal {
+    int error = 0;
+    const char* reason = nullptr;
+  };
+  std::optional<Refusal> refusal(const ibv_ah_attr& route) const {
+    if (route.port_num != port_number) return Refusal{EINVAL, "the device has only port 1"};
+    if (route.is_global == 0) {
+      if (!is_roce()) return std::nullopt;
+      return Refusal{EINVAL, "on RoCE an address needs is_global and a GID"};
+    }
+    if (route.grh.sgid_index < gid_count()) return std::nullopt;
+    return Refusal{
+        route.grh.sgid_index < gid_table_length() ? ENODATA : EINVAL,
+        is_roce() ? "the port has GIDs only at the indexes 0 to 3" : "the port has only GID index 0"};
   }
 
   // As the connection manager would find it.

@@ -43,4 +43,12 @@ ReceiveRequest request_of(const record::Receive& receive, Payload payload, Buffe
   return {receive.id, segments_of(payload, memory)};
 }
 
+std::optional<Malformation> malformation_of(const SendRequest& request, Service service) {
+  if (service == Service::ud && request.opcode != Opcode::send)
+    return Malformation{Status::loc_qp_op_err, "a UD queue pair can only SEND"};
+  if (service == Service::rc && is_atomic(request.opcode) && request.size() != word_size)
+    return Malformation{Status::loc_len_err, "an atomic has 8 bytes, not " + std::to_string(request.size())};
+  return std::nullopt;
+}
+
 }  // namespace verbcheck::exec

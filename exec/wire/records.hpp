@@ -1,7 +1,9 @@
 // What the library tells the server without waiting. Each record is followed by a payload.
 #pragma once
 
+#include <optional>
 #include <span>
+#include <string>
 
 #include "exec/wire/calls.hpp"
 #include "transport/work.hpp"
@@ -85,6 +87,13 @@ using Payload = std::span<const std::byte>;
 // Gather entries lie in `memory`. Inline data is the whole of `inline_data`.
 SendRequest request_of(const record::Send& send, Payload payload, BufferId memory, BufferId inline_data);
 ReceiveRequest request_of(const record::Receive& receive, Payload payload, BufferId memory);
+
+// A mistake that mlx5's provider passes on unchecked, so that the request completes with an error.
+struct Malformation {
+  Status status{};
+  std::string reason;
+};
+std::optional<Malformation> malformation_of(const SendRequest& request, Service service);
 
 // To a program 0 is a key like any other, and a bad one.
 constexpr Key key_of(std::uint32_t key) { return key == 0 ? Key::invalid : static_cast<Key>(key); }

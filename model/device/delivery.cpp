@@ -44,6 +44,8 @@ bool Device::reaches_responder(const Request& request, QpId requester) const {
   if (!to.is_connected() || to.spec.service != from.spec.service) return false;
   if (is_any_port_down() && is_cut_off(requester, request)) return false;
   if (to.spec.service == Service::ud) return !to.terms.qkey || *to.terms.qkey == request.work.operand;
+  // A link drops a packet that is longer than its ports' MTU.
+  if (std::min<ByteCount>(request.size, from.terms.path_mtu) > traits_->limits.max_datagram) return false;
   // UC takes any sequence number at the start of a message.
   return from.peer == request.responder && to.peer == requester &&
          (from.terms.send_psn == to.terms.receive_psn || to.spec.service == Service::uc);
@@ -74,8 +76,12 @@ std::optional<Device::Refusal> Device::refusal_at_delivery(const QueuePair& requ
   const Claim claim{responder.node, responder.spec.protection_domain, rights_for(work.opcode),
                     request.responder};
   if (request.size == 0 || regions_.grant(remote_segment(request), claim) != nullptr) return std::nullopt;
+  // The key is checked at a WRITE's first packet, and the immediate, which takes the receive, is in its last.
+  const bool fails_receive = work.takes_receive() && requester.spec.service == Service::rc &&
+                             request.size <= requester.terms.path_mtu;
   return Refusal{Status::rem_access_err,
-                 "at the responder, " + regions_.denial(remote_segment(request), claim)};
+                 "at the responder, " + regions_.denial(remote_segment(request), claim),
+                 fails_receive ? Status::loc_access_err : Status::success};
 }
 
 [[gnu::noinline]] std::optional<Device::Refusal> Device::refusal_by_receive(

@@ -52,6 +52,9 @@ class Device {
   bool post_send(QpId id, const SendRequest& work, Site site, const Memory& memory);
   bool post_receive(QpId id, const ReceiveRequest& work, Site site);
   bool post_receive(SrqId id, const ReceiveRequest& work, Site site);
+  // For a request that a provider passes on unchecked, and that the NIC then fails with `status`.
+  bool post_malformed(QpId id, const SendRequest& work, Status status, const std::string& reason, Site site,
+                      const Memory& memory);
   bool is_too_long(const QueuePair& pair, const SendRequest& work) const;
   // The request, if any, whose source the CPU would change under it by storing here.
   const Request* still_reading(NodeId node, const Extent& extent) const;
@@ -89,6 +92,8 @@ class Device {
   static bool waits_for(const DeferredStore& later, const DeferredStore& earlier);
 
   // ---- links.cpp
+  // Nodes on one host share its NICs, so traffic between them can stay inside a NIC.
+  void set_host(NodeId node, NodeId host) { node_to_change(node).host = host; }
   // It crosses a link, on a connection that the faults are for.
   bool is_exposed(QpId requester, const Request& request) const;
   // A port at either end is down, and the request needs the link.
@@ -231,6 +236,7 @@ class Device {
   void describe_deferred(Fingerprint& print) const;
 
   // links.cpp
+  bool share_a_nic(const QueuePair& a, const QueuePair& b) const;
   bool may_suffer(Fault fault, QpId requester, const Request& request) const;
   bool may_flap(const Event& event) const;
   void list_port_events(std::vector<Event>& events) const;

@@ -9,11 +9,12 @@ bool is_covered(const std::vector<Id>& only, Id id) {
   return only.empty() || std::find(only.begin(), only.end(), id) != only.end();
 }
 
-bool share_a_nic(const QueuePair& a, const QueuePair& b) {
-  return a.node == b.node && a.spec.nic == b.spec.nic;
-}
-
 }  // namespace
+
+bool Device::share_a_nic(const QueuePair& a, const QueuePair& b) const {
+  const auto host_of = [this](NodeId id) { return node(id).host.value_or(id); };
+  return a.spec.nic == b.spec.nic && host_of(a.node) == host_of(b.node);
+}
 
 bool Device::is_exposed(QpId requester, const Request& request) const {
   if (is_local(request.work.opcode) || !is_covered(faults_->qps, requester)) return false;

@@ -86,6 +86,18 @@ bool Device::post_send(QpId id, const SendRequest& work, Site site, const Memory
   return true;
 }
 
+// An empty SEND takes its place in the queue, and fails before it leaves.
+bool Device::post_malformed(QpId id, const SendRequest& work, Status status, const std::string& reason,
+                            Site site, const Memory& memory) {
+  const QueuePair& pair = qp(id);
+  if (pair.slots_used >= pair.spec.send_depth) return false;
+  const bool is_flushed = pair.state == QpState::error;
+  if (!is_flushed) object_to({.work = work, .site = site}, status, reason);
+  post_send(id, {.opcode = Opcode::send, .id = work.id, .destination = id}, site, memory);
+  if (!is_flushed) fail(handle(id, pair.requests.next_number() - 1), status);
+  return true;
+}
+
 bool Device::enqueue(ReceiveQueue& queue, const ReceiveRequest& work, Site site) {
   if (queue.slots_used >= queue.depth) return false;
   ++queue.slots_used;

@@ -142,6 +142,7 @@ struct NodeState {
   InlineList<AsyncEvent, 1> async_events;
   NicSet in_atomic;  // An atomic is between its read and its store.
   NicSet ports_down;
+  std::optional<NodeId> host;  // Unset, the node is a machine of its own, as in every search.
   // A bit for the pages of each source that was ever posted here, by their id modulo 64. It only spares
   // searches.
   std::uint64_t source_pages = 0;
