@@ -11,21 +11,43 @@ namespace {
 using Byte = std::uint8_t;
 using Operand = Instruction::Operand;
 
-// A row for each high digit of the opcode, and in it a bit for each low digit: whether a ModRM byte follows.
+// A set of opcodes: a row for each high digit, and in it a bit for each low digit.
 using OpcodeMap = std::array<std::uint16_t, 16>;
+// Those that a ModRM byte follows.
 constexpr OpcodeMap one_byte_opcodes{0x0f0f, 0x0f0f, 0x0f0f, 0x0f0f, 0,      0,      0x0a08, 0,
                                      0xdfff, 0,      0,      0,      0x00c3, 0xff0f, 0,      0xc0c0};
 // Without prefetches, hints and system instructions, which need not touch their operand.
 constexpr OpcodeMap two_byte_opcodes{0, 0x00ff, 0xff00, 0,      0xffff, 0xffff, 0xffff, 0xf07f,
                                      0, 0xffff, 0xb838, 0xfdff, 0x00ff, 0xffff, 0xffff, 0x7f7f};
 
-constexpr bool has_modrm(const OpcodeMap& map, Byte opcode) {
+// Arithmetic into a register, comparisons, loads, direct jumps, `pause` and other no-ops.
+constexpr OpcodeMap one_byte_reads{0x3c3c, 0x3c3c, 0x3c3c, 0x3f3c, 0, 0, 0x0a08, 0xffff,
+                                   0x2c30, 0x0301, 0x0300, 0xffff, 0, 0, 0x0a00, 0};
+constexpr OpcodeMap two_byte_reads{0, 0x8000, 0, 0, 0xffff, 0, 0, 0, 0xffff, 0, 0x8000, 0xc0c0, 0xff00};
+// These store to their operand, which may be a register.
+constexpr OpcodeMap one_byte_updates{0x0303, 0x0303, 0x0303, 0x0303, 0, 0,      0,
+                                     0,      0x030b, 0,      0,      0, 0x0003, 0x000f};
+constexpr OpcodeMap two_byte_updates{0, 0, 0, 0, 0, 0, 0, 0, 0, 0xffff};
+
+constexpr bool is_in(const OpcodeMap& map, Byte opcode) {
   return (map[opcode >> 4] >> (opcode & 15) & 1) != 0;
 }
 
 constexpr bool is_prefix(Byte byte) {
   return byte == 0xf0 || byte == 0xf2 || byte == 0xf3 || byte == 0x26 || byte == 0x2e || byte == 0x36 ||
          byte == 0x3e || (byte >= 0x64 && byte <= 0x67);
+}
+
+// `code` is at the opcode.
+bool only_reads(const Byte* code) {
+  const bool is_long = *code == 0x0f;
+  const Byte opcode = code[is_long ? 1 : 0];
+  if (is_in(is_long ? two_byte_reads : one_byte_reads, opcode)) return true;
+  const Byte* modrm = code + (is_long ? 2 : 1);
+  if (is_in(is_long ? two_byte_updates : one_byte_updates, opcode) && *modrm >> 6 == 3) return true;
+  if (is_long) return opcode == 0xae && *modrm >= 0xe8 && *modrm % 8 == 0;  // The fences.
+  if (opcode == 0xf6 || opcode == 0xf7) return (*modrm >> 3 & 7) == 0;      // `test` with a constant.
+  return opcode >= 0x80 && opcode <= 0x83 && (*modrm >> 3 & 7) == 7;        // `cmp` with one.
 }
 
 std::uint64_t register_value(const ucontext_t& context, unsigned number) {
@@ -68,6 +90,7 @@ Instruction instruction_at(const ucontext_t& context) {
     is_unusual |= *code == 0x65 || *code == 0x67;
   }
   const unsigned extension = *code >> 4 == 4 ? *code++ : 0;
+  instruction.only_reads = !is_unusual && !instruction.is_atomic && only_reads(code);
   const Byte opcode = *code++;
   instruction.tests_flags =
       opcode >> 4 == 7 || (opcode == 0x0f && (*code >> 4 == 4 || *code >> 4 == 8 || *code >> 4 == 9));
@@ -75,7 +98,7 @@ Instruction instruction_at(const ucontext_t& context) {
   // Vector instructions of the newer encodings are left out: a loop that counts with them changes a register.
   const bool is_indirect_branch = opcode == 0xff && (*code >> 3 & 7) >= 2 && (*code >> 3 & 7) <= 5;
   const bool has_operand =
-      opcode == 0x0f ? has_modrm(two_byte_opcodes, *code++) : has_modrm(one_byte_opcodes, opcode);
+      opcode == 0x0f ? is_in(two_byte_opcodes, *code++) : is_in(one_byte_opcodes, opcode);
   if (!has_operand || is_indirect_branch || is_unusual) return instruction;
   read_operand(context, code, extension, instruction);
   instruction.is_atomic |= (opcode == 0x86 || opcode == 0x87) && instruction.operand != Operand::none;

@@ -17,6 +17,7 @@ struct Instruction {
   Operand operand;
   std::uint64_t address;
   bool is_atomic;
+  bool only_reads;  // It is known to store nothing, and to read at most the 8 bytes of its operand.
   bool is_thread_local;
   bool tests_flags;  // A conditional jump, move or set.
 };

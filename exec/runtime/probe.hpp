@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <utility>
 
 #include "instruction.hpp"
 
@@ -35,6 +36,19 @@ struct Probe {
     bool follows_shared_load;  // It is the first test of flags after one.
   };
 
+  // A step after an instruction that stores nothing.
+  struct Read {
+    std::uint64_t next_instruction;
+    std::uint64_t registers;
+    std::uint64_t operand_address;
+    std::uint64_t operand;
+  };
+
+  void note_if_lowest(std::uint64_t address, std::uint64_t state) {
+    if (std::pair(address, state) >= std::pair(lowest_address, lowest_state)) return;
+    lowest_address = address;
+    lowest_state = state;
+  }
   bool is_active() const { return phase != Phase::off; }
   bool is_checking_idleness() const { return phase == Phase::check_idleness; }
   bool is_looking_at_locks() const { return is_active() && !is_by_timer && phase < Phase::reach_atomic; }
@@ -62,6 +76,11 @@ struct Probe {
   bool has_atomics;
   std::uint32_t atomics_to_pass;
 
+  // The latest steps that have stored nothing. In a read loop, those of its cycle.
+  std::array<Read, 32> reads;
+  std::uint32_t read_count;
+  bool is_read_loop;
+
   // A loop whose state does not repeat.
   bool is_irregular;
   bool has_counted_passes;
@@ -79,7 +98,8 @@ struct Probe {
   bool has_timer;
   bool is_timer_armed;
   bool has_just_sampled;
-  long timer_period_ns;  // 0 if it is not worth setting.
+  std::uint64_t last_spin;  // Where the thread has last been found to spin, or 0.
+  long timer_period_ns;     // 0 if it is not worth setting.
   std::uint32_t entries_when_armed;
   std::array<greg_t, REG_RIP> sample;  // The registers when it last fell.
 };
@@ -98,8 +118,9 @@ void on_probe_signal(ucontext_t& context, bool is_own_timer);
 void on_single_step(ucontext_t& context);
 
 // ---- probe_timer.cpp
-// The thread may soon spin, so for a while it is worth a quick timer.
+// The thread may soon spin, so for a while it is worth a timer: a quick one if it has spun before.
 void expect_spins();
+void note_spin(const ucontext_t& context);
 void arm_probe_timer();
 // For when it falls. Returns whether the thread is worth stepping, and otherwise sets it again.
 bool looks_like_spin(const ucontext_t& context);

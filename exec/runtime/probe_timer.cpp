@@ -7,9 +7,11 @@ namespace {
 
 // The period doubles each time that it finds no spin. Beyond the longest, the supervisor's own looks will do.
 constexpr long shortest_period_ns = 25'000;
+constexpr long period_before_first_spin_ns = 500'000;
 constexpr long longest_period_ns = 4'000'000;
 // A counter, and the word that is being loaded.
 constexpr int most_registers_changed_by_spin = 3;
+constexpr std::uint64_t size_of_small_loop = 32;
 
 void set_timer(long period_ns) {
   Probe& probe = this_thread().probe;
@@ -25,18 +27,27 @@ void set_timer(long period_ns) {
 
 }  // namespace
 
-void expect_spins() { this_thread().probe.timer_period_ns = shortest_period_ns; }
+void expect_spins() {
+  Probe& probe = this_thread().probe;
+  probe.timer_period_ns = probe.last_spin != 0 ? shortest_period_ns : period_before_first_spin_ns;
+}
+
+void note_spin(const ucontext_t& context) {
+  this_thread().probe.last_spin = context.uc_mcontext.gregs[REG_RIP];
+  expect_spins();
+}
 
 void arm_probe_timer() {
   const Probe& probe = this_thread().probe;
   if (probe.timer_period_ns != 0 && !probe.is_timer_armed) set_timer(probe.timer_period_ns);
 }
 
-// Steps are dear, so two samples of the registers come first.
+// Steps are slow, so two samples of the registers come first, unless the thread has spun here before.
 bool looks_like_spin(const ucontext_t& context) {
   Probe& probe = this_thread().probe;
   probe.is_timer_armed = false;
   if (probe.is_active()) return false;
+  if (context.uc_mcontext.gregs[REG_RIP] - probe.last_spin < size_of_small_loop) return true;
   int changed = 0;
   for (std::size_t i = 0; i < probe.sample.size(); ++i) {
     const greg_t value = context.uc_mcontext.gregs[i];
