@@ -54,8 +54,7 @@ Port VerbsDevice::port_at(std::uint32_t node, std::uint32_t nic) const {
   return {static_cast<std::uint32_t>(world_.wiring.port_of(id_at<NodeId>(node), nic)), node, nic, link_};
 }
 
-VerbsDevice::Reply VerbsDevice::serve(Caller caller, const call::ListDevices&) {
-  const std::uint32_t node = port_of(caller.context).node;
+VerbsDevice::Reply VerbsDevice::devices_of(std::uint32_t node) const {
   return {{.value = layout_.nodes[node].hardware.nic_count, .port = port_at(node, 0)}};
 }
 

@@ -7,6 +7,7 @@ namespace verbcheck::exec {
 namespace {
 
 constexpr std::size_t max_waiting_stores = 128;
+constexpr std::size_t stores_remembered = 1 << 16;
 static_assert(1 + 2 * max_waiting_stores <= IOV_MAX);
 
 }  // namespace
@@ -20,7 +21,8 @@ void StoreBatch::add(const AddressSpace& space, std::uint64_t address, std::span
                      Caller poster) {
   if (&space != space_) flush();
   space_ = &space;
-  recent_[added_++ % recent_.size()] = {space.process(), {address, address + bytes.size()}};
+  if (recent_.size() < stores_remembered) recent_.emplace_back();
+  recent_[added_++ % stores_remembered] = {space.process(), {address, address + bytes.size()}};
   const bool can_wait = waiting_.size() + 1 < max_waiting_stores && bytes.size() <= copies_.size() - copied_;
   if (can_wait) {
     const std::span copy = std::span(copies_).subspan(std::exchange(copied_, copied_ + bytes.size()));
@@ -73,7 +75,7 @@ void StoreBatch::store_slowly(ByteCount done) {
 bool StoreBatch::may_have_stored(pid_t process, model::Span span, std::uint64_t since) const {
   if (added_ - since > recent_.size()) return true;
   for (std::uint64_t number = since; number < added_; ++number) {
-    const Past& store = recent_[number % recent_.size()];
+    const Past& store = recent_[number % stores_remembered];
     if (store.process == process && store.span.overlaps(span)) return true;
   }
   return false;

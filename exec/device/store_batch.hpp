@@ -47,7 +47,7 @@ class StoreBatch {
   std::vector<iovec> pieces_;
   std::vector<iovec> places_;
   std::vector<Caller> lost_;
-  std::vector<Past> recent_ = std::vector<Past>(1 << 16);
+  std::vector<Past> recent_;  // A ring, once it has grown to its full size.
   std::uint64_t added_ = 0;
 };
 

@@ -48,6 +48,7 @@ class VerbsDevice final : model::fabric::AlarmHandler {
   // The only clock. The caller rings its alarms, and may add its own.
   model::fabric::EventQueue& event_queue() { return world_.event_queue; }
 
+  Reply devices_of(std::uint32_t node) const;  // The answer to call::ListDevices.
   // The reply's value is the context, which the caller adds to the findings.
   Reply open(AddressSpace space, Opener opener);
   // Frees all that the context has, as the kernel does when a process dies.
@@ -234,7 +235,7 @@ class VerbsDevice final : model::fabric::AlarmHandler {
   Reply serve(Caller, const call::Open&) { throw CallRefused{EPROTO, "the context is open already"}; }
   Reply serve(Caller caller, const call::Close&);
   Reply serve(Caller, const call::CatchUp&) { return {}; }
-  Reply serve(Caller caller, const call::ListDevices&);
+  Reply serve(Caller caller, const call::ListDevices&) { return devices_of(port_of(caller.context).node); }
   Reply serve(Caller caller, const call::ChooseDevice& asked);
   Reply serve(Caller caller, const call::QueryPort&);
   Reply serve(Caller, const call::AllocateDomain&) { return {}; }

@@ -16,4 +16,5 @@ set_source_files_properties(private_versions.cpp PROPERTIES INCLUDE_DIRECTORIES 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp ../wire/*.cpp)
 replacement_library(ibverbs ${CMAKE_CURRENT_BINARY_DIR}/versions.map ${sources}
                     ${PROJECT_SOURCE_DIR}/transport/names.cpp ${PROJECT_SOURCE_DIR}/transport/support.cpp)
-target_link_libraries(verbcheck_libibverbs PRIVATE PkgConfig::XxHash ${CMAKE_DL_LIBS})
+target_link_libraries(verbcheck_libibverbs PRIVATE ${CMAKE_DL_LIBS})
+target_include_directories(verbcheck_libibverbs SYSTEM PRIVATE ${XxHash_INCLUDE_DIRS})

@@ -58,7 +58,7 @@ class NodeDevices {
  private:
   void refresh() {
     if (asker_ == getpid()) return;
-    const Link::Reply reply = Link().ask(call::ListDevices{});
+    const Answer reply = list_devices();
     first_ = reply.port;
     count_ = reply.value;
     asker_ = getpid();

@@ -53,6 +53,17 @@ bool has_hung_up(const Descriptor& socket) {
 
 }  // namespace
 
+Answer list_devices() {
+  const Uncancellable uncancellable;
+  const Descriptor socket = connect_to_server();
+  const SupervisorCall supervisor;
+  Link::Reply reply;
+  if (!send_message(socket, bytes_of(Call{call::ListDevices{chosen_node()}}), {}) ||
+      !receive_message(socket, writable_bytes_of<Answer>(reply), reply.attached))
+    fail(EIO);
+  return reply;
+}
+
 Descriptor Link::Reply::take(std::size_t index) {
   if (index >= attached.size()) fail(EMFILE);
   return std::move(attached[index]);

@@ -8,6 +8,9 @@
 
 namespace verbcheck::exec {
 
+// Needs no context.
+Answer list_devices();
+
 // One context's connection to the server. Any thread may use it. All fails with EIO once the server has gone.
 class Link {
  public:

@@ -33,11 +33,11 @@ struct Stack {
   }
 };
 
-// It has no destructor, since programs call verbs from theirs.
+// It has no destructor, since programs call verbs from theirs. It is small, since each thread must clear it.
 struct Cache {
-  static constexpr std::size_t ways = 8;
-  std::array<std::array<Stack, ways>, 31> sets;
-  std::size_t evictions;
+  std::array<Stack, 48> stacks;
+  std::array<std::uint8_t, 127> last_found;  // By the top of the stack.
+  std::size_t added;
 };
 thread_local Cache cache;
 
@@ -112,11 +112,14 @@ const link_map* module_at(const void* address) {
 
 [[gnu::noinline]] Site current_site(const Introduce& introduce) {
   const auto* top = static_cast<const std::uintptr_t*>(__builtin_frame_address(0));
-  auto& set = cache.sets[reinterpret_cast<std::uintptr_t>(top) % cache.sets.size()];
-  for (const Stack& stack : set) {
-    if (stack.is_current(top)) return stack.site;
+  std::uint8_t& index = cache.last_found[reinterpret_cast<std::uintptr_t>(top) % cache.last_found.size()];
+  if (cache.stacks[index].is_current(top)) return cache.stacks[index].site;
+  for (std::size_t other = 0; other < cache.stacks.size(); ++other) {
+    if (cache.stacks[other].is_current(top)) return cache.stacks[index = other].site;
   }
-  return (set[cache.evictions++ % Cache::ways] = unwind(top, introduce)).site;
+  const Stack found = unwind(top, introduce);
+  index = cache.added++ % cache.stacks.size();
+  return (cache.stacks[index] = found).site;
 }
 
 [[gnu::noinline]] Site unwind_site(const Introduce& introduce) {

@@ -5,6 +5,8 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
+#include <utility>
+
 #include "clocks.hpp"
 #include "dynamic_section.hpp"
 #include "early_calloc.hpp"
@@ -21,6 +23,7 @@ Control* control = nullptr;
 namespace {
 
 bool is_under_control = false;
+bool is_loading = false;
 
 const char* variable(char** environment, std::string_view name) {
   for (; *environment != nullptr; ++environment) {
@@ -87,6 +90,14 @@ bool is_watched(char** environment) {
   slot->is_execing = false;
   set_mask(mask & ~reserved_signals);
   trapped(hand_over_call, word_of(Stop::started));
+  // Until the program's own code starts, the loader only maps files. That concerns no other thread, and
+  // trapping it would be half of all traps in a short run.
+  kernel(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF, 0, 0, 0);
+  is_loading = true;
+}
+
+void end_loading() {
+  if (std::exchange(is_loading, false)) trap_system_calls();
 }
 
 bool has_sanitizer(const link_map& module) {
@@ -112,7 +123,10 @@ char* la_objsearch(const char* name, uintptr_t*, unsigned flag) {
 unsigned la_objopen(link_map* module, Lmid_t, uintptr_t*) {
   const bool is_ours = control != nullptr && is_replacement(*module);
   if (control != nullptr) note_loading(*module);
-  if (!is_ours) make_room_for(*module);
+  if (!is_ours && !has_room_for(*module)) {
+    end_loading();
+    start_again_with_room();
+  }
   if (is_under_control) this_thread().process->has_sanitizer |= has_sanitizer(*module);
   return is_ours ? 0 : LA_FLG_BINDFROM | LA_FLG_BINDTO;
 }
@@ -124,6 +138,7 @@ unsigned la_objclose(uintptr_t* module) {
 
 void la_activity(uintptr_t*, unsigned flag) {
   if (flag != LA_ACT_CONSISTENT) return;
+  end_loading();
   note_end_of_start();
   EarlyCalloc::end();
 }

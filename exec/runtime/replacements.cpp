@@ -32,6 +32,11 @@ Replacement* replacement_of(std::string_view path) {
   return nullptr;
 }
 
+bool is_in_library_folder(std::string_view path) {
+  const std::string_view folder = control->library_folder.data();
+  return path.starts_with(folder) && path.size() > folder.size() && path[folder.size()] == '/';
+}
+
 // The loader has no name for the program itself.
 Text<256> name_of(const link_map& module) {
   std::array<char, 4096> program{};
@@ -74,7 +79,10 @@ void check_needs(const link_map& module, const Replacement* only = nullptr) {
 const char* replaced_path(const char* name, unsigned stage) {
   static Text<4200> path;
   const Replacement* library = replacement_of(name);
-  if (library == nullptr) return name;
+  // The loader would try some twenty paths in our folder for each library of the system.
+  const bool is_in_vain =
+      stage == LA_SER_LIBPATH && is_in_library_folder(name) && !contains(name, "/libverbcheck_");
+  if (library == nullptr) return is_in_vain ? nullptr : name;
   // A library that is already loaded gets a further name only if the loader searches for that name. Without
   // it, the loader's check of versions ends the process.
   if (stage == LA_SER_ORIG && library->module != nullptr && !contains(name, "/")) return name;
@@ -84,9 +92,7 @@ const char* replaced_path(const char* name, unsigned stage) {
 
 bool has_loaded_replacement() { return replacements[0].module != nullptr; }
 
-bool is_replacement(const link_map& module) {
-  return std::string_view(module.l_name).starts_with(control->library_folder.data());
-}
+bool is_replacement(const link_map& module) { return is_in_library_folder(module.l_name); }
 
 // A module is mapped before the libraries that it needs, and their versions are checked with no further call.
 void note_loading(const link_map& module) {

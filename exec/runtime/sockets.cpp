@@ -34,9 +34,8 @@ int option_of(int socket, int option) {
   return value;
 }
 
-void switch_on(int socket, int level, int option) {
-  const int on = 1;
-  kernel(SYS_setsockopt, socket, level, option, &on, sizeof on);
+void set_option(int socket, int level, int option, int value) {
+  kernel(SYS_setsockopt, socket, level, option, &value, sizeof value);
 }
 
 Address address_of(const Trap& trap) {
@@ -62,15 +61,29 @@ void before_using(const Trap& trap, const Address& address) {
   if (is_fixed && control->has_other_jobs) hand_over(trap.context, Stop::fixed_port);
 }
 
-// A port that the run before has left in TIME_WAIT is free.
+// A port that the run before has left in TIME_WAIT must be free. The kernel allows that if the old socket and
+// the new one both have SO_REUSEADDR. A socket that is only bound goes without, so that it keeps its port to
+// itself.
+void let_port_be_reused(int socket) { set_option(socket, SOL_SOCKET, SO_REUSEADDR, 1); }
+
+long bind_to_port(int socket, const Address& address, long size) {
+  long result = kernel(SYS_bind, socket, &address, size);
+  if (result != -EADDRINUSE || option_of(socket, SO_TYPE) != SOCK_STREAM ||
+      option_of(socket, SO_REUSEADDR) != 0)
+    return result;
+  let_port_be_reused(socket);
+  result = kernel(SYS_bind, socket, &address, size);
+  set_option(socket, SOL_SOCKET, SO_REUSEADDR, 0);
+  return result;
+}
+
 long bind_to(int socket, Address& address, long size) {
   if (!address.is_internet()) return kernel(SYS_bind, socket, &address, size);
-  if (option_of(socket, SO_TYPE) == SOCK_STREAM) switch_on(socket, SOL_SOCKET, SO_REUSEADDR);
-  if (address.port() != 0) return kernel(SYS_bind, socket, &address, size);
+  if (address.port() != 0) return bind_to_port(socket, address, size);
   long result = -EADDRINUSE;
   for (int tries = 0; result == -EADDRINUSE && tries < port_count; ++tries) {
     address.internet.sin6_port = __builtin_bswap16(first_port + control->next_port++ % port_count);
-    result = kernel(SYS_bind, socket, &address, size);
+    result = bind_to_port(socket, address, size);
   }
   return result;
 }
@@ -84,11 +97,13 @@ long bind_socket(const Trap& trap) {
   return result;
 }
 
+// Before it listens or connects.
 void give_port(int socket) {
   Address own{.local = {}};
   socklen_t size = sizeof own;
-  if (kernel(SYS_getsockname, socket, &own, &size) == 0 && own.is_internet() && own.port() == 0)
-    bind_to(socket, own, size);
+  if (kernel(SYS_getsockname, socket, &own, &size) != 0 || !own.is_internet()) return;
+  if (own.port() == 0) bind_to(socket, own, size);
+  if (option_of(socket, SO_TYPE) == SOCK_STREAM) let_port_be_reused(socket);
 }
 
 void note_peer(int socket, const Address& peer, bool is_stream) {
@@ -130,7 +145,7 @@ long connect_socket(const Trap& trap) {
 long open_socket(const Trap& trap) {
   const long socket = trap.pass_on();
   const bool is_internet = trap.integer(0) == AF_INET || trap.integer(0) == AF_INET6;
-  if (socket >= 0 && is_internet) switch_on(static_cast<int>(socket), IPPROTO_TCP, TCP_NODELAY);
+  if (socket >= 0 && is_internet) set_option(static_cast<int>(socket), IPPROTO_TCP, TCP_NODELAY, 1);
   return socket;
 }
 

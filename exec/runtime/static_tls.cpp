@@ -28,7 +28,32 @@ std::uint64_t storage_of(const link_map& library) {
   return 0;
 }
 
-void start_again(std::uint64_t room) {
+}  // namespace
+
+// The setting is taken out again, or the program's children would inherit it.
+void note_start(char** arguments, char** environment) {
+  start_up = {arguments, environment, spare_room};
+  for (; *environment != nullptr; ++environment) {
+    const std::string_view assignment = *environment;
+    const std::size_t at =
+        assignment.starts_with(tunables_variable) ? assignment.find(room_setting) : std::string_view::npos;
+    if (at == std::string_view::npos) continue;
+    std::uint64_t room = 0;
+    for (const char* digit = *environment + at + room_setting.size(); *digit != '\0'; ++digit)
+      room = room << 4 | (*digit <= '9' ? *digit - '0' : *digit - 'a' + 10);
+    start_up.room += room;
+    (*environment)[at] = '\0';
+  }
+}
+
+bool has_room_for(const link_map& library) {
+  if (start_up.arguments == nullptr || library.l_addr == 0 || !contains(library.l_name, "/")) return true;
+  start_up.needed += storage_of(library);
+  return start_up.needed <= start_up.room;
+}
+
+void start_again_with_room() {
+  const std::uint64_t room = start_up.needed + 4 * spare_room;
   std::size_t count = 0;
   while (start_up.environment[count] != nullptr) ++count;
   auto** environment = static_cast<const char**>(__builtin_alloca((count + 2) * sizeof(char*)));
@@ -48,30 +73,6 @@ void start_again(std::uint64_t room) {
   std::array<char, 4096> program{};
   kernel(SYS_readlink, "/proc/self/exe", program.data(), program.size() - 1);
   trapped(SYS_execve, word_of(program.data()), word_of(start_up.arguments), word_of(environment));
-}
-
-}  // namespace
-
-// The setting is taken out again, or the program's children would inherit it.
-void note_start(char** arguments, char** environment) {
-  start_up = {arguments, environment, spare_room};
-  for (; *environment != nullptr; ++environment) {
-    const std::string_view assignment = *environment;
-    const std::size_t at =
-        assignment.starts_with(tunables_variable) ? assignment.find(room_setting) : std::string_view::npos;
-    if (at == std::string_view::npos) continue;
-    std::uint64_t room = 0;
-    for (const char* digit = *environment + at + room_setting.size(); *digit != '\0'; ++digit)
-      room = room << 4 | (*digit <= '9' ? *digit - '0' : *digit - 'a' + 10);
-    start_up.room += room;
-    (*environment)[at] = '\0';
-  }
-}
-
-void make_room_for(const link_map& library) {
-  if (start_up.arguments == nullptr || library.l_addr == 0 || !contains(library.l_name, "/")) return;
-  start_up.needed += storage_of(library);
-  if (start_up.needed > start_up.room) start_again(start_up.needed + 4 * spare_room);
 }
 
 void note_end_of_start() { start_up.arguments = nullptr; }

@@ -9,8 +9,10 @@
 namespace verbcheck::exec::runtime {
 
 void note_start(char** arguments, char** environment);
-// For each library until note_end_of_start. It does not return if the room is too small.
-void make_room_for(const link_map& library);
+// For each library until note_end_of_start.
+bool has_room_for(const link_map& library);
+// System calls must be trapped. It returns only if it fails.
+void start_again_with_room();
 void note_end_of_start();
 
 }  // namespace verbcheck::exec::runtime

@@ -184,6 +184,32 @@ long use_stream(const Trap& trap, const Transfer& transfer, FileKind kind) {
   return result;
 }
 
+// The call's flag keeps only pipes from blocking, so a socket gets O_NONBLOCK meanwhile.
+long splice_files(const Trap& trap, int output, int flags_at) {
+  Trap attempt = trap;
+  attempt.arguments[flags_at] |= SPLICE_F_NONBLOCK;
+  bool may_block = (trap.arguments[flags_at] & SPLICE_F_NONBLOCK) == 0;
+  Wait wait;
+  std::optional<int> socket;
+  for (const int file : {trap.integer(0), output}) {
+    const FileKind kind = kind_of(file);
+    may_block &= (kernel(SYS_fcntl, file, F_GETFL) & O_NONBLOCK) == 0 || kind == FileKind::plain;
+    wait.is_outside |= kind == FileKind::inherited || kind == FileKind::outside;
+    if (kind == FileKind::socket || kind == FileKind::outside) socket = file;
+  }
+  if (!may_block) wait.deadline = 0;
+  const long result = wait_until(trap, wait, [&]() -> Result {
+    const long moved =
+        socket ? without_blocking(attempt, *socket, kernel(SYS_fcntl, *socket, F_GETFL)) : attempt.pass_on();
+    return moved == -EAGAIN ? Result() : moved;
+  });
+  if (result == interrupted && may_block) return interruption(trap, true);
+  if (result == interrupted || result == timed_out) return -EAGAIN;
+  if (socket == output) note_backlog(output);
+  result > 0 ? after_io(trap) : after_nothing(trap);
+  return result;
+}
+
 long close_file(const Trap& trap, int file) {
   const FileKind kind = kind_of(file);
   forget_timer_file(file);
@@ -237,9 +263,8 @@ Result stream_call(Trap& trap) {
     case SYS_close_range:
     case SYS_shutdown: this_slot().effects.changed_io = true; return trap.pass_on();
     case SYS_getrandom: return fill_randomly(trap.pointer<void>(0), trap.arguments[1]);
-    // Callers fall back to read and write, which are under control.
-    case SYS_splice:
-    case SYS_tee: return -EINVAL;
+    case SYS_splice: return splice_files(trap, trap.integer(2), 5);
+    case SYS_tee: return splice_files(trap, trap.integer(1), 3);
     default: break;
   }
   const std::optional<Transfer> transfer = transfer_of(trap);

@@ -190,10 +190,13 @@ Thread* new_thread(ThreadSlot& slot, Process* process) {
   return thread;
 }
 
-bool become(Thread& thread) {
-  return kernel(SYS_arch_prctl, ARCH_SET_GS, &thread) == 0 &&
-         kernel(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, verbcheck_untrapped_begin,
+bool trap_system_calls() {
+  return kernel(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, verbcheck_untrapped_begin,
                 word_of(verbcheck_untrapped_end) - word_of(verbcheck_untrapped_begin), nullptr) == 0;
+}
+
+bool become(Thread& thread) {
+  return kernel(SYS_arch_prctl, ARCH_SET_GS, &thread) == 0 && trap_system_calls();
 }
 
 Result task_call(Trap& trap) {

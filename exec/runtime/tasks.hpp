@@ -9,6 +9,7 @@ namespace verbcheck::exec::runtime {
 Thread* new_thread(ThreadSlot& slot, Process* process);
 // Makes the calling thread that one, and has its system calls trapped. Returns false if the kernel cannot.
 bool become(Thread& thread);
+bool trap_system_calls();
 
 Result task_call(Trap& trap);
 // execve.cpp

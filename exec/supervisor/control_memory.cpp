@@ -22,6 +22,8 @@ using namespace std::chrono_literals;
 // Above the kernel's highest, but of no more digits.
 constexpr pid_t lowest_id = 4'200'000;
 constexpr std::uint64_t id_blocks = (10'000'000 - lowest_id) / Control::max_threads;
+// Enough for the jobs of one command. With more, a sweep of seeds would meet every other run on the machine.
+constexpr std::uint64_t id_blocks_of_a_command = 64;
 constexpr auto patience_for_ids = 5s;
 
 std::string runtime_in(const std::string& folder) { return folder + "/libverbcheck_runtime.so"; }
@@ -90,7 +92,7 @@ ControlMemory::ControlMemory(const Trial& trial, const Conditions& conditions, c
   // Runs of other commands may go on at the same time, and must not come upon the same names.
   Digest key;
   for (const std::string& word : trial.command) key.add(word);
-  claim_ids(key.value() % id_blocks + trial.seed % id_blocks);
+  claim_ids(key.value() % id_blocks + trial.seed % id_blocks_of_a_command);
   key.add(trial.seed);
   static const std::uint64_t khz = counter_khz();
   control.tsc_khz = khz;

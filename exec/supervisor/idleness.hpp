@@ -14,6 +14,9 @@ namespace verbcheck::exec {
 
 class Idleness {
  public:
+  // Where the seed adds delays anyway, naps grow faster, which saves many turns.
+  explicit Idleness(bool keeps_true_times) : keeps_true_times_(keeps_true_times) {}
+
   void reset() { work_ = 0; }
   // Each step of their work waits for a turn, so turns stay short from now on.
   void note_working_loops() { loops_pass_work_ = true; }
@@ -39,8 +42,11 @@ class Idleness {
   }
 
   // Both have a bound, since a loop may be counting its passes while others work on and on.
-  static Time nap(Time idle_for) { return std::clamp<Time>(idle_for / 4, shortest_nap_ns, longest_nap_ns); }
-  static Time oversleep(Time idle_for) { return std::min(nap(idle_for), longest_oversleep_ns); }
+  Time nap(Time idle_for) const {
+    return std::clamp<Time>(keeps_true_times_ ? idle_for / 4 : 4 * std::min(idle_for, longest_nap_ns),
+                            shortest_nap_ns, longest_nap_ns);
+  }
+  Time oversleep(Time idle_for) const { return std::min(nap(idle_for), longest_oversleep_ns); }
 
   // Which atomic instruction a thread that has long been idle is to hand over at, or 0. See Grant.
   static std::uint8_t atomic_to_stop_at(std::uint64_t idle_turns) {
@@ -66,6 +72,7 @@ class Idleness {
   static constexpr Time longest_nap_ns = 1'000'000;
   static constexpr Time longest_oversleep_ns = 200'000;
 
+  bool keeps_true_times_;
   bool loops_pass_work_ = false;
   std::uint64_t work_ = 0;  // Of all threads, since one last made progress.
 };

@@ -41,7 +41,9 @@ void Supervisor::deliver_signal(const Thread& sender, Time time) {
   const int target = sender.slot.subject;
   for (Process& process : threads_.processes()) {
     if (!is_target(process, sender.process, target)) continue;
-    if (signal == SIGSTOP || signal == SIGCONT) process.is_stopped = signal == SIGSTOP;
+    // A process that has stopped itself can report that only once it has been continued.
+    if (signal == SIGSTOP || signal == SIGCONT)
+      process.is_stopped = signal == SIGSTOP && &process != &sender.process;
     while (signal == SIGKILL && !has_ended(process, std::chrono::milliseconds(5)) && !must_stop()) {
     }
   }

@@ -1,6 +1,7 @@
 #include "exec/supervisor/process_tree.hpp"
 
 #include <fmt/core.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -15,6 +16,8 @@
 
 namespace verbcheck::exec {
 namespace {
+
+constexpr std::size_t child_stack_words = 2048;
 
 std::string first_line_of(pid_t process, const char* file) {
   std::string line;
@@ -56,13 +59,24 @@ bool has_children() {
   return waitid(P_ALL, 0, &any, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-void set_variable(std::string name, std::string value) {
-  if (name.ends_with(':')) {
-    name.pop_back();
-    if (const char* before = std::getenv(name.c_str()); before != nullptr && *before != '\0')
-      value += ':' + std::string(before);
+std::vector<std::string> environment_with(const std::vector<std::pair<std::string, std::string>>& variables) {
+  std::vector<std::string> all;
+  for (char** assignment = environ; *assignment != nullptr; ++assignment) all.emplace_back(*assignment);
+  for (const auto& [name, value] : variables) {
+    const std::string start = name.substr(0, name.find(':')) + '=';
+    auto old = std::ranges::find_if(all, [&](const std::string& any) { return any.starts_with(start); });
+    if (old == all.end()) old = all.insert(old, start);
+    const bool keeps_old = name.ends_with(':') && *old != start;
+    *old = start + value + (keeps_old ? ':' + old->substr(start.size()) : "");
   }
-  setenv(name.c_str(), value.c_str(), 1);
+  return all;
+}
+
+std::vector<char*> as_c_array(const std::vector<std::string>& words) {
+  std::vector<char*> array(words.size() + 1);
+  std::ranges::transform(words, array.begin(),
+                         [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+  return array;
 }
 
 void redirect(const Conditions& conditions) {
@@ -93,26 +107,30 @@ ProcessTree::ProcessTree(const Trial& trial, const Conditions& conditions,
   const sigset_t signals = signals_to_supervisor();
   signals_ = Descriptor(checked(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "signalfd"));
   checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
-  std::vector<char*> arguments;
-  arguments.reserve(trial.command.size() + 1);
-  for (const std::string& word : trial.command) arguments.push_back(const_cast<char*>(word.c_str()));
-  arguments.push_back(nullptr);
+  const std::vector<std::string> environment = environment_with(variables);
+  const std::vector<char*> assignments = as_c_array(environment);
+  const std::vector<char*> arguments = as_c_array(trial.command);
 
-  Pipe failure = open_pipe();
-  command_ = checked(fork(), "fork");
-  if (command_ == 0) {
+  // The child borrows our memory, since a copy of it would take a tenth of a short run.
+  int error = 0;
+  auto start = [&] {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (int signal = 1; signal < NSIG; ++signal) {
+      if (sigismember(&signals, signal) == 1 || signal == SIGPIPE) std::signal(signal, SIG_DFL);
+    }
     sigprocmask(SIG_UNBLOCK, &signals, nullptr);
-    std::signal(SIGPIPE, SIG_DFL);
-    for (const auto& [name, value] : variables) set_variable(name, value);
     redirect(conditions);
     prepare();
-    execvp(arguments[0], arguments.data());
-    const int error = errno;
-    _exit(write(failure.write_end.get(), &error, sizeof error) < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
-  }
-  failure.write_end = Descriptor();
-  if (int error = 0; TEMP_FAILURE_RETRY(read(failure.read_end.get(), &error, sizeof error)) > 0) {
+    execvpe(arguments[0], arguments.data(), assignments.data());
+    error = errno;
+    return EXIT_FAILURE;
+  };
+  const std::size_t stack_words = child_stack_words + arguments.size();  // execvpe copies them for a script.
+  const auto stack = std::make_unique_for_overwrite<std::max_align_t[]>(stack_words);
+  command_ = checked(clone([](void* function) { return (*static_cast<decltype(start)*>(function))(); },
+                           stack.get() + stack_words, CLONE_VM | CLONE_VFORK | SIGCHLD, &start),
+                     "clone");
+  if (error != 0) {
     waitpid(command_, nullptr, 0);
     throw files::InputError({},
                             fmt::format("cannot run {}: {}", trial.command.front(), std::strerror(error)));

@@ -21,8 +21,8 @@ struct Abandoned {};
 // destructor can end every one.
 class ProcessTree {
  public:
-  // `prepare` runs in the child. `variables` are set there, or put before what they hold if their name ends
-  // in a colon.
+  // `prepare` runs in the child, which shares the caller's memory until it starts its program. `variables`
+  // are set for that program, or put before their old value if their name ends in a colon.
   ProcessTree(const Trial& trial, const Conditions& conditions,
               const std::vector<std::pair<std::string, std::string>>& variables,
               const std::function<void()>& prepare);

@@ -82,7 +82,8 @@ bool Server::receive(Client& client) {
   if (!receive_into(client.socket, call, client.brought) ||
       call.question.index() >= std::variant_size_v<Question>)
     return false;
-  return client.context || (std::holds_alternative<call::Open>(call.question) && !client.brought.empty());
+  return client.context || std::holds_alternative<call::ListDevices>(call.question) ||
+         (std::holds_alternative<call::Open>(call.question) && !client.brought.empty());
 }
 
 void Server::hang_up(std::size_t number) {
@@ -128,7 +129,10 @@ VerbsDevice::Opener Server::opener_of(pid_t process, std::optional<std::uint32_t
   return opener;
 }
 
-VerbsDevice::Reply Server::open(Client& client, const call::Open& asked) {
+VerbsDevice::Reply Server::answer_newcomer(Client& client, const Question& question) {
+  if (const auto* list = std::get_if<call::ListDevices>(&question))
+    return device_.devices_of(opener_of(client.process, list->node).node);
+  const auto& asked = std::get<call::Open>(question);
   client.brought.resize(2);
   const Process* known = threads_.find(client.process);
   VerbsDevice::Reply reply = device_.open(
@@ -153,8 +157,8 @@ std::optional<Server::Answered> Server::answer(std::size_t number, const std::fu
     send_message(client.socket, bytes_of<cm::Answer>(reply), {&reply.attached, reply.attached < 0 ? 0U : 1U});
     answered = {cm_call_ns, 1U << 24 | question->index() << 16 | reply.error};
   } else if (const auto* call = std::get_if<Call>(&client.asked)) {
-    const VerbsDevice::Reply reply = client.context ? device_.answer(*client.context, *call)
-                                                    : open(client, std::get<call::Open>(call->question));
+    const VerbsDevice::Reply reply =
+        client.context ? device_.answer(*client.context, *call) : answer_newcomer(client, call->question);
     if (reply.blocked) return std::nullopt;
     std::vector<int> attached(reply.attached.size());
     std::ranges::transform(reply.attached, attached.begin(), &Descriptor::get);

@@ -55,7 +55,7 @@ class Server {
   void hang_up(std::size_t number);
   bool is_controlled(const Client& client) const;
   VerbsDevice::Opener opener_of(pid_t process, std::optional<std::uint32_t> node);
-  VerbsDevice::Reply open(Client& client, const call::Open& asked);
+  VerbsDevice::Reply answer_newcomer(Client& client, const Question& question);
 
   std::uint32_t node_count_;
   VerbsDevice& device_;

@@ -114,7 +114,7 @@ class Supervisor {
   std::uint64_t changes_seen_ = 0;
   std::uint64_t notices_seen_ = 0;
   std::size_t decisions_seen_ = 0;
-  Idleness idleness_;
+  Idleness idleness_{trial_.friendly};
   bool must_check_loops_ = false;
   Time quiet_since_ = 0;
   std::uint64_t progress_count_ = 0;

@@ -8,6 +8,9 @@ using model::ChoiceKind;
 // A block of points has at most one switch. Blocks grow, so a long run has few decisions.
 constexpr std::uint64_t smallest_block = 4;
 constexpr std::uint64_t points_before_for_each_in_block = 8;
+// Each question costs two switches of the real CPU, so a thread is told of many blocks without a switch at
+// once.
+constexpr int blocks_planned_ahead = 8;
 
 // That a block has a switch. Seeds take these in turn, so the default seed tries the device alone.
 constexpr std::array switch_probabilities{0.0, 0.1, 0.5, 0.02, 0.25};
@@ -33,7 +36,8 @@ std::optional<Switch> Switches::at_point(Thread& thread) {
   const auto key = [&] {
     return model::ChoiceKey{ChoiceKind::thread_switch, {thread.key, plan.block_begin, is_idle ? 1U : 0U}};
   };
-  if (points.passed >= plan.block_end) {
+  const int blocks = points.passed >= plan.block_end ? blocks_planned_ahead : 0;
+  for (int ahead = 0; ahead < blocks && plan.delay_ns == 0; ++ahead) {
     plan.block_begin = plan.block_end;
     const std::uint64_t size = std::max(smallest_block, plan.block_begin / points_before_for_each_in_block);
     plan.block_end += size;

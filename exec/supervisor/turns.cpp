@@ -151,7 +151,7 @@ void Supervisor::see_to_stop(Thread& thread, Time end) {
   switch (slot.stop) {
     case Stop::idle: {
       const bool naps = is_anybody_working(&thread) || slot.grant.unit_ns == 0;
-      const Time nap = naps ? Idleness::nap(end - std::min(end, thread.idle_since)) : 0;
+      const Time nap = naps ? idleness_.nap(end - std::min(end, thread.idle_since)) : 0;
       Time due = std::max(end, std::min(end + nap, slot.deadline));
       for (const Thread& other : threads_.all()) {
         const bool goes_first =
@@ -164,7 +164,7 @@ void Supervisor::see_to_stop(Thread& thread, Time end) {
       if (thread.naps() && slot.deadline < farthest_time && is_anybody_working(&thread))
         return schedule(
             thread,
-            std::max(slot.deadline, end + Idleness::oversleep(end - std::min(end, thread.idle_since))),
+            std::max(slot.deadline, end + idleness_.oversleep(end - std::min(end, thread.idle_since))),
             false);
       [[fallthrough]];
     case Stop::futex:

@@ -57,6 +57,7 @@ struct Close {
 // Answers with how many NICs the process's node has, and the port of the first.
 struct ListDevices {
   static constexpr std::string_view verb = "ibv_get_device_list";
+  std::optional<std::uint32_t> node;
 };
 // Comes before all other calls of a context. Answers with the port.
 struct ChooseDevice {

@@ -1,5 +1,7 @@
 #include "exec/wire/records.hpp"
 
+// Each library that a program must load slows down every seed.
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <cstring>

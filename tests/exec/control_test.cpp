@@ -148,6 +148,7 @@ BOOST_FIXTURE_TEST_CASE(what_escapes_control_goes_on_and_is_named, Control) {
         {"-- sh -c 'ibv_devices; mkfifo fifo; echo 1 >fifo & cat fifo'", "such as opening a FIFO"},
         {"-- sh -c 'unlinked && small_cq fixed'", "unlinked runs outside control"},
         {"-- failures sends_more_than_fits", "more than its window"},
+        {"-- failures stops_itself", "not simulated"},
         {"-- unlinked small_cq fixed", "runs outside control"},
         {"--real-time -- small_cq fixed", "threads run freely"}}) {
     BOOST_TEST_INFO_SCOPE(arguments);

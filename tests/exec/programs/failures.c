@@ -136,6 +136,14 @@ static void sends_more_than_fits(void) {
   REQUIRE(bytes[sizeof bytes - 1] == 7 && wait(NULL) > 0);
 }
 
+static void stops_itself(void) {
+  const pid_t child = fork();
+  if (child == 0) _exit(raise(SIGSTOP));
+  int status = 0;
+  REQUIRE(waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status) && kill(child, SIGCONT) == 0);
+  REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+}
+
 int main(int argc, char** argv) {
   const struct way ways[] = {WAY(hangs_polling),
                              WAY(hangs_spinning),
@@ -154,6 +162,7 @@ int main(int argc, char** argv) {
                              WAY(listens_on_a_destroyed_id),
                              WAY(counts_while_it_spins),
                              WAY(sends_more_than_fits),
+                             WAY(stops_itself),
                              WAY(polls_its_input),
                              WAY(hangs_backing_off),
                              WAY(stalls_beside_a_timer),

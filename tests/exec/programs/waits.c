@@ -33,6 +33,24 @@ static void* spin_in_turns(void* self) {
 }
 static void spins_on_memory(void) { in_two_threads(spin_in_turns); }
 
+// Where the loop is parked decides which of the words it sees first.
+static volatile long flags[2];
+static void* watch_or_set_words(void* sets) {
+  for (long round = 1; round <= rounds; ++round) {
+    if (sets) flags[0] = flags[1] = round;
+    for (int which = -1; !sets && which < 0;) {
+      if (flags[0] == round) which = 0;
+      if (which < 0 && flags[1] == round) which = 1;
+      if (which >= 0) printf("%d", which);
+    }
+    if (!sets) turn = round;
+    while (turn != round) {
+    }
+  }
+  return NULL;
+}
+static void spins_on_two_words(void) { in_two_threads(watch_or_set_words); }
+
 // It takes far more polls than the stall limit allows for, and all that moves is a word of memory.
 static void* poll_in_turns(void* self) {
   for (long round = (long)self; round < 50 * rounds; round += 2) {
@@ -254,6 +272,27 @@ static void is_given_a_port(void) {
   printf("%d\n", ntohs(address.sin_port));
 }
 
+static void keeps_its_port(void) {
+  struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof address;
+  const int first = socket(AF_INET, SOCK_STREAM, 0);
+  REQUIRE(bind(first, (struct sockaddr*)&address, size) == 0);
+  REQUIRE(getsockname(first, (struct sockaddr*)&address, &size) == 0);
+  REQUIRE(bind(socket(AF_INET, SOCK_STREAM, 0), (struct sockaddr*)&address, size) < 0 && errno == EADDRINUSE);
+}
+
+static void splices(void) {
+  int sockets[2];
+  int first[2];
+  int second[2];
+  REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) == 0 && pipe(first) == 0 && pipe(second) == 0);
+  if (fork() == 0) _exit(sleep(1) != 0 || write(sockets[1], "x", 1) != 1);
+  REQUIRE(tee(first[0], second[1], 1, SPLICE_F_NONBLOCK) < 0 && errno == EAGAIN);
+  REQUIRE(splice(sockets[0], NULL, first[1], NULL, 1, 0) == 1 && tee(first[0], second[1], 1, 0) == 1);
+  char byte = 0;
+  REQUIRE(read(second[0], &byte, 1) == 1 && byte == 'x' && wait(NULL) > 0);
+}
+
 static void asks_who_it_is(void) {
   unsigned long random[2] = {0};
   char path[64];
@@ -285,7 +324,9 @@ int main(int argc, char** argv) {
                              WAY(uses_a_timer_file),
                              WAY(is_woken_by_timers),
                              WAY(cancels_and_kills),
-
+                             WAY(keeps_its_port),
+                             WAY(splices),
+                             WAY(spins_on_two_words),
                              WAY(waits_on_an_eventfd),
                              WAY(locks_a_file),
                              WAY(spawns),
