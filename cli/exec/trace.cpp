@@ -60,6 +60,7 @@ ExecTrace trace_from(const Json& json) {
                    .allowed = members_named<ViolationKind>(files::texts_at(run, "allow"), "kind to allow"),
                    .faults = members_named<model::ChoiceKind>(files::texts_at(run, "faults"), "fault"),
                    .seed = static_cast<std::uint64_t>(files::integer_at(run, "seed", 0)),
+                   .friendly = run.contains("friendly") && files::value_at<bool>(run, "friendly"),
                    .script = std::vector<model::Decision>(),
                    .stall_limit = Nanoseconds(files::value_at<double>(run, "stall_limit_ns")),
                    .real_time = files::value_at<bool>(run, "real_time")}};
@@ -100,6 +101,7 @@ std::string exec_trace_text(const exec::Investigation& run) {
                                                   {"allow", report::names_in(trial.allowed)},
                                                   {"faults", report::names_in(trial.faults)},
                                                   {"stall_limit_ns", trial.stall_limit.count()},
+                                                  {"friendly", trial.friendly},
                                                   {"real_time", trial.real_time},
                                                   {"blamed_status", result.blamed_status},
                                                   {"shrunk", is_shrunk},
