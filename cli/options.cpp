@@ -19,8 +19,8 @@ Guarantees guarantees_in(const Arguments& arguments, const Option& option) {
   return guarantees;
 }
 
-model::Profile chosen_profile(const Arguments& arguments) {
-  const std::string name = arguments.text(profile_option).value_or(default_profile);
+model::Profile chosen_profile(const Arguments& arguments, const char* fallback) {
+  const std::string name = arguments.text(profile_option).value_or(fallback);
   return model::adjusted(model::find_profile(name, {}, {std::string(profile_option.name)}),
                          guarantees_in(arguments, assume_option), guarantees_in(arguments, without_option));
 }

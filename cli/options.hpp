@@ -34,7 +34,7 @@ inline constexpr const char* default_profile = "rc";
 Guarantees guarantees_in(const Arguments& arguments, const Option& option);
 
 // --profile, or else the default, as --assume and --without change it.
-model::Profile chosen_profile(const Arguments& arguments);
+model::Profile chosen_profile(const Arguments& arguments, const char* fallback = default_profile);
 
 // --jobs, or else `fallback`, where 0 becomes the number of cores that this process may use.
 unsigned chosen_jobs(const Arguments& arguments, unsigned fallback);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/options.hpp"
 #include "harness/scenario.hpp"
 #include "model/fabric/platform_file.hpp"
 #include "model/fabric/wiring.hpp"
@@ -23,7 +24,18 @@ exec::Cluster cluster_of(const harness::Scenario& file) {
 
 }  // namespace
 
-exec::Cluster cluster_in(const Arguments& arguments) {
+model::Profile profile_with_link(const Arguments& arguments) {
+  const auto name = arguments.one_of(link_layer_option, spellings(LinkType{}));
+  if (!name) return chosen_profile(arguments);
+  const LinkType link = *named<LinkType>(*name);
+  model::Profile profile = chosen_profile(arguments, link == LinkType::efa     ? "efa"
+                                                     : link == LinkType::iwarp ? "intel-e810-iwarp"
+                                                                               : default_profile);
+  profile.link = link;
+  return profile;
+}
+
+exec::Cluster cluster_in(const Arguments& arguments, LinkType link) {
   exec::Cluster cluster;
   if (const std::optional<std::string> path = arguments.text(cluster_option)) {
     arguments.refuse({nodes_option, nics_option}, "cannot go with --cluster, whose file gives the nodes");
@@ -33,8 +45,7 @@ exec::Cluster cluster_in(const Arguments& arguments) {
     cluster.nodes = exec::Cluster::alike_nodes(
         nodes, arguments.count(nics_option, 1, exec::max_ports / nodes).value_or(1));
   }
-  if (const auto link = arguments.one_of(link_layer_option, spellings(exec::LinkLayer{})))
-    cluster.link = *named<exec::LinkLayer>(*link);
+  cluster.link = link;
   cluster.memlock = arguments.size(memlock_option);
   return cluster;
 }
@@ -53,8 +64,8 @@ exec::Cluster cluster_from(const files::Json& json) {
         nodes, files::integer_at(json, "nics", 1, static_cast<std::int64_t>(exec::max_ports / nodes)));
   }
   const std::string link = files::text_at(json, "link");
-  const std::optional<exec::LinkLayer> layer = named<exec::LinkLayer>(link);
-  if (!layer) throw files::InputError(files::unknown_name("link layer", link, spellings(exec::LinkLayer{})));
+  const std::optional<LinkType> layer = named<LinkType>(link);
+  if (!layer) throw files::InputError(files::unknown_name("link layer", link, spellings(LinkType{})));
   cluster.link = *layer;
   if (json.contains("memlock")) cluster.memlock = files::integer_at(json, "memlock", 0);
   return cluster;

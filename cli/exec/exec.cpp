@@ -73,11 +73,11 @@ void warn_of_idle_faults(const exec::Trial& trial) {
 }
 
 exec::Trial trial_in(const Arguments& arguments) {
-  const model::Profile profile = chosen_profile(arguments);
+  const model::Profile profile = profile_with_link(arguments);
   exec::Trial trial{.command = arguments.operands,
                     .device = profile.device,
                     .costs = profile.costs,
-                    .cluster = cluster_in(arguments),
+                    .cluster = cluster_in(arguments, profile.link),
                     .allowed = kinds_in(arguments, allow_option, exec::allowable, "kind to allow"),
                     .faults = kinds_in(arguments, fault_option, model::fault_choices, "fault"),
                     .fault_budget = static_cast<std::uint32_t>(

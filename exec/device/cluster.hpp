@@ -10,7 +10,7 @@ namespace verbcheck::exec {
 struct Cluster {
   std::vector<NodeInfo> nodes = alike_nodes(1, 1);  // Their names and their hardware count.
   Network network;  // A platform file must have passed model::fabric::check_platform_file.
-  LinkLayer link = LinkLayer::infiniband;
+  LinkType link = LinkType::infiniband;
   std::optional<ByteCount> memlock;      // What each process may pin.
   std::vector<files::TextFile> sources;  // The files that the nodes and the network come from, if any.
 

@@ -60,8 +60,12 @@ void Connections::enqueue(Channel& channel, const QueuedEvent& event) {
   channel.events.insert(std::ranges::upper_bound(channel.events, event.due, {}, &QueuedEvent::due), event);
   show_readiness(channel);
   if (event.due <= device_.event_queue().now()) return;
+  set_timer(event.due, Timer::event, static_cast<std::uint32_t>(ends_.at(event.id).channel));
+}
+
+void Connections::set_timer(double time, Timer timer, std::uint32_t owner) {
   ++alarms_;
-  device_.event_queue().at(event.due, {this, 0, static_cast<std::uint32_t>(ends_.at(event.id).channel)});
+  device_.event_queue().at(time, {this, static_cast<std::uint32_t>(timer), owner});
 }
 
 // With the requests that a listener has not been told of.
@@ -89,6 +93,8 @@ void Connections::show_readiness(Channel& channel) {
 
 void Connections::on_alarm(const model::fabric::Alarm& alarm) {
   --alarms_;
+  if (const auto timer = static_cast<Timer>(alarm.step); timer != Timer::event)
+    return on_stream_timer(timer, cm::Id{alarm.owner});
   if (const auto found = channels_.find(cm::ChannelId{alarm.owner}); found != channels_.end())
     show_readiness(found->second);
 }

@@ -21,6 +21,12 @@ constexpr std::uint16_t free_ports = 28232;
 
 }  // namespace
 
+Connections::Connections(VerbsDevice& device, const Cluster& cluster, model::Chooser& chooser,
+                         Findings& findings)
+    : device_(device), cluster_(cluster), chooser_(chooser), findings_(findings) {
+  device_.watch_streams([this](cm::Id id) { end_stream_soon(id); });
+}
+
 Connections::Reply Connections::answer(const Asker& asker, const cm::Question& question) {
   asker_ = &asker;
   const Reply reply = std::visit(
@@ -206,6 +212,8 @@ Connections::Reply Connections::serve(Owner owner, const cm::ResolveRoute& asked
 
 Connections::Reply Connections::serve(Owner owner, const cm::Connect& asked) {
   End& active = end_in(State::routed, owner, asked.id, "it must come once, after rdma_resolve_route");
+  if (is_iwarp()) require_idle(asked.terms);
+  active.terms = asked.terms;
   const auto found = std::ranges::find_if(ends_, [&](const auto& entry) {
     const End& any = entry.second;
     return any.state == State::listening && any.space == active.space &&
@@ -217,7 +225,8 @@ Connections::Reply Connections::serve(Owner owner, const cm::Connect& asked) {
     active.state = State::failed;
     raise(active, active.is_datagram
                       ? cm::Event{.type = RDMA_CM_EVENT_UNREACHABLE, .status = lookup_unsupported}
-                      : cm::Event{.type = RDMA_CM_EVENT_REJECTED, .status = no_such_service});
+                      : cm::Event{.type = RDMA_CM_EVENT_REJECTED,
+                                  .status = is_iwarp() ? -ECONNRESET : no_such_service});
     return {};
   }
   const End& listener = found->second;
@@ -241,6 +250,11 @@ Connections::Reply Connections::serve(Owner owner, const cm::Connect& asked) {
 Connections::Reply Connections::serve(Owner owner, const cm::Accept& asked) {
   End& passive = end_in(State::requested, owner, asked.id, "the id has no request that waits for an answer");
   End& active = ends_.at(passive.other);
+  passive.terms = asked.terms;
+  if (is_iwarp()) {
+    accept_stream(passive, active);
+    return {};
+  }
   if (passive.is_datagram) {
     passive.state = active.state = State::disconnected;
     passive.other = active.other = cm::Id::none;
@@ -276,7 +290,9 @@ void Connections::turn_down(End& end, const cm::Terms& terms) {
   other.other = cm::Id::none;
   end.state = other.state = State::failed;
   raise(other, {.type = other.is_datagram ? RDMA_CM_EVENT_UNREACHABLE : RDMA_CM_EVENT_REJECTED,
-                .status = other.is_datagram ? lookup_rejected : rejected_by_consumer,
+                .status = other.is_datagram ? lookup_rejected
+                          : is_iwarp()      ? -ECONNREFUSED
+                                            : rejected_by_consumer,
                 .terms = terms});
 }
 
@@ -290,7 +306,7 @@ Connections::Reply Connections::serve(Owner owner, const cm::Disconnect& asked) 
 
 // The news follows the data over the wire, so it does not pass the completions of what has been delivered.
 void Connections::disconnect(End& end) {
-  device_.settle();
+  is_iwarp() ? device_.close_stream(end.terms, ends_.at(end.other).terms) : device_.settle();
   for (End* each : {&ends_.at(end.other), &end}) {
     each->state = State::disconnected;
     each->other = cm::Id::none;

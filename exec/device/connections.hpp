@@ -28,8 +28,7 @@ class Connections final : model::fabric::AlarmHandler {
     std::function<Caller()> caller;  // It takes a while, and is asked only for a cause.
   };
 
-  Connections(VerbsDevice& device, const Cluster& cluster, model::Chooser& chooser, Findings& findings)
-      : device_(device), cluster_(cluster), chooser_(chooser), findings_(findings) {}
+  Connections(VerbsDevice& device, const Cluster& cluster, model::Chooser& chooser, Findings& findings);
 
   Reply answer(const Asker& asker, const cm::Question& question);
   // Its peers hear of it, as they do when a process dies.
@@ -82,7 +81,10 @@ class Connections final : model::fabric::AlarmHandler {
     Endpoint peer;
     cm::Id other{};
     double last_due = 0;  // The events of one id keep their order.
+    cm::Terms terms;      // Its own, from rdma_connect or rdma_accept.
   };
+
+  enum class Timer : std::uint32_t { event, start_of_stream, end_of_stream };
 
   Reply serve(Owner owner, const cm::FindPort&);
   Reply serve(Owner owner, const cm::CreateChannel&);
@@ -112,7 +114,15 @@ class Connections final : model::fabric::AlarmHandler {
   void enqueue(Channel& channel, const QueuedEvent& event);
   std::vector<QueuedEvent> withdraw_events(const End& end);
   void show_readiness(Channel& channel);
+  void set_timer(double time, Timer timer, std::uint32_t owner);
   void on_alarm(const model::fabric::Alarm& alarm) override;
+
+  // ---- iwarp_connections.cpp
+  bool is_iwarp() const { return cluster_.link == LinkType::iwarp; }
+  void require_idle(const cm::Terms& terms) const;
+  void accept_stream(End& passive, End& active);
+  void end_stream_soon(cm::Id id);
+  void on_stream_timer(Timer timer, cm::Id id);
 
   void turn_down(End& end, const cm::Terms& terms);
   void disconnect(End& end);

@@ -20,7 +20,7 @@ std::string_view gid_version(const Port& port, const ibv_ah_attr& route) {
 
 // For a route that does not reach the port.
 std::string wrong_address(const ibv_ah_attr& route, const Port& port) {
-  if (!port.is_roce() && route.dlid != port.lid())
+  if (port.lid() != 0 && route.dlid != port.lid())
     return fmt::format("has dlid {}, but the port of the other end has LID {}", route.dlid, port.lid());
   return fmt::format("has dgid {} with sgid_index {}, but at that index the port of the other end has GID {}",
                      gid_text(route.grh.dgid), route.grh.sgid_index,
@@ -47,7 +47,8 @@ std::string VerbsDevice::why_undeliverable(QpId id, const Post& post, const mode
   const Qp& peer = *qps_.find(post.peer->qp);
   const Qp* own = qps_.find(post.qp);
   const Service service = device_.qps()[index_of(id)].spec.service;
-  const ibv_ah_attr& route = service == Service::ud || own == nullptr ? post.route : own->attributes.ah_attr;
+  const bool is_connectionless = device_.qps()[index_of(id)].is_connectionless();
+  const ibv_ah_attr& route = is_connectionless || own == nullptr ? post.route : own->attributes.ah_attr;
   const ibv_qp_attr& theirs = peer.attributes;
 
   if (!reaches(port_of(post.context), route, port_of(peer.context)))
@@ -57,7 +58,7 @@ std::string VerbsDevice::why_undeliverable(QpId id, const Post& post, const mode
   if (const Service other = device_.qp(id_of<QpId>(peer.handle)).spec.service; other != service)
     return fmt::format("it is sent from a queue pair of type {} to one of type {}", name_of(service),
                        name_of(other));
-  if (service == Service::ud)
+  if (is_connectionless)
     return fmt::format("it has Q_Key {:#x}, but the peer's queue pair has {:#x}", request.work.operand,
                        theirs.qkey);
   if (handle_of_number(theirs.dest_qp_num) != post.qp) {

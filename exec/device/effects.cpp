@@ -58,7 +58,7 @@ void VerbsDevice::perform_for_request(const Event& event, Post& post) {
   const Request& request = pair.requests[event.item];
   const Caller poster{post.context, request.site};
   Segments room;
-  if (event.kind == EventKind::deliver && post.route.is_global != 0) {
+  if (event.kind == EventKind::deliver && post.route.is_global != 0 && link_ != LinkType::efa) {
     room = device_.receives_of(device_.qp(request.responder)).oldest().work.local;
   }
   const bool carries_bytes = !is_atomic(request.work.opcode);
@@ -99,21 +99,32 @@ void VerbsDevice::perform_for_request(const Event& event, Post& post) {
   if (chooser_.is_explaining() && event.kind != EventKind::complete) history_.back().status = request.status;
   if (request.pending.empty() && post.payload.capacity() > largest_kept_payload)
     post.payload = std::vector<std::byte>();
+  if (link_ == LinkType::iwarp) {
+    look_for_broken_stream(id_at<QpId>(event.owner));
+    look_for_broken_stream(request.responder);
+  }
   look_for_async_events(post.context);
   if (device_.exists(request.responder)) look_for_async_events(device_.qp(request.responder).node);
 }
 
 void VerbsDevice::perform_or_blame(const Event& event, const Post& post) {
+  const auto carry_out = [&] {
+    link_ == LinkType::efa ? perform_on_efa(event, post) : device_.perform(event, memory_);
+  };
   try {
-    device_.perform(event, memory_);
+    carry_out();
   } catch (const Violation& violation) {
     const bool has_peer =
         device_.reaches_responder(device_.qps()[event.owner].requests[event.item], id_at<QpId>(event.owner));
     const bool peer_has_gone = post.peer && !is_open(post.peer->context);
     const bool is_unanswered = event.kind == EventKind::give_up && !has_peer;
-    const bool is_excused =
-        event.kind == EventKind::lose_link || (is_unanswered && (peer_has_gone || !nics_.faults().empty()));
-    let_fail(diagnose(violation, event, post), is_excused, [&] { device_.perform(event, memory_); });
+    // SRD has no connection that could tell a sender whether its peer is ready or still there. Programs learn
+    // that from the completion, and the queue pair goes on.
+    const bool is_routine = event.kind == EventKind::give_up && is_srd(device_.qps()[event.owner].spec) &&
+                            (has_peer || (post.peer && qps_.find(post.peer->qp) == nullptr));
+    const bool is_excused = event.kind == EventKind::lose_link || is_routine ||
+                            (is_unanswered && (peer_has_gone || !nics_.faults().empty()));
+    let_fail(diagnose(violation, event, post), is_excused, carry_out);
   }
 }
 

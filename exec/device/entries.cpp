@@ -45,10 +45,12 @@ void VerbsDevice::copy_entries(CqId id, const Post* sender) {
     const Completion& completion = entries[entries.first_number() + cq.added - cq.polled].completion;
     CompletionRing::Entry& entry = cq.ring.at(cq.added) = {
         entry_for(completion, qps_.in_slot(completion.qp)->handle), static_cast<std::uint64_t>(world_.now())};
-    if (sender == nullptr || completion.status != Status::success) continue;
+    const bool has_arrived = sender != nullptr && completion.status == Status::success;
+    if (has_arrived && deferred_sends_.contains(sender->serial)) entry.deferred_send = sender->serial;
+    if (link_ == LinkType::efa) adapt_to_efa(entry, completion, sender);
+    if (!has_arrived || link_ == LinkType::efa) continue;
     entry.src_qp = static_cast<std::uint32_t>(sender->qp);
     entry.slid = port_of(sender->context).lid();
-    if (deferred_sends_.contains(sender->serial)) entry.deferred_send = sender->serial;
     if (completion.invalidated != Key{}) {
       entry.wc_flags |= IBV_WC_WITH_INV;
       entry.invalidated_rkey = regions_[index_of(completion.invalidated)].window_key;

@@ -35,7 +35,7 @@ void VerbsDevice::change_port(NodeId context, bool is_up) {
 }
 
 std::string VerbsDevice::Surroundings::qp_name(QpId qp) const {
-  return fmt::format("{:#x}", index_of(owner_.send_queues_[index_of(qp)].qp));
+  return fmt::format("{:#x}", number_of(owner_.send_queues_[index_of(qp)].qp, owner_.link_));
 }
 
 std::string VerbsDevice::Surroundings::node_name(NodeId node) const {

@@ -81,10 +81,11 @@ void VerbsDevice::address(SendRequest& request, const record::Send& send, const 
   for (Segment& segment : request.local) segment.key = device_key(segment.key);
   const bool has_key = request.opcode != Opcode::send || request.flags.has(SendFlag::invalidate);
   request.remote_key = has_key ? device_key(request.remote_key) : Key::invalid;
-  if (pair.spec.service == Service::ud) {
+  if (pair.is_connectionless()) {
     constexpr std::uint32_t use_own_qkey = 1U << 31;
-    request.operand = (send.remote_key & use_own_qkey) != 0 ? qp.attributes.qkey : send.remote_key;
-    const Qp* peer = qps_.find(send.destination);
+    request.operand = (send.qkey & use_own_qkey) != 0 ? qp.attributes.qkey : send.qkey;
+    const Qp* peer =
+        link_ == LinkType::efa ? qps_.in_slot(slot_of(send.destination)) : qps_.find(send.destination);
     if (peer != nullptr) post.peer = {peer->handle, peer->context, peer->created_at};
     const bool arrives = peer != nullptr && reaches(port_of(qp.context), send.route, port_of(peer->context));
     request.destination = arrives ? id_of<QpId>(peer->handle) : no_qp;
@@ -113,6 +114,7 @@ void VerbsDevice::take(const record::Receive& receive, Payload payload) {
     if (!takes_posts(QueueKind::receive, *qp)) return;
     device_.post_receive(id_of<QpId>(qp->handle), receive_of(receive, payload, qp->context), receive.site);
     nics_.posted_receive(id_of<QpId>(qp->handle));
+    if (link_ == LinkType::efa) wake_srd_senders(id_of<QpId>(qp->handle));
   }
 }
 

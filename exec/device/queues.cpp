@@ -128,7 +128,7 @@ VerbsDevice::Reply VerbsDevice::serve(Caller caller, const call::CreateQp& asked
   if (asked.srq != Handle::none) spec.srq = id_of<SrqId>(srqs_.owned_by(caller.context, asked.srq).handle);
   const Handle handle = qps_.next_handle();
   device_.create_qp(caller.context, id_of<QpId>(handle), spec);
-  device_.move_qp(id_of<QpId>(handle), model::QpState::reset);
+  if (link_ != LinkType::iwarp) device_.move_qp(id_of<QpId>(handle), model::QpState::reset);
   qps_.add({handle, caller.context, caller.site});
   send_queues_.resize(device_.qps().size());
   send_queues_[slot_of(handle)].qp = handle;
@@ -155,6 +155,7 @@ ibv_qp_state VerbsDevice::state_of(const Qp& qp) const {
 
 VerbsDevice::Reply VerbsDevice::serve(Caller caller, const call::ModifyQp& asked) {
   Qp& qp = qps_.owned_by(caller.context, asked.qp);
+  if (link_ == LinkType::iwarp) return modify_on_iwarp(caller, qp, asked);
   const auto id = id_of<QpId>(asked.qp);
   const QpSpec spec = device_.qp(id).spec;
   qp.attributes.qp_state = state_of(qp);
@@ -162,10 +163,10 @@ VerbsDevice::Reply VerbsDevice::serve(Caller caller, const call::ModifyQp& asked
   const bool is_taken_down = next.qp_state == IBV_QPS_ERR || next.qp_state == IBV_QPS_RESET;
   if (is_taken_down && lingers(caller.context, asked.qp)) return {.blocked = true};
   qp.attributes = next;
-  const bool connects = next.qp_state == IBV_QPS_RTR && spec.service != Service::ud;
+  const bool connects = next.qp_state == IBV_QPS_RTR && !device_.qp(id).is_connectionless();
   turn_time_ += connects ? costs_.connect : costs_.create_queue;
   if (connects) qp.connected_at = caller.site;
-  device_.retune(id, tuned(spec, qp.attributes));
+  device_.retune(id, is_srd(spec) ? tuned_for_srd(spec, asked) : tuned(spec, qp.attributes));
   device_.set_terms(id, changed(device_.qp(id).terms, asked));
   switch (next.qp_state) {
     case IBV_QPS_INIT: device_.move_qp(id, model::QpState::created); break;
@@ -183,9 +184,8 @@ VerbsDevice::Reply VerbsDevice::serve(Caller caller, const call::ModifyQp& asked
 
 void VerbsDevice::connect(const Qp& qp) {
   const auto id = id_of<QpId>(qp.handle);
-  const Qp* peer = device_.qp(id).spec.service == Service::ud
-                       ? nullptr
-                       : qps_.find(handle_of_number(qp.attributes.dest_qp_num));
+  const Qp* peer =
+      device_.qp(id).is_connectionless() ? nullptr : qps_.find(handle_of_number(qp.attributes.dest_qp_num));
   const ibv_ah_attr& route = qp.attributes.ah_attr;
   bool is_reached = peer != nullptr && reaches(port_of(qp.context), route, port_of(peer->context));
   // Only the later end to connect can compare the two routes.
@@ -218,10 +218,11 @@ VerbsDevice::Reply VerbsDevice::serve(Caller caller, const call::QueryQp& asked)
 }
 
 VerbsDevice::Reply VerbsDevice::serve(Caller caller, const call::DestroyQp& asked) {
-  const Qp& qp = qps_.owned_by(caller.context, asked.qp);
+  Qp& qp = qps_.owned_by(caller.context, asked.qp);
   if (lingers(caller.context, asked.qp)) return {.blocked = true};
   turn_time_ += costs_.create_queue;
   take_down(caller, qp, op::QpChange::destroy);
+  report_end_of_stream(qp);
   contexts_[index_of(caller.context)].async_events->withdraw(asked.qp, false);
   qps_.remove(asked.qp);
   return {};

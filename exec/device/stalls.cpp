@@ -66,9 +66,9 @@ std::vector<VerbsDevice::Waiting> VerbsDevice::what_waits() const {
       stuck.push_back(std::move(*request));
     const model::ReceiveQueue& queue = device_.receives_of(device_.qp(id_of<QpId>(qp->handle)));
     if (queue.empty()) continue;
-    Waiting waiting{
-        fmt::format("{} on queue pair {:#x}", receives_text(queue.posted.size()), index_of(qp->handle)),
-        {{"posted", {qp->context, queue.oldest().site}}}};
+    Waiting waiting{fmt::format("{} on queue pair {:#x}", receives_text(queue.posted.size()),
+                                number_of(qp->handle, link_)),
+                    {{"posted", {qp->context, queue.oldest().site}}}};
     const std::optional<Peer>& peer = send_queues_[slot_of(qp->handle)].peer;
     const std::string fate = peer ? what_became_of(*peer) : "";
     if (!fate.empty()) {

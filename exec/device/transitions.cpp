@@ -130,7 +130,11 @@ ibv_qp_attr modified(ibv_qp_attr attributes, const call::ModifyQp& change, Servi
                      const Limits& limits, const Port& port) {
   const ibv_qp_state to =
       (change.mask & IBV_QP_STATE) != 0 ? change.attributes.qp_state : attributes.qp_state;
-  check_mask(attributes.qp_state, to, change.mask, service);
+  // SRD goes through the states as UD does, and may also be given rnr_retry on its way to RTS.
+  const bool is_srd = port.is_efa() && service == Service::rc;
+  const bool takes_retries = is_srd && attributes.qp_state == IBV_QPS_RTR && to == IBV_QPS_RTS;
+  check_mask(attributes.qp_state, to, change.mask & ~(takes_retries ? IBV_QP_RNR_RETRY : 0),
+             is_srd ? Service::ud : service);
   check_values(change.attributes, change.mask, limits, port);
   for (const Attribute& attribute : known_attributes) {
     if ((change.mask & attribute.bit) == 0) continue;
@@ -169,6 +173,11 @@ QpSpec tuned(QpSpec spec, const ibv_qp_attr& attributes) {
   spec.rnr_timer = rnr_timer_of(attributes.min_rnr_timer & timer_bits);
   spec.max_reads = std::max<std::uint32_t>(attributes.max_rd_atomic, 1);
   spec.max_incoming_reads = std::max<std::uint32_t>(attributes.max_dest_rd_atomic, 1);
+  return spec;
+}
+
+QpSpec tuned_for_srd(QpSpec spec, const call::ModifyQp& change) {
+  if ((change.mask & IBV_QP_RNR_RETRY) != 0) spec.rnr_retry = change.attributes.rnr_retry & count_bits;
   return spec;
 }
 

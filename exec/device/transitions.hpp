@@ -15,6 +15,8 @@ ibv_qp_attr modified(ibv_qp_attr attributes, const call::ModifyQp& change, Servi
 
 // `spec`, with what the attributes say of retries, their timers and READs.
 QpSpec tuned(QpSpec spec, const ibv_qp_attr& attributes);
+// SRD takes only rnr_retry. Its timers and its limits on READs are the device's own.
+QpSpec tuned_for_srd(QpSpec spec, const call::ModifyQp& change);
 
 // `terms`, with what a change that `modified` has accepted says of them.
 model::Terms changed(model::Terms terms, const call::ModifyQp& change);

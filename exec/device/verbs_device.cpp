@@ -7,11 +7,13 @@
 
 #include <cstring>
 
+#include "exec/device/link_traits.hpp"
+
 namespace verbcheck::exec {
 namespace {
 
 // Programs size their queues by what the device reports, so where a profile has no limit it gets one.
-DeviceTraits with_finite_limits(DeviceTraits traits, const model::Costs& costs) {
+DeviceTraits with_finite_limits(DeviceTraits traits, const model::Costs& costs, LinkType link) {
   const auto bound = [](std::uint32_t& limit, std::uint32_t most) { limit = std::min(limit, most); };
   Limits& limits = traits.limits;
   bound(limits.max_inline, 4096);
@@ -22,6 +24,7 @@ DeviceTraits with_finite_limits(DeviceTraits traits, const model::Costs& costs) 
   bound(limits.max_reads, 128);
   if (limits.max_regions == unlimited) limits.max_regions = max_keys;
   limits.max_message = std::min(limits.max_message, ByteCount{1} << 31);
+  if (link == LinkType::efa) return traits;
   // The port reports this as its MTU.
   constexpr double smallest_mtu = 256;
   limits.max_datagram = static_cast<ByteCount>(
@@ -69,7 +72,7 @@ constexpr bool allocates =
 }  // namespace
 
 VerbsDevice::VerbsDevice(const Setup& setup, Findings& findings, model::Chooser& chooser)
-    : traits_(with_finite_limits(setup.traits, setup.costs)),
+    : traits_(with_finite_limits(on_link(setup.traits, setup.cluster.link), setup.costs, setup.cluster.link)),
       costs_(without_jitter(setup.costs)),
       allowed_(setup.allowed),
       layout_{.nodes = setup.cluster.nodes, .network = setup.cluster.network},
@@ -111,7 +114,10 @@ void VerbsDevice::close(NodeId context) {
   for (const Qp* qp : qps_.select(own)) nics_.hasten(id_of<QpId>(qp->handle), model::fabric::Haste::departed);
   nics_.recover_soon(context);
   device_.kill(context);
-  for (const Qp* qp : qps_.select(own)) qps_.remove(qp->handle);
+  for (Qp* qp : qps_.select(own)) {
+    report_end_of_stream(*qp);
+    qps_.remove(qp->handle);
+  }
   for (const Cq* cq : cqs_.select(own)) {
     device_.destroy_cq(id_of<CqId>(cq->handle));
     cqs_.remove(cq->handle);

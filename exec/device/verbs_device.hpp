@@ -5,12 +5,14 @@
 
 #include <deque>
 #include <functional>
+#include <set>
 
 #include "exec/device/cluster.hpp"
 #include "exec/device/history.hpp"
 #include "exec/device/notice_pipe.hpp"
 #include "exec/device/process_memory.hpp"
 #include "exec/device/table.hpp"
+#include "exec/wire/cm.hpp"
 #include "model/fabric/nics.hpp"
 
 namespace verbcheck::exec {
@@ -90,6 +92,21 @@ class VerbsDevice final : model::fabric::AlarmHandler {
   };
   std::vector<Waiting> what_waits() const;
 
+  // ---- iwarp.cpp. There the kernel connects the queue pairs, and each connection is a TCP stream.
+  struct StreamEnd {
+    cm::Id id{};
+    cm::Terms terms;
+  };
+  // Whether the terms name a queue pair of their port that has never been connected.
+  bool is_idle(const cm::Terms& terms) const;
+  // Both must be idle. The passive end can send at once, and the active end after `start_sending`.
+  void open_stream(const StreamEnd& active, const StreamEnd& passive);
+  void start_sending(const cm::Terms& active);
+  // What has been sent arrives, and then both queue pairs enter the error state.
+  void close_stream(const cm::Terms& one, const cm::Terms& other);
+  // It is told of each end whose queue pair has failed or gone, and must not call the device.
+  void watch_streams(std::function<void(cm::Id)> watcher) { stream_watcher_ = std::move(watcher); }
+
  private:
   // What the timed engine needs of us. Each context is a node of the device model.
   class Surroundings final : public model::fabric::World {
@@ -129,7 +146,8 @@ class VerbsDevice final : model::fabric::AlarmHandler {
     std::map<Handle, double>
         lingering;  // Until when the call that takes a queue pair down waits. `none`: Close.
     std::optional<ShadowMap> shadow;
-    bool has_async_events = false;  // That are yet to be flushed.
+    std::multiset<std::uint32_t> addressed_ports;  // On EFA, one for each address handle.
+    bool has_async_events = false;                 // That are yet to be flushed.
   };
 
   struct Process {
@@ -182,6 +200,7 @@ class VerbsDevice final : model::fabric::AlarmHandler {
     std::uint32_t sends = 0;  // Posted so far.
     std::uint32_t receives = 0;
     std::optional<Stall> full;
+    cm::Id stream{};  // On iWARP, while it is connected.
   };
 
   // The queue pair that had the number which a program named, whether or not its address leads there.
@@ -239,7 +258,6 @@ class VerbsDevice final : model::fabric::AlarmHandler {
   Reply serve(Caller caller, const call::ChooseDevice& asked);
   Reply serve(Caller caller, const call::QueryPort&);
   Reply serve(Caller, const call::AllocateDomain&) { return {}; }
-  Reply serve(Caller, const call::CreateAddressHandle&) { return {}; }
   Reply serve(Caller caller, const call::CreateChannel&);
   Reply serve(Caller caller, const call::DestroyChannel& asked);
   Reply serve(Caller caller, const call::CreateCq& asked);
@@ -265,6 +283,20 @@ class VerbsDevice final : model::fabric::AlarmHandler {
   void risk_failure(Caller caller, std::string_view verb);
   void take_down(Caller caller, const Qp& qp, op::QpChange change);
   bool is_open(NodeId context) const { return contexts_[index_of(context)].async_events.has_value(); }
+
+  // ---- iwarp.cpp
+  Reply modify_on_iwarp(Caller caller, Qp& qp, const call::ModifyQp& asked);
+  void look_for_broken_stream(QpId id);
+  void report_end_of_stream(Qp& qp);
+
+  // ---- efa.cpp
+  Reply serve(Caller caller, const call::CreateAddressHandle& asked);
+  Reply serve(Caller caller, const call::DestroyAddressHandle& asked);
+  bool is_srd(const QpSpec& spec) const { return link_ == LinkType::efa && spec.service == Service::rc; }
+  bool has_address_of(NodeId context, NodeId other) const;
+  void perform_on_efa(const model::Event& event, const Post& post);
+  void wake_srd_senders(QpId receiver);
+  void adapt_to_efa(CompletionRing::Entry& entry, const Completion& completion, const Post* sender) const;
 
   // ---- regions.cpp
   Reply serve(Caller caller, const call::Register& asked);
@@ -341,7 +373,7 @@ class VerbsDevice final : model::fabric::AlarmHandler {
   const model::Costs costs_;
   const ViolationKinds allowed_;
   const Layout layout_;  // Only nodes and a network.
-  const LinkLayer link_;
+  const LinkType link_;
   const std::optional<ByteCount> memlock_;
   Findings& findings_;
   model::Chooser& chooser_;
@@ -375,6 +407,7 @@ class VerbsDevice final : model::fabric::AlarmHandler {
   std::vector<Handle> unflushed_cqs_;
   std::vector<NodeId> unflushed_contexts_;
 
+  std::function<void(cm::Id)> stream_watcher_;
   std::vector<NodeId> victims_;
   std::deque<RequestStep> history_;
   std::uint64_t requests_ = 0;

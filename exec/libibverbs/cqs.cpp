@@ -112,6 +112,8 @@ void validate(Context& context, const ibv_cq_init_attr_ex& asked) {
     context.link.refuse(EOPNOTSUPP, verb,
                         "entries have only timestamps and the fields of IBV_WC_STANDARD_FLAGS");
   }
+  if (context.port.is_efa() && (asked.wc_flags & times) != 0)
+    context.link.refuse(EOPNOTSUPP, verb, "EFA has no timestamps");
   if (asked.comp_vector != 0) context.link.refuse(EINVAL, verb, "there is one completion vector");
 }
 
@@ -163,6 +165,8 @@ ibv_cq* ibv_create_cq(ibv_context* context, int cqe, void* cq_context, ibv_comp_
 int ibv_resize_cq(ibv_cq* cq, int cqe) {
   enter("ibv_resize_cq", cq);
   return error_of([&] {
+    if (self(cq->context).port.is_efa())
+      link_of(cq).refuse(EOPNOTSUPP, "ibv_resize_cq", "EFA cannot do that");
     const std::lock_guard lock(self(cq).polling);
     self(cq).ring =
         CompletionRing(link_of(cq).ask(call::ResizeCq{handle_of(cq), static_cast<uint32_t>(cqe)}).take(0));

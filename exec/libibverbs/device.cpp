@@ -9,7 +9,7 @@
 #include <memory>
 
 #include "exec/wire/socket.hpp"
-#include "objects.hpp"
+#include "link_types.hpp"
 
 #undef ibv_query_port
 
@@ -20,12 +20,13 @@ constexpr std::uint64_t clock_khz = 1'000'000;
 
 // Providers tell their own devices by a pointer that rdma-core keeps after the public part.
 struct Device : ibv_device {
-  explicit Device(std::uint32_t number)
+  Device(std::uint32_t number, LinkType link)
       : ibv_device{.node_type = IBV_NODE_CA, .transport_type = IBV_TRANSPORT_IB}, nic(number) {
     std::snprintf(name, sizeof name, "%s%u", device_prefix, nic);
     std::snprintf(dev_name, sizeof dev_name, "%s%u", device_prefix, nic);
     std::snprintf(dev_path, sizeof dev_path, "/sys/class/infiniband_verbs/%s%u", device_prefix, nic);
     std::snprintf(ibdev_path, sizeof ibdev_path, "/sys/class/infiniband/%s%u", device_prefix, nic);
+    adapt_to_link(*this, link);
   }
 
   std::array<void*, 16> provider_fields{};
@@ -45,7 +46,7 @@ class NodeDevices {
     refresh();
     std::vector<ibv_device*> listed;
     for (std::uint32_t nic = 0; nic < count_; ++nic)
-      listed.push_back(nic < devices_.size() ? &devices_[nic] : &devices_.emplace_back(nic));
+      listed.push_back(nic < devices_.size() ? &devices_[nic] : &devices_.emplace_back(nic, first_.link));
     return listed;
   }
 
@@ -122,6 +123,7 @@ ibv_device_attr attributes_of(const Context& context) {
       .max_pkeys = 1,
       .phys_port_cnt = 1};
   traits.name.copy(attributes.fw_ver, sizeof attributes.fw_ver - 1);
+  adapt_to_link(attributes, context.port.link);
   return attributes;
 }
 
@@ -166,22 +168,23 @@ int query_port(ibv_context* context, std::uint8_t port, ibv_port_attr* to, std::
   const Limits& limits = self(context).traits.limits;
   int mtu = IBV_MTU_4096;
   while (mtu > IBV_MTU_256 && (ByteCount{128} << mtu) > limits.max_datagram) --mtu;
-  copy_out(ibv_port_attr{.state = is_up ? IBV_PORT_ACTIVE : IBV_PORT_DOWN,
-                         .max_mtu = static_cast<ibv_mtu>(mtu),
-                         .active_mtu = static_cast<ibv_mtu>(mtu),
-                         .gid_tbl_len = static_cast<int>(own.gid_table_length()),
-                         .port_cap_flags = own.is_roce() ? unsigned{IBV_PORT_IP_BASED_GIDS} : 0U,
-                         .max_msg_sz = static_cast<std::uint32_t>(limits.max_message),
-                         .pkey_tbl_len = 1,
-                         .lid = own.lid(),
-                         .sm_lid = Port{.link = own.link}.lid(),
-                         .max_vl_num = 1,
-                         .active_width = four_lanes,
-                         .active_speed = edr,
-                         .phys_state = is_up ? link_up : polling_for_link,
-                         .link_layer = static_cast<std::uint8_t>(own.is_roce() ? IBV_LINK_LAYER_ETHERNET
-                                                                               : IBV_LINK_LAYER_INFINIBAND)},
-           to, size);
+  ibv_port_attr attributes{.state = is_up ? IBV_PORT_ACTIVE : IBV_PORT_DOWN,
+                           .max_mtu = static_cast<ibv_mtu>(mtu),
+                           .active_mtu = static_cast<ibv_mtu>(mtu),
+                           .gid_tbl_len = static_cast<int>(own.gid_table_length()),
+                           .port_cap_flags = own.is_roce() ? unsigned{IBV_PORT_IP_BASED_GIDS} : 0U,
+                           .max_msg_sz = static_cast<std::uint32_t>(limits.max_message),
+                           .pkey_tbl_len = 1,
+                           .lid = own.lid(),
+                           .sm_lid = Port{.link = own.link}.lid(),
+                           .max_vl_num = 1,
+                           .active_width = four_lanes,
+                           .active_speed = edr,
+                           .phys_state = is_up ? link_up : polling_for_link,
+                           .link_layer = static_cast<std::uint8_t>(
+                               own.is_roce() ? IBV_LINK_LAYER_ETHERNET : IBV_LINK_LAYER_INFINIBAND)};
+  adapt_to_link(attributes, self(context));
+  copy_out(attributes, to, size);
   return 0;
 }
 
@@ -301,9 +304,9 @@ extern "C" int ibv_query_gid_type(ibv_context* context, uint8_t port_num, unsign
   });
 }
 
-int ibv_query_pkey(ibv_context*, uint8_t port_num, int index, __be16* pkey) {
+int ibv_query_pkey(ibv_context* context, uint8_t port_num, int index, __be16* pkey) {
   return minus_one_on_error([&] {
-    require_entry(port_num, index);
+    require_entry(port_num, index, self(context).port.is_iwarp() ? 0 : 1);
     *pkey = htobe16(default_pkey);
   });
 }

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "boundary.hpp"
+#include "efadv.hpp"
 #include "releases.hpp"
 #include "tombstones.hpp"
 
@@ -152,6 +153,7 @@ struct Cq : ibv_cq_ex {
   std::uint64_t taken = 0;
   std::uint32_t empty_polls = 0;
   CompletionRing::Entry current{};  // Between ibv_start_poll and ibv_end_poll.
+  efadv::CqCalls efa_calls;
   static constexpr const char* what = "a CQ";
   Tombstone tombstone;
 };
@@ -194,6 +196,7 @@ struct Qp : ibv_qp_ex {
   WorkQueue receives;
   std::vector<Draft> drafts;  // Between ibv_wr_start and ibv_wr_complete.
   int draft_error = 0;
+  bool takes_inline_writes = true;  // On EFA, only if it was created for them.
   static constexpr const char* what = "a queue pair";
   Tombstone tombstone;
 };
@@ -244,6 +247,10 @@ Handle handle_of(const Object* object) {
   return object == nullptr ? Handle::none : static_cast<Handle>(object->handle);
 }
 Handle handle_of(ibv_comp_channel* channel);
+
+// ---- qps.cpp. With `chosen`, the caller has judged `asked.qp_type`.
+ibv_qp* create_qp(Context& context, ibv_qp_init_attr_ex& asked, std::optional<Service> chosen = std::nullopt);
+ibv_qp_init_attr_ex extended(const ibv_qp_init_attr& plain, ibv_pd* pd);
 
 // The entries of a context's function tables, from the files that define them.
 void offer_domains(Context& context);

@@ -32,12 +32,22 @@ void claim_room(Link& link, WorkQueue& queue, std::uint32_t count) {
   queue.posted += count;
 }
 
+// EFA's provider goes by the state that the program has last set or queried, and so takes no posts to flush.
+void require_efa_state(const ibv_qp& qp, std::string_view verb) {
+  if (self(qp.context).port.is_efa() && qp.state == IBV_QPS_ERR)
+    link_of(&qp).refuse(EINVAL, verb, "on EFA a queue pair in state ERR takes no requests");
+}
+
 void post(Qp& qp, const ibv_send_wr& request) {
+  const bool is_efa = self(qp.qp_base.context).port.is_efa();
+  if (is_efa && request.opcode != IBV_WR_SEND && request.opcode != IBV_WR_SEND_WITH_IMM)
+    link_of(&qp.qp_base)
+        .refuse(EINVAL, send_verb, "on EFA it takes only SENDs; RDMA needs the ibv_wr_* calls");
   Draft draft = begin_draft(qp, request.opcode, request.wr_id, request.send_flags);
   record::Send& send = draft.send;
   send.immediate = request.imm_data;
   send.has_next = request.next != nullptr;
-  if (qp.qp_base.qp_type == IBV_QPT_UD) {
+  if (qp.qp_base.qp_type == IBV_QPT_UD || is_efa) {
     set_destination(qp, draft, request.wr.ud.ah, request.wr.ud.remote_qpn, request.wr.ud.remote_qkey);
   } else if (send.opcode == Opcode::bind) {
     set_binding(qp, draft, request.bind_mw.mw, request.bind_mw.rkey, request.bind_mw.bind_info);
@@ -92,11 +102,6 @@ int post_chain(Link& link, WorkQueue& queue, Request* request, Request** refused
   return error;
 }
 
-int post_receives(Context& context, WorkQueue& queue, ibv_recv_wr* chain, ibv_recv_wr** refused) {
-  return post_chain(context.link, queue, chain, refused,
-                    [&](const ibv_recv_wr& request) { post(context, queue, request); });
-}
-
 }  // namespace
 
 void enter_post(const char* verb, ibv_qp* qp) {
@@ -127,7 +132,7 @@ void set_destination(Qp& qp, Draft& draft, const ibv_ah* route, std::uint32_t nu
   require_alive(*static_cast<const AddressHandle*>(route), "ibv_post_send");
   draft.send.destination = handle_of_number(number);
   draft.send.route = static_cast<const AddressHandle*>(route)->route;
-  draft.send.remote_key = qkey;
+  draft.send.qkey = qkey;
 }
 
 void set_gather(Qp& qp, Draft& draft, std::span<const ibv_sge> entries) {
@@ -155,8 +160,11 @@ void add_inline(Qp& qp, Draft& draft, const void* data, std::size_t size) {
 
 void submit(Qp& qp, std::span<Draft> drafts) {
   Context& context = self(qp.qp_base.context);
+  require_efa_state(qp.qp_base, send_verb);
   for (const Draft& draft : drafts) {
     const SendRequest request = request_of(draft.send, view(draft.payload), {}, {});
+    if (!qp.takes_inline_writes && request.opcode == Opcode::write && request.is_inline())
+      context.link.refuse(EINVAL, send_verb, "on EFA an inline WRITE needs EFADV_QP_FLAGS_INLINE_WRITE");
     if (malformation_of(request, qp.sends.spec.service)) continue;
     if (const auto reason = refusal(request, qp.sends.spec, context.traits)) {
       context.link.refuse(EINVAL, send_verb, *reason);
@@ -180,11 +188,16 @@ void offer_posts(Context& context) {
   };
   ops.post_recv = [](ibv_qp* qp, ibv_recv_wr* chain, ibv_recv_wr** refused) {
     enter_post("ibv_post_recv", qp);
-    return post_receives(self(qp->context), self(qp).receives, chain, refused);
+    return post_chain(link_of(qp), self(qp).receives, chain, refused, [&](const ibv_recv_wr& request) {
+      require_efa_state(*qp, receive_verb);
+      post(self(qp->context), self(qp).receives, request);
+    });
   };
   ops.post_srq_recv = [](ibv_srq* srq, ibv_recv_wr* chain, ibv_recv_wr** refused) {
     enter("ibv_post_srq_recv", srq);
-    return post_receives(self(srq->context), self(srq).receives, chain, refused);
+    return post_chain(link_of(srq), self(srq).receives, chain, refused, [&](const ibv_recv_wr& request) {
+      post(self(srq->context), self(srq).receives, request);
+    });
   };
 }
 

@@ -8,6 +8,10 @@ constexpr std::string_view create_verb = "ibv_create_qp";
 
 Service service_of(Context& context, ibv_qp_type type) {
   const Features features = context.traits.features;
+  if (context.port.is_efa() && type != IBV_QPT_UD) {
+    context.link.refuse(EOPNOTSUPP, create_verb,
+                        "EFA has only UD, and SRD through efadv_create_qp_ex. For RC, add --link infiniband");
+  }
   if (type == IBV_QPT_RC) return Service::rc;
   if (type == IBV_QPT_UC && features.has(Feature::uc)) return Service::uc;
   if (type == IBV_QPT_UD && features.has(Feature::ud)) return Service::ud;
@@ -58,37 +62,6 @@ QpSpec with_gather(QpSpec spec, std::uint32_t max_gather) {
   return spec;
 }
 
-ibv_qp* create_qp(Context& context, ibv_qp_init_attr_ex& asked) {
-  enter("ibv_create_qp", &context.context, (asked.comp_mask & IBV_QP_INIT_ATTR_PD) != 0 ? asked.pd : nullptr,
-        asked.send_cq, asked.recv_cq, asked.srq);
-  const Service service = service_of(context, asked.qp_type);
-  validate(context, asked, service);
-  const ibv_qp_cap cap = grant(asked.cap, asked.srq != nullptr);
-  QpSpec spec{.service = service,
-              .send_depth = cap.max_send_wr,
-              .recv_depth = cap.max_recv_wr,
-              .max_inline = cap.max_inline_data,
-              .max_gather = std::max(cap.max_send_sge, cap.max_recv_sge),
-              .protection_domain = asked.pd->handle};
-  if (asked.srq != nullptr) spec.srq = id_at<SrqId>(slot_of(handle_of(asked.srq)));
-  const call::CreateQp creation{spec, handle_of(asked.send_cq), handle_of(asked.recv_cq),
-                                handle_of(asked.srq)};
-  const Handle handle = context.link.ask(creation).created;
-  const auto number = static_cast<std::uint32_t>(handle);
-  auto* qp = new Qp{
-      {{&context.context, asked.qp_context, asked.pd, asked.send_cq, asked.recv_cq, asked.srq, number, number,
-        IBV_QPS_RESET, asked.qp_type}},
-      DomainUse(asked.pd),
-      {asked.qp_context, asked.send_cq, asked.recv_cq, asked.srq, cap, asked.qp_type, asked.sq_sig_all},
-      (asked.comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) != 0,
-      {QueueKind::send, handle, with_gather(spec, cap.max_send_sge)},
-      {QueueKind::receive, handle, with_gather(spec, cap.max_recv_sge)}};
-  offer_work_requests(*qp);
-  context.qps.add(handle, &qp->qp_base);
-  asked.cap = cap;
-  return &qp->qp_base;
-}
-
 // Resetting or destroying a queue pair can take entries out of its CQs, so no thread may poll meanwhile.
 void ask_between_polls(ibv_qp* qp, const Question& question) {
   std::unique_lock sends(self(qp->send_cq).polling, std::defer_lock);
@@ -103,6 +76,42 @@ void ask_between_polls(ibv_qp* qp, const Question& question) {
 
 }  // namespace
 
+ibv_qp* create_qp(Context& context, ibv_qp_init_attr_ex& asked, std::optional<Service> chosen) {
+  enter("ibv_create_qp", &context.context, (asked.comp_mask & IBV_QP_INIT_ATTR_PD) != 0 ? asked.pd : nullptr,
+        asked.send_cq, asked.recv_cq, asked.srq);
+  const Service service = chosen ? *chosen : service_of(context, asked.qp_type);
+  validate(context, asked, service);
+  const ibv_qp_cap cap = grant(asked.cap, asked.srq != nullptr);
+  QpSpec spec{.service = service,
+              .send_depth = cap.max_send_wr,
+              .recv_depth = cap.max_recv_wr,
+              .max_inline = cap.max_inline_data,
+              .max_gather = std::max(cap.max_send_sge, cap.max_recv_sge),
+              .protection_domain = asked.pd->handle};
+  if (asked.srq != nullptr) spec.srq = id_at<SrqId>(slot_of(handle_of(asked.srq)));
+  const call::CreateQp creation{spec, handle_of(asked.send_cq), handle_of(asked.recv_cq),
+                                handle_of(asked.srq)};
+  const Handle handle = context.link.ask(creation).created;
+  auto* qp = new Qp{
+      {{&context.context, asked.qp_context, asked.pd, asked.send_cq, asked.recv_cq, asked.srq,
+        static_cast<std::uint32_t>(handle), number_of(handle, context.port.link), IBV_QPS_RESET,
+        asked.qp_type}},
+      DomainUse(asked.pd),
+      {asked.qp_context, asked.send_cq, asked.recv_cq, asked.srq, cap, asked.qp_type, asked.sq_sig_all},
+      (asked.comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) != 0,
+      {QueueKind::send, handle, with_gather(spec, cap.max_send_sge)},
+      {QueueKind::receive, handle, with_gather(spec, cap.max_recv_sge)}};
+  offer_work_requests(*qp);
+  context.qps.add(handle, &qp->qp_base);
+  asked.cap = cap;
+  return &qp->qp_base;
+}
+
+ibv_qp_init_attr_ex extended(const ibv_qp_init_attr& plain, ibv_pd* pd) {
+  return {plain.qp_context, plain.send_cq,    plain.recv_cq,       plain.srq, plain.cap,
+          plain.qp_type,    plain.sq_sig_all, IBV_QP_INIT_ATTR_PD, pd};
+}
+
 void offer_qps(Context& context) {
   context.create_qp_ex = [](ibv_context* opened, ibv_qp_init_attr_ex* asked) {
     return null_on_error([&] { return create_qp(self(opened), *asked); });
@@ -116,11 +125,9 @@ using namespace verbcheck::exec;
 
 ibv_qp* ibv_create_qp(ibv_pd* pd, ibv_qp_init_attr* qp_init_attr) {
   return null_on_error([&] {
-    ibv_qp_init_attr& plain = *qp_init_attr;
-    ibv_qp_init_attr_ex asked{plain.qp_context, plain.send_cq,    plain.recv_cq,       plain.srq, plain.cap,
-                              plain.qp_type,    plain.sq_sig_all, IBV_QP_INIT_ATTR_PD, pd};
+    ibv_qp_init_attr_ex asked = extended(*qp_init_attr, pd);
     ibv_qp* qp = create_qp(self(pd->context), asked);
-    plain.cap = asked.cap;
+    qp_init_attr->cap = asked.cap;
     return qp;
   });
 }

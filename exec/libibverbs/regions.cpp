@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "exec/wire/efa.hpp"
 #include "exec/wire/route_header.hpp"
 #include "objects.hpp"
 
@@ -50,6 +51,9 @@ call::Register prepared(ibv_pd* pd, call::Register registration) {
   require_known("ibv_reg_mr", self(pd));
   registration.domain = pd->handle;
   if ((registration.access & IBV_ACCESS_ZERO_BASED) != 0) registration.iova = 0;
+  constexpr unsigned beyond_efa = IBV_ACCESS_REMOTE_ATOMIC | IBV_ACCESS_MW_BIND | IBV_ACCESS_ZERO_BASED;
+  if (self(pd->context).port.is_efa() && (registration.access & beyond_efa) != 0)
+    link_of(pd).refuse(EOPNOTSUPP, "ibv_reg_mr", "EFA has no atomics, windows or zero-based regions");
   validate(link_of(pd), registration);
   return registration;
 }
@@ -181,8 +185,12 @@ ibv_ah* ibv_create_ah(ibv_pd* pd, ibv_ah_attr* attr) {
     require_known("ibv_create_ah", self(pd));
     if (const auto refusal = context.port.refusal(*attr))
       context.link.refuse(refusal->error, "ibv_create_ah", refusal->reason);
+    const call::CreateAddressHandle creation{context.port.is_efa() ? efa::port_with(attr->grh.dgid)
+                                                                   : std::nullopt};
+    if (context.port.is_efa() && !creation.efa_port)
+      context.link.refuse(EINVAL, "ibv_create_ah", "dgid is not the GID of an EFA device");
     return context.address_handle_quota.add(context.link, "ibv_create_ah", [&] {
-      if (context.link.board().calls_may_fail) context.link.ask(call::CreateAddressHandle{});
+      if (context.link.board().calls_may_fail || creation.efa_port) context.link.ask(creation);
       return new AddressHandle{{pd->context, pd, 0}, DomainUse(pd), *attr};
     });
   });
@@ -210,6 +218,8 @@ int ibv_destroy_ah(ibv_ah* ah) {
   enter("ibv_destroy_ah", ah);
   return error_of([&] {
     require_known("ibv_destroy_ah", self(ah));
+    if (self(ah->context).port.is_efa())
+      link_of(ah).ask(call::DestroyAddressHandle{*efa::port_with(self(ah).route.grh.dgid)});
     self(ah->context).address_handle_quota.remove();
     self(ah).use.end();
     bury(self(ah), link_of(ah).site());

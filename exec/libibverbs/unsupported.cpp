@@ -2,6 +2,9 @@
 #include <infiniband/verbs.h>
 
 #include <cstddef>
+#include <cstdlib>
+
+#include "exec/wire/efa.hpp"
 
 namespace {
 
@@ -55,8 +58,11 @@ VERBCHECK_UNSUPPORTED(ibv_read_err_comp_cntr, not_supported)
 VERBCHECK_UNSUPPORTED(ibv_set_comp_cntr, not_supported)
 VERBCHECK_UNSUPPORTED(ibv_set_err_comp_cntr, not_supported)
 
-// The device has no entry in sysfs.
-const char* ibv_get_sysfs_path() { return "/sys"; }
+// Only an EFA device has entries in sysfs, and only a few.
+const char* ibv_get_sysfs_path() {
+  const char* path = std::getenv(verbcheck::exec::efa::sysfs_variable);
+  return path != nullptr ? path : "/sys";
+}
 int ibv_read_sysfs_file() { return minus_one(); }
 
 // librdmacm binds these, and calls them only for a device that the kernel knows.

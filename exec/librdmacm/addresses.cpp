@@ -32,8 +32,14 @@ const Port& peer_port(const Identifier& id) {
   return id.peer_terms ? id.peer_terms->port : Process::current().port();
 }
 
+// No IP address leads to an EFA device.
+void require_connection_manager() {
+  if (Process::current().port().is_efa()) fail(ENODEV);
+}
+
 void bind_to(Identifier& id, Endpoint own) {
   if (!is_local(own)) fail(EADDRNOTAVAIL);
+  if (!own.is_wildcard()) require_connection_manager();
   own = own.with_port(ask(Bind{id.id, own, id.shares_port}).value);
   id.is_bound = true;
   id.route.addr.src_sin6 = own.v6;
@@ -101,6 +107,7 @@ int rdma_listen(rdma_cm_id* id, int) {
 int rdma_resolve_addr(rdma_cm_id* id, sockaddr* src_addr, sockaddr* dst_addr, int) {
   enter("rdma_resolve_addr", id);
   return minus_one_on_error([&] {
+    require_connection_manager();
     const Endpoint peer = or_loopback(endpoint_of(dst_addr));
     const bool has_source = src_addr != nullptr && src_addr->sa_family != AF_UNSPEC;
     if (!self(id).is_bound)

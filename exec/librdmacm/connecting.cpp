@@ -18,6 +18,8 @@ constexpr std::uint8_t most_retries = 7;
 Terms with_private_data(const Identifier& id, const void* data, std::uint8_t size, Room room) {
   Terms terms{.port = Process::current().port(),
               .private_size = is_datagram(id) ? room.datagram : room.connected};
+  // iWARP carries as many bytes as are given.
+  if (terms.port.is_iwarp()) terms.private_size = data == nullptr ? 0 : size;
   if (data == nullptr) return terms;
   if (size > terms.private_size) fail(EINVAL);
   std::memcpy(terms.private_data.data(), data, size);
@@ -74,7 +76,7 @@ int rdma_accept(rdma_cm_id* id, rdma_conn_param* conn_param) {
     if (is_datagram(passive)) return void(ask(Accept{passive.id, terms}));
     passive.responder_resources = terms.responder_resources;
     passive.initiator_depth = terms.initiator_depth;
-    make_ready(passive);
+    if (!is_iwarp()) make_ready(passive);
     ask_and_await(passive, Accept{passive.id, terms});
   });
 }
@@ -107,7 +109,7 @@ int rdma_notify(rdma_cm_id*, ibv_event_type event) {
 int rdma_disconnect(rdma_cm_id* id) {
   enter("rdma_disconnect", id);
   return minus_one_on_error([&] {
-    flush(self(id));
+    if (!is_iwarp()) flush(self(id));
     ask(Disconnect{self(id).id});
   });
 }

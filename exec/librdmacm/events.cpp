@@ -81,6 +81,10 @@ Delivered* try_take(Channel& channel) {
       new Delivered{{&id, is_request ? &debtor : nullptr, taken->type, taken->status}, &debtor, taken->terms};
   ++debtor.unacknowledged;
   if (taken->type == RDMA_CM_EVENT_CONNECT_RESPONSE) take_response(id, *event);
+  if (taken->type == RDMA_CM_EVENT_ESTABLISHED && is_iwarp() && !id.peer_terms) {
+    take_terms(id, event->terms);
+    set_path(id);
+  }
   if (taken->type == RDMA_CM_EVENT_REJECTED) error_of([&] { flush(id); });
   describe(*event);
   return event;

@@ -48,6 +48,8 @@ inline Identifier& enter(const char* verb, rdma_cm_id* id) {
 inline Channel& self(rdma_event_channel* channel) { return *static_cast<Channel*>(channel); }
 
 inline bool is_datagram(const Identifier& id) { return id.qp_type == IBV_QPT_UD; }
+// There the server moves the queue pairs to RTS and to ERR, as the kernel does.
+inline bool is_iwarp() { return Process::current().port().is_iwarp(); }
 
 // ---- ids.cpp
 Identifier& create_id(rdma_event_channel* channel, void* context, rdma_port_space space, ibv_qp_type type);

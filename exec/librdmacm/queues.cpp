@@ -47,9 +47,18 @@ int connected_attributes(const Identifier& id, ibv_qp_attr& attributes) {
          IBV_QP_MAX_QP_RD_ATOMIC;
 }
 
+int iwarp_attributes(const Identifier& id, ibv_qp_attr& attributes) {
+  attributes.port_num = port_number;
+  if (attributes.qp_state == IBV_QPS_RTS) return IBV_QP_PORT;
+  if (attributes.qp_state != IBV_QPS_INIT && attributes.qp_state != IBV_QPS_RTR) fail(EINVAL);
+  if (id.peer_terms) attributes.qp_access_flags = IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ;
+  return IBV_QP_STATE | IBV_QP_ACCESS_FLAGS | IBV_QP_PORT;
+}
+
 int attributes_for(const Identifier& id, ibv_qp_state state, ibv_qp_attr& attributes) {
   if (id.verbs == nullptr) fail(EINVAL);
   attributes = {.qp_state = state};
+  if (is_iwarp()) return iwarp_attributes(id, attributes);
   return is_datagram(id) ? datagram_attributes(attributes) : connected_attributes(id, attributes);
 }
 

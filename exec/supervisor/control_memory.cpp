@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "exec/supervisor/digest.hpp"
+#include "exec/wire/efa.hpp"
 #include "exec/wire/socket.hpp"
 
 namespace verbcheck::exec {
@@ -73,6 +74,8 @@ ControlMemory::ControlMemory(const Trial& trial, const Conditions& conditions, c
   sched_getaffinity(0, sizeof(CpuSet), &as_cpu_set(control.slots[0].cpus));
   if (!is_on && conditions.preloads_device_files)
     variables_.emplace_back("LD_PRELOAD:", "libverbcheck_device_files.so");
+  if (trial.cluster.link == LinkType::efa)
+    variables_.emplace_back(efa::sysfs_variable, sysfs_.emplace(trial.cluster).root());
   if (!std::filesystem::exists(runtime_in(conditions.library_folder))) return;
 
   // The length of the environment decides where the stack begins, so slashes make up for shorter numbers.

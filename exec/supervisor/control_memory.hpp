@@ -1,6 +1,7 @@
 // The supervisor's side of Control, and what a command needs to come under it.
 #pragma once
 
+#include "exec/supervisor/efa_sysfs.hpp"
 #include "exec/supervisor/trial.hpp"
 #include "exec/wire/control.hpp"
 #include "exec/wire/system.hpp"
@@ -43,6 +44,7 @@ class ControlMemory {
   Mapping mapping_;
   Descriptor claim_;
   std::vector<std::pair<std::string, std::string>> variables_;
+  std::optional<EfaSysfs> sysfs_;
 };
 
 }  // namespace verbcheck::exec

@@ -54,6 +54,7 @@ class CompletionRing {
     std::uint64_t time_ns = 0;
     // Unless it is 0, the SEND's bytes are stored only once the server has heard of the poll.
     std::uint64_t deferred_send = 0;
+    std::uint32_t source_port = 0;  // For a receive on EFA.
   };
 
   static std::size_t size_for(std::uint32_t depth) { return line_size + depth * sizeof(Entry); }

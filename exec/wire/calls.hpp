@@ -69,12 +69,18 @@ struct ChooseDevice {
 struct QueryPort {
   static constexpr std::string_view verb = "ibv_query_port";
 };
-// The library makes these two by itself, and asks only if calls may fail.
+// The library makes these two by itself, and asks only if calls may fail. On EFA it asks for every address
+// handle, since the device must know them.
 struct AllocateDomain {
   static constexpr std::string_view verb = "ibv_alloc_pd";
 };
 struct CreateAddressHandle {
   static constexpr std::string_view verb = "ibv_create_ah";
+  std::optional<std::uint16_t> efa_port;
+};
+struct DestroyAddressHandle {
+  static constexpr std::string_view verb = "ibv_destroy_ah";
+  std::uint16_t efa_port = 0;
 };
 // Asks for nothing more than any call does.
 struct CatchUp {
@@ -216,13 +222,14 @@ struct AskForRoom {
 
 }  // namespace call
 
-using Question = std::variant<call::Open, call::Close, call::CatchUp, call::AllocateWindow, call::FreeWindow,
-                              call::Register, call::Reregister, call::Deregister, call::CopyPages,
-                              call::ReleasePages, call::CreateChannel, call::DestroyChannel, call::CreateCq,
-                              call::ResizeCq, call::ArmCq, call::DestroyCq, call::CreateSrq, call::ArmSrq,
-                              call::QuerySrq, call::DestroySrq, call::CreateQp, call::ModifyQp, call::QueryQp,
-                              call::DestroyQp, call::AskForRoom, call::ListDevices, call::ChooseDevice,
-                              call::QueryPort, call::AllocateDomain, call::CreateAddressHandle>;
+using Question =
+    std::variant<call::Open, call::Close, call::CatchUp, call::AllocateWindow, call::FreeWindow,
+                 call::Register, call::Reregister, call::Deregister, call::CopyPages, call::ReleasePages,
+                 call::CreateChannel, call::DestroyChannel, call::CreateCq, call::ResizeCq, call::ArmCq,
+                 call::DestroyCq, call::CreateSrq, call::ArmSrq, call::QuerySrq, call::DestroySrq,
+                 call::CreateQp, call::ModifyQp, call::QueryQp, call::DestroyQp, call::AskForRoom,
+                 call::ListDevices, call::ChooseDevice, call::QueryPort, call::AllocateDomain,
+                 call::CreateAddressHandle, call::DestroyAddressHandle>;
 
 struct Call {
   Question question;

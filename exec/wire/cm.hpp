@@ -32,7 +32,7 @@ struct Terms {
   std::uint8_t rnr_retry_count = 0;
   std::uint8_t has_srq = 0;
   std::uint8_t private_size = 0;
-  std::array<std::uint8_t, 196> private_data{};
+  std::array<std::uint8_t, 255> private_data{};
 };
 
 struct Event {

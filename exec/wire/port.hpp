@@ -10,16 +10,9 @@
 #include <optional>
 
 #include "transport/ids.hpp"
-#include "transport/names.hpp"
+#include "transport/link_type.hpp"
 
 namespace verbcheck::exec {
-
-enum class LinkLayer : std::uint8_t { infiniband, roce };
-
-inline Spellings spellings(LinkLayer) {
-  static constexpr std::array<std::string_view, 2> names{"infiniband", "roce"};
-  return names;
-}
 
 inline constexpr const char* device_prefix = "verbcheck";  // The NIC's number on its node follows.
 inline constexpr std::uint8_t port_number = 1;
@@ -37,10 +30,12 @@ struct Port {
   std::uint32_t index = 0;  // In the whole cluster.
   std::uint32_t node = 0;
   std::uint32_t nic = 0;
-  LinkLayer link = LinkLayer::infiniband;
+  LinkType link = LinkType::infiniband;
 
-  bool is_roce() const { return link == LinkLayer::roce; }
-  std::uint16_t lid() const { return is_roce() ? 0 : index + 1; }
+  bool is_roce() const { return link == LinkType::roce; }
+  bool is_iwarp() const { return link == LinkType::iwarp; }
+  bool is_efa() const { return link == LinkType::efa; }
+  std::uint16_t lid() const { return link == LinkType::infiniband ? index + 1 : 0; }
   std::uint64_t guid() const { return 0x027663fffe000001 + index; }  // From the locally administered range.
 
   std::uint32_t gid_table_length() const { return is_roce() ? 16 : 1; }
@@ -50,6 +45,8 @@ struct Port {
     constexpr std::uint64_t link_local = 0xfe80ULL << 48;
     constexpr std::uint64_t first_ipv4 = 0xffff'0a000001;  // ::ffff:10.0.0.1
     if (entry >= gid_count()) return {};
+    // On iWARP the one GID begins with the MAC address.
+    if (is_iwarp()) return {.global = {htobe64(0x027663ULL << 40 | (index + 1ULL) << 16), 0}};
     if (entry < 2) return {.global = {htobe64(link_local), htobe64(guid())}};
     return {.global = {0, htobe64(first_ipv4 + index)}};
   }
@@ -65,9 +62,11 @@ struct Port {
   };
   std::optional<Refusal> refusal(const ibv_ah_attr& route) const {
     if (route.port_num != port_number) return Refusal{EINVAL, "the device has only port 1"};
+    if (is_iwarp()) return Refusal{EOPNOTSUPP, "iWARP has no address handles"};
     if (route.is_global == 0) {
-      if (!is_roce()) return std::nullopt;
-      return Refusal{EINVAL, "on RoCE an address needs is_global and a GID"};
+      if (lid() != 0) return std::nullopt;
+      return Refusal{EINVAL, is_roce() ? "on RoCE an address needs is_global and a GID"
+                                       : "on EFA an address needs is_global and a GID"};
     }
     if (route.grh.sgid_index < gid_count()) return std::nullopt;
     return Refusal{
@@ -77,7 +76,7 @@ struct Port {
 
   // As the connection manager would find it.
   ibv_ah_attr route_to(const Port& peer) const {
-    if (!is_roce()) return {.dlid = peer.lid(), .port_num = port_number};
+    if (lid() != 0) return {.dlid = peer.lid(), .port_num = port_number};
     return {.grh = {.dgid = peer.gid(cm_gid_index()), .sgid_index = cm_gid_index(), .hop_limit = 64},
             .is_global = 1,
             .port_num = port_number};
@@ -90,6 +89,10 @@ inline constexpr std::uint32_t max_queues = 1U << 16;
 enum class Handle : std::uint32_t { none };
 
 constexpr std::uint32_t slot_of(Handle handle) { return index_of(handle) % max_queues; }
+// EFA's numbers have only 16 bits.
+constexpr std::uint32_t number_of(Handle qp, LinkType link) {
+  return link == LinkType::efa ? slot_of(qp) : static_cast<std::uint32_t>(qp);
+}
 constexpr Handle handle_of_number(std::uint32_t qp_number) { return id_at<Handle>(qp_number & 0xffffff); }
 
 }  // namespace verbcheck::exec

@@ -36,11 +36,12 @@ struct Send {
   Opcode opcode{};
   EnumSet<SendFlag> flags;
   std::uint32_t immediate = 0;
-  std::uint32_t remote_key = 0;  // On UD, the Q_Key. Also the key to bind or to invalidate.
+  std::uint32_t remote_key = 0;  // Also the key to bind or to invalidate.
   std::uint64_t remote_address = 0;
   std::uint64_t operand = 0;
   std::uint64_t expected = 0;
-  Handle destination{};  // These two are for UD.
+  Handle destination{};  // These three are for UD and SRD.
+  std::uint32_t qkey = 0;
   ibv_ah_attr route{};
   bool has_next = false;  // In the same chain, which rings one doorbell.
   SourcePrint source;

@@ -68,7 +68,11 @@ void Device::free_slots(const CqEntry& entry) {
   request.repeatable.clear();
   finish(at, {Stage::complete, Stage::failure});
 
-  const bool fails_alone = traits_->habits.survives_remote_errors && is_refusal_by_responder(request.status);
+  // An SRD queue pair also outlives a peer that does not answer, since it has other peers.
+  const Habits& habits = traits_->habits;
+  const bool fails_alone =
+      habits.survives_remote_errors && (is_refusal_by_responder(request.status) ||
+                                        (at.pair.is_connectionless() && request.status == habits.no_answer));
   if (!request.has_failed() || request.status == Status::wr_flush_err || fails_alone) return;
   for (Request& other : at.pair.requests) {
     if (other.has_failed()) other.status = Status::wr_flush_err;

@@ -43,7 +43,7 @@ bool Device::reaches_responder(const Request& request, QpId requester) const {
   const QueuePair& to = qps_[index_of(request.responder)];
   if (!to.is_connected() || to.spec.service != from.spec.service) return false;
   if (is_any_port_down() && is_cut_off(requester, request)) return false;
-  if (to.spec.service == Service::ud) return !to.terms.qkey || *to.terms.qkey == request.work.operand;
+  if (to.is_connectionless()) return !to.terms.qkey || *to.terms.qkey == request.work.operand;
   // A link drops a packet that is longer than its ports' MTU.
   if (std::min<ByteCount>(request.size, from.terms.path_mtu) > traits_->limits.max_datagram) return false;
   // UC takes any sequence number at the start of a message.
@@ -191,6 +191,12 @@ void Device::count_packets(const Handle& at) {
           index_of(request.responder));
   }
   enter_error(request.responder);
+}
+
+void Device::refuse_delivery(const Event& delivery, const Refusal& refusal) {
+  const Handle at = handle(id_at<QpId>(delivery.owner), delivery.item);
+  refuse(at, refusal);
+  drop_finished_requests(at.pair);
 }
 
 void Device::give_up(const Handle& at) {

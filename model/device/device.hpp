@@ -118,6 +118,8 @@ class Device {
   bool reaches_responder(const Request& request, QpId requester) const;
   // Why the responder would refuse the request now. If it takes a receive, one must be posted.
   std::optional<Refusal> refusal_at_delivery(const QueuePair& requester, const Request& request) const;
+  // In place of a `deliver` that is allowed, for a reason that only the caller knows.
+  void refuse_delivery(const Event& delivery, const Refusal& refusal);
 
   // ---- failures.cpp
   // `is_answered`: the responder is reached, and has no receive. Whether to go on is the device's rule, and

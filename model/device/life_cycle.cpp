@@ -173,7 +173,7 @@ void Device::connect(QpId id, QpId peer, QpState next) {
           "this device cannot use a queue pair again after a reset; destroy it and create another");
   pair.state = next;
   const bool peer_exists = index_of(peer) < qps_.size() && qps_[index_of(peer)].state != QpState::absent;
-  if (!peer_exists || pair.spec.service == Service::ud) return;
+  if (!peer_exists || pair.is_connectionless()) return;
   pair.peer = peer;
   InlineList<QpId, 1>& known = qps_[index_of(peer)].connected_from;
   if (std::find(known.begin(), known.end(), id) == known.end()) known.push_back(id);

@@ -59,7 +59,7 @@ bool Device::post_send(QpId id, const SendRequest& work, Site site, const Memory
   request.work.remote_key = regions_.resolve(work.remote_key, work.remote.buffer);
   request.site = site;
   request.size = work.size();
-  request.responder = pair.spec.service == Service::ud ? work.destination : pair.peer.value_or(id);
+  request.responder = pair.is_connectionless() ? work.destination : pair.peer.value_or(id);
   request.rules = pair.rules_of(work.opcode);
   if (is_local(work.opcode)) request.rules.add(Rule::acknowledged);
   request.earlier = earlier;

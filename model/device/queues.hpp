@@ -49,7 +49,7 @@ enum class QpState : std::uint8_t { absent, reset, created, receiving, ready, er
 // change, so the state of a search, which has only those, need not describe them.
 struct Terms {
   Rights rights = every_right;        // What peers may do: qp_access_flags.
-  std::optional<std::uint32_t> qkey;  // A datagram's own is in SendRequest::operand.
+  std::optional<std::uint32_t> qkey;  // Only UD and SRD have one. A request's is in SendRequest::operand.
   std::uint32_t path_mtu = 0;         // In bytes. With 0, packets are not counted.
   // The sequence numbers of the next packets.
   std::uint32_t send_psn = 0;
@@ -92,6 +92,8 @@ struct QueuePair {
   bool has_existed = false;
 
   bool is_connected() const { return state == QpState::receiving || state == QpState::ready; }
+  // Each request names its responder. That is so on UD, and on EFA's SRD, which is otherwise like RC.
+  bool is_connectionless() const { return spec.service == Service::ud || terms.qkey.has_value(); }
   bool takes_sends() const { return state == QpState::ready || state == QpState::error; }
   bool takes_receives() const { return state != QpState::reset; }
   Rules rules_of(Opcode opcode) const { return is_message(opcode) ? message_rules : read_rules; }

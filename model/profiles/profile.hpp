@@ -7,6 +7,7 @@
 
 #include "model/profiles/costs.hpp"
 #include "transport/device_traits.hpp"
+#include "transport/link_type.hpp"
 
 namespace verbcheck::model {
 
@@ -58,7 +59,8 @@ struct ProbeRecord {
 // A default Profile has the values of `rc`.
 struct Profile {
   std::string description;
-  DeviceTraits device;  // Holds the name.
+  DeviceTraits device;                   // Holds the name.
+  LinkType link = LinkType::infiniband;  // The device that `exec` shows to programs.
   Costs costs;
   // By section and key, as files spell them: "guarantees.write-order", "limits.max_inline", "costs." and
   // the name of a cost. A value without an entry is assumed.

@@ -88,7 +88,7 @@ ProbeRecord read_probe(const YamlNode& map) {
 
 files::Names top_level_keys() {
   // `sources` is only a place for anchors, which values refer to.
-  files::Names keys{"version", "name", "description", "extends", "sources", "calibration", "probe"};
+  files::Names keys{"version", "name", "description", "extends", "link", "sources", "calibration", "probe"};
   for (const Section& section : profile_sections()) keys.push_back(section.name);
   return keys;
 }
@@ -103,6 +103,7 @@ Profile profile_in(const files::TextFile& file, const BaseFinder& find_base) {
   profile.device.name = optional_text(fields, "name");
   if (profile.device.name.empty()) profile.device.name = files::stem_of(file.name);
   profile.description = optional_text(fields, "description");
+  if (const auto link = fields.optional("link")) profile.link = link->member<LinkType>("link");
   for (const Section& section : profile_sections()) {
     if (const auto map = fields.optional(section.name)) read_section(section, *map, profile);
   }

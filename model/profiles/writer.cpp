@@ -88,11 +88,12 @@ std::string profile_text(const Profile& profile, const Profile* base) {
       fmt::format("version: {}\nname: {}\n", profile_version, yaml_scalar(profile.device.name));
   if (!profile.description.empty()) head += "description: " + yaml_scalar(profile.description) + "\n";
   if (base != nullptr) head += "extends: " + yaml_scalar(base->device.name) + "\n";
+  const Profile inherited = base != nullptr ? *base : Profile{};
+  if (profile.link != inherited.link) head += fmt::format("link: {}\n", name_of(profile.link));
 
   SourceList sources;
   std::string body;
   for (const Section& section : profile_sections()) body += section_text(section, profile, base, sources);
-  const Profile inherited = base != nullptr ? *base : Profile{};
   if (profile.calibration != inherited.calibration) body += calibration_text(profile.calibration);
   if (profile.probe != inherited.probe) body += probe_text(profile.probe);
   return head + sources.to_yaml() + body;

@@ -51,10 +51,15 @@ target_compile_definitions(exec_test PRIVATE VERBCHECK_PROGRAM="$<TARGET_FILE:ve
 
 file(GLOB inside CONFIGURE_DEPENDS inside/*.cpp)
 add_executable(exec_verbs ${inside})
-target_link_libraries(exec_verbs PRIVATE test_main PkgConfig::Verbs PkgConfig::RdmaCm Threads::Threads)
+target_link_libraries(exec_verbs PRIVATE test_main efa PkgConfig::Verbs PkgConfig::RdmaCm Threads::Threads)
 add_dependencies(exec_verbs verbcheck)
 add_test(NAME exec_verbs COMMAND verbcheck exec --repeat 3 --time-limit 60s --allow completion-error
                                  -- $<TARGET_FILE:exec_verbs>)
+foreach(link iwarp efa)
+  add_test(NAME exec_${link} COMMAND verbcheck exec --link ${link} --nics 2 --repeat 3 --time-limit 60s
+                                     --allow completion-error -- $<TARGET_FILE:exec_verbs> --run_test=${link})
+  set_tests_properties(exec_${link} PROPERTIES LABELS exec TIMEOUT 600)
+endforeach()
 
 add_test(NAME exec_tools COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools $<TARGET_FILE:verbcheck>)
 add_test(NAME exec_repeats COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/repeats $<TARGET_FILE:verbcheck>)

@@ -1,6 +1,7 @@
 version: 1
 description: Amazon's Elastic Fabric Adapter, with its limits, and with errors that spare the queue pair.
 extends: srd
+link: efa
 sources:
   - &srd https://github.com/amzn/amzn-drivers/blob/9c4730045d/kernel/linux/efa/SRD.txt
   - &provider https://github.com/linux-rdma/rdma-core/blob/691953d8d5/providers/efa/verbs.c

@@ -5,6 +5,9 @@
 #include <rdma/rdma_cma.h>
 #include <sys/wait.h>
 
+#include <functional>
+#include <utility>
+
 #include "rig.hpp"
 
 namespace verbcheck::tests {
@@ -200,6 +203,75 @@ BOOST_FIXTURE_TEST_CASE(misuse_fails_as_it_does_in_the_kernel, Meeting) {
   rdma_cm_event* none = nullptr;
   fcntl(active.channel->fd, F_SETFL, O_NONBLOCK);
   BOOST_CHECK(rdma_get_cm_event(active.channel.get(), &none) == -1 && errno == EAGAIN);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+// These run with --link iwarp.
+BOOST_AUTO_TEST_SUITE(iwarp, *boost::unit_test::disabled())
+
+BOOST_FIXTURE_TEST_CASE(only_the_connection_manager_connects, Meeting) {
+  BOOST_REQUIRE(active.resolve(address_of("127.0.0.1", port)).type == RDMA_CM_EVENT_ADDR_RESOLVED);
+  BOOST_REQUIRE(rdma_resolve_route(active.id.get(), 1) == 0);
+  const ibv_device& device = *active.id->verbs->device;
+  BOOST_CHECK(device.node_type == IBV_NODE_RNIC && device.transport_type == IBV_TRANSPORT_IWARP);
+  rdma_conn_param no_queue_pair{.qp_num = 77};
+  BOOST_CHECK(rdma_connect(active.id.get(), &no_queue_pair) == -1 && errno == EINVAL);
+
+  active.create_qp();
+  ibv_qp_attr wish{.qp_state = IBV_QPS_RTR};
+  BOOST_TEST(ibv_modify_qp(active.id->qp, &wish, IBV_QP_STATE) == 0);
+  wish.qp_state = IBV_QPS_RTS;
+  BOOST_TEST(ibv_modify_qp(active.id->qp, &wish, IBV_QP_STATE) == EINVAL);
+  ibv_qp_init_attr datagrams{
+      .send_cq = active.id->send_cq, .recv_cq = active.id->recv_cq, .qp_type = IBV_QPT_UD};
+  BOOST_CHECK(ibv_create_qp(active.id->pd, &datagrams) == nullptr && errno == EOPNOTSUPP);
+}
+
+BOOST_FIXTURE_TEST_CASE(private_data_keeps_its_length_and_a_rejection_is_an_errno, Meeting) {
+  const std::string greeting(200, 'x');
+  active.connect(port, {.private_data = greeting.data(), .private_data_len = 200});
+  BOOST_TEST(take_request().private_data == greeting);
+  BOOST_REQUIRE(rdma_reject(passive.id.get(), "no", 2) == 0);
+  const Heard answer = active.hear();
+  BOOST_CHECK(answer.type == RDMA_CM_EVENT_REJECTED && answer.status == -ECONNREFUSED);
+  BOOST_TEST(answer.private_data == "no");
+}
+
+BOOST_AUTO_TEST_CASE(the_end_of_one_queue_pair_closes_the_connection_and_flushes_the_other) {
+  const std::function<void(rdma_cm_id*)> endings[] = {
+      rdma_disconnect, [](rdma_cm_id* id) { ibv_destroy_qp(std::exchange(id->qp, nullptr)); },
+      [](rdma_cm_id* id) {
+        ibv_qp_attr failed{.qp_state = IBV_QPS_ERR};
+        ibv_modify_qp(id->qp, &failed, IBV_QP_STATE);
+      },
+      [](rdma_cm_id* id) {
+        ibv_sge no_key{reinterpret_cast<std::uintptr_t>(id), 1, 0};
+        ibv_send_wr send{.sg_list = &no_key, .num_sge = 1, .opcode = IBV_WR_SEND};
+        ibv_send_wr* refused = nullptr;
+        ibv_post_send(id->qp, &send, &refused);
+      }};
+  for (const auto& end : endings) {
+    Meeting meeting;
+    auto& [passive, active, port] = meeting;
+    active.connect(port);
+    meeting.take_request();
+    ibv_recv_wr receive{};
+    ibv_recv_wr* refused = nullptr;
+    BOOST_REQUIRE(ibv_post_recv(passive.id->qp, &receive, &refused) == 0);
+    BOOST_REQUIRE(rdma_accept(passive.id.get(), nullptr) == 0);
+    BOOST_CHECK(active.hear().type == RDMA_CM_EVENT_ESTABLISHED &&
+                passive.hear().type == RDMA_CM_EVENT_ESTABLISHED);
+    BOOST_TEST(active.attributes().qp_state == IBV_QPS_RTS);
+
+    ibv_req_notify_cq(passive.id->recv_cq, 0);
+    end(active.id.get());
+    BOOST_CHECK(active.hear().type == RDMA_CM_EVENT_DISCONNECTED &&
+                passive.hear().type == RDMA_CM_EVENT_DISCONNECTED);
+    BOOST_REQUIRE(is_readable(passive.id->recv_cq_channel->fd, patience_ms));
+    ibv_wc flushed{};
+    BOOST_CHECK(ibv_poll_cq(passive.id->recv_cq, 1, &flushed) == 1 && flushed.status == IBV_WC_WR_FLUSH_ERR);
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()
