@@ -3,7 +3,7 @@ verbcheck_folder(USES verbcheck_report
                          verbcheck_model_fabric verbcheck_exec_supervisor verbcheck_real verbcheck_analysis)
 # CLI11 is slow to build, and reads only a few words. But at -O0 the linker would give its copies of std::string's
 # functions to the whole program.
-set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 
 add_executable(verbcheck main.cpp)
 target_link_libraries(verbcheck PRIVATE verbcheck_cli ${CMAKE_DL_LIBS})

@@ -1,6 +1,22 @@
 # Includes are paths from the top of the source tree. A project that fetches verbcheck does not inherit this.
 include_directories(${PROJECT_SOURCE_DIR})
 
+option(VERBCHECK_PRECOMPILE "Precompile system headers, which speeds up a build without unity" OFF)
+
+# Only system headers, so that a file still needs its own includes of ours.
+function(precompile_system_headers target sources)
+  list(LENGTH sources count)
+  if(count LESS 5)
+    return()
+  endif()
+  target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <deque> <functional> <map> <memory> <optional>
+                            <ranges> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/core.h>)
+  if(target MATCHES "_(cli|report)$")
+    target_precompile_headers(${target} PRIVATE <nlohmann/json.hpp>)
+    target_compile_definitions(${target} PRIVATE JSON_USE_IMPLICIT_CONVERSIONS=0)  # As files/json.hpp sets it.
+  endif()
+endfunction()
+
 # verbcheck_folder([USES target...] [PRIVATE target...])
 #
 # Makes the current folder, with its subfolders, the static library verbcheck_<folder>. The folder may include the
@@ -14,6 +30,9 @@ function(verbcheck_folder)
   add_library(verbcheck_${name} STATIC ${sources})
   target_compile_features(verbcheck_${name} PUBLIC cxx_std_20)
   target_link_libraries(verbcheck_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
+  if(VERBCHECK_PRECOMPILE)
+    precompile_system_headers(verbcheck_${name} "${sources}")
+  endif()
   set_target_properties(verbcheck_${name} PROPERTIES
     VERBCHECK_FOLDER ${folder} VERBCHECK_USES "${arg_USES}" VERBCHECK_PRIVATE "${arg_PRIVATE}")
   set_property(GLOBAL APPEND PROPERTY VERBCHECK_FOLDER_TARGETS verbcheck_${name})

@@ -62,7 +62,8 @@ configure() {
       first+=(-DCMAKE_C_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
     fi
   fi
-  quietly cmake -S "$root" -B "$folder" "${first[@]}" "$@"
+  mkdir -p "$folder"
+  quietly flock "$folder" cmake -S "$root" -B "$folder" "${first[@]}" "$@"
 }
 
 # build FOLDER [TARGET...]
