@@ -1,4 +1,5 @@
-// The only file that includes CLI11.
+// The only file that includes CLI11, which splits the words into options and lays out the help. Operands are
+// not declared to it, because it would take one such as "[ -e file ]" for a list and remove its brackets.
 #include "cli/parser.hpp"
 
 #include <CLI/App.hpp>

@@ -87,6 +87,10 @@ BOOST_AUTO_TEST_CASE(a_slip_on_the_command_line_is_named) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(operands_reach_the_command_as_they_were_typed) {
+  BOOST_TEST(run("verbcheck exec -- printf %s. '[ a,b ]' -- --seed ''").out == "[ a,b ].--.--seed..");
+}
+
 BOOST_AUTO_TEST_CASE(bash_completes_commands_options_and_values) {
   const auto complete = [&](const std::string& words) {
     return run(0, "source <(verbcheck completion); COMP_WORDS=(verbcheck " + words +

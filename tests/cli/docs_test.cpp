@@ -1,9 +1,13 @@
-// Runs what the manual shows. In a page that is followed, a yaml block that begins with "# NAME.yaml" is
-// saved under that name, a diff block is applied to the last such file, and a console block is run and
-// compared.
+// Runs what the manual shows. In a page that is followed:
+// - A yaml or bash block that begins with "# NAME" is saved under that name.
+// - A diff block is applied to the file that its line "--- NAME" gives, or else to the file that was saved
+// last.
+// - A console block is run, and its output is compared.
+// - In the README and the guides, each line of an sh block is run too, and must succeed.
 #include <boost/test/unit_test.hpp>
 
 #include <algorithm>
+#include <iterator>
 
 #include "files/escape.hpp"
 #include "files/paths.hpp"
@@ -75,13 +79,25 @@ bool fits(std::string_view shown, std::string_view actual) {
 
 class Reader : public Shell {
  public:
-  void follow(const std::string& page) {
+  enum class Scripts { skip, run };
+
+  void follow(const std::string& page, Scripts scripts = Scripts::skip) {
     for (const Block& block : blocks_of(page)) {
-      if (block.language == "yaml" && block.lines.front().starts_with("# ")) save(block);
+      const bool is_file = block.language == "yaml" || block.language == "bash";
+      if (is_file && block.lines.front().starts_with("# ")) save(block);
+      if (block.language == "sh" && scripts == Scripts::run) run_lines(block);
       if (block.language == "diff") patch(block);
       if (block.language == "console") type(block);
     }
     BOOST_TEST(commands_ > 0, page << " shows no command");
+  }
+
+  // A guide must be complete with the README, and short.
+  void follow_guide(const std::string& page) {
+    std::filesystem::create_directory_symlink(source_path("docs"), path("docs"));
+    follow(page, Scripts::run);
+    std::istringstream text(content_of("README.md") + content_of(page));
+    BOOST_TEST(std::distance(std::istream_iterator<std::string>(text), {}) < 3000);
   }
 
   // A command that a page shows without its output, as one for a cluster, must at least have such options.
@@ -110,10 +126,30 @@ class Reader : public Shell {
     write(file_, text);
   }
 
+  void run_lines(const Block& block) {
+    // The simulated cluster stands in for a real one, and benchmarks are shortened.
+    const std::string srun = R"(srun() {
+      [[ $* != *scenarios/benchmarks/* ]] || set -- "$@" --set iterations=40
+      verbcheck exec --friendly --nodes "$2" -- "${@:3}"
+    }; )";
+    for (const std::string& line : block.lines) {
+      if (line.starts_with("scripts/")) {
+        // These build the program, so CI runs them itself.
+        CHECK_CONTAINS(content_of(".ci/run"), line.substr(0, line.find(' ')));
+      } else {
+        run(0, srun + line);
+      }
+    }
+  }
+
   void patch(const Block& block) {
     std::string before;
     std::string after;
     for (const std::string& line : block.lines) {
+      if (line.starts_with("--- ")) {
+        file_ = line.substr(4);
+        continue;
+      }
       if (line[0] != '+') before += line.substr(1) + "\n";
       if (line[0] != '-') after += line.substr(1) + "\n";
     }
@@ -139,9 +175,13 @@ class Reader : public Shell {
 
 BOOST_FIXTURE_TEST_SUITE(docs, Reader)
 
-BOOST_AUTO_TEST_CASE(the_readme_is_true) { follow("README.md"); }
+BOOST_AUTO_TEST_CASE(the_readme_is_true) { follow_guide("README.md"); }
 
-BOOST_AUTO_TEST_CASE(the_tutorial_is_true) { follow("docs/tutorial.md"); }
+BOOST_AUTO_TEST_CASE(the_tutorial_is_true) { follow_guide("docs/tutorial.md"); }
+
+BOOST_AUTO_TEST_CASE(the_guide_to_testing_is_true) { follow_guide("docs/test-my-program.md"); }
+
+BOOST_AUTO_TEST_CASE(the_guide_to_predicting_is_true) { follow_guide("docs/predict-my-cluster.md"); }
 
 BOOST_AUTO_TEST_CASE(the_page_on_timing_is_true) { follow("docs/timing.md"); }
 
@@ -173,7 +213,7 @@ BOOST_AUTO_TEST_CASE(all_pages_show_real_options_scenarios_and_tables) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(every_link_leads_somewhere_and_the_readme_links_every_page) {
+BOOST_AUTO_TEST_CASE(every_link_leads_somewhere_and_the_index_links_every_page) {
   for (const std::string& page : all_pages()) {
     for (const std::string& link : enclosed(content_of(page), "](", ')')) {
       if (contains(link, "://") || contains(link, " ")) continue;  // With a space it is a lambda in C++.
@@ -183,8 +223,11 @@ BOOST_AUTO_TEST_CASE(every_link_leads_somewhere_and_the_readme_links_every_page)
                  page << " links to " << link);
     }
   }
-  for (const std::string& page : files::files_under("docs", {".md"}))
-    BOOST_TEST(contains(content_of("README.md"), "](" + page), "the README does not link " << page);
+  for (const std::string& page : files::files_under("docs", {".md"})) {
+    const std::string link = "](" + page.substr(page.find('/') + 1) + ")";
+    BOOST_TEST((page == "docs/README.md" || contains(content_of("docs/README.md"), link)),
+               "docs/README.md does not link " << page);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(the_architecture_names_real_files) {
