@@ -10,7 +10,7 @@
 namespace verbcheck::cli {
 
 struct RunRequest {
-  const Subject& subject;      // Its profile supports it.
+  const Subject& subject;      // The caller has checked that the profile supports it.
   const Arguments& arguments;  // For the backend's own options.
   std::uint64_t seed = 0;
   std::uint64_t repeat = 1;
@@ -49,7 +49,7 @@ DeviceTraits verbs_device(const Arguments& arguments, const DeviceTraits& wanted
 // What the backend, or that device, cannot do of `layout`.
 std::vector<Remark> verbs_refusals(const Layout& layout, const DeviceTraits& device);
 
-// Ranks other than the first print and write nothing.
+// False on every rank but the first. Those ranks print and write nothing.
 bool is_first_rank(const Arguments& arguments);
 
 BackendRun run_verbs(const RunRequest& request);

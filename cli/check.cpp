@@ -19,8 +19,8 @@ constexpr Option random_option{"--random", "N",
 constexpr Option portability_option{
     "--portability", "", "Also check on every shipped profile, and find the guarantees that it needs"};
 
-// What a search has found, kept apart from it for the case that it cannot be waited for: it may be freeing
-// gigabytes of states, or shrinking a long execution.
+// A copy of the search's findings, for the report after an interrupt. The search itself may be too busy to
+// answer: it may be freeing gigabytes of states, or shrinking a long execution.
 class Snapshot {
  public:
   void update(const model::Progress& progress) {
@@ -68,7 +68,7 @@ model::SearchOptions check_options(const Arguments& arguments, ProgressLine& lin
   return options;
 }
 
-// The stories of a huge program may take too long as well. The violations are then given bare.
+// The stories of a huge program may take too long as well. The violations are then reported without them.
 report::Findings explain_briefly(const Arguments& arguments, const Subject& subject,
                                  const std::vector<model::Counterexample>& found) {
   constexpr std::chrono::milliseconds patience{250};
@@ -89,7 +89,7 @@ files::Json tell(const Arguments& arguments, const Subject& subject, const model
   return report::check_json(subject, result, findings);
 }
 
-// A pass on the scenario's own profile is not all that --portability asks.
+// With --portability, a pass becomes incomplete unless the searches on all other profiles have ended too.
 int conclude(const Arguments& arguments, files::Json json, report::Verdict verdict, bool is_all) {
   if (verdict == report::Verdict::pass && !is_all) verdict = report::Verdict::incomplete;
   json["verdict"] = name_of(verdict);
@@ -154,7 +154,8 @@ Command check_command() {
           {{"verbcheck check ring.yaml", "Prove the protocol on the scenario's profile"},
            {"verbcheck check ring.yaml --profile srd --set slots=4 --html bug.html",
             "Try another device and size"},
-           {"verbcheck check ring.yaml --portability", "Learn where it holds, and what it relies on"},
+           {"verbcheck check ring.yaml --portability",
+            "Find the devices on which it passes, and the guarantees that it needs"},
            {"verbcheck check ring.yaml --random 10000 --seed 7",
             "Sample a scenario that is too large to exhaust"}},
           check};

@@ -16,9 +16,9 @@ namespace verbcheck::cli {
 namespace exit_status {
 inline constexpr int pass = 0;
 inline constexpr int violation = 1;    // Or a failed test or comparison.
-inline constexpr int bad_input = 2;    // files::InputError ends the program so.
+inline constexpr int bad_input = 2;    // The status for a files::InputError.
 inline constexpr int incomplete = 3;   // Cut off without a verdict.
-inline constexpr int environment = 4;  // EnvironmentError ends the program so.
+inline constexpr int environment = 4;  // The status for an EnvironmentError.
 }  // namespace exit_status
 
 // What an output option writes. Its path may replace only an empty file or one of the same kind, which

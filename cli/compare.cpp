@@ -104,7 +104,7 @@ int compare(const Arguments& arguments) {
   const Comparison comparison = comparison_of(arguments);
   if (gate && comparison.sweeps.empty() && !interrupt_flag()) {
     throw files::InputError({std::string(tolerance_option.name)},
-                            "these files have no measured row to hold to it");
+                            "these files have no measured row to apply it to");
   }
   const Judgement judgement = analysis::judge(comparison, gate);
   const report::Verdict verdict = !judgement.failures.empty() ? report::Verdict::violation

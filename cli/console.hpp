@@ -1,4 +1,4 @@
-// Where a command's words and files go.
+// Sends a command's text and files to their destinations.
 #pragma once
 
 #include <chrono>
@@ -9,7 +9,7 @@
 namespace verbcheck::cli {
 
 // Text for people. It goes to standard output, or to standard error where an output option has taken that.
-// It begins the command's own report, and so withdraws that of on_stop.
+// It also cancels the report that on_stop has registered, so that only one report appears.
 void say(const Arguments& arguments, std::string_view text);
 
 // Whether `say` writes to a terminal, and NO_COLOR is not set.

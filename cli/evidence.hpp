@@ -1,4 +1,4 @@
-// What a search or a run has shown, set against what an entry expects.
+// Compares what a search or a run has shown with what an entry expects.
 #pragma once
 
 #include <set>
@@ -16,10 +16,10 @@ struct Evidence {
   std::set<Outcome> outcomes;
 };
 
-// Something that was seen and must not be. No further search can undo it.
+// Describes something that was seen, but that the entry forbids. More searching cannot change this.
 std::optional<std::string> contradiction(const TestCase& test, const Evidence& seen);
 
-// Something that must be seen, and has not been.
+// Describes something that the entry requires, but that has not been seen yet.
 std::optional<std::string> omission(const TestCase& test, const Evidence& seen);
 
 // Whether the entry says that something cannot happen, which only a whole search shows.

@@ -9,7 +9,7 @@ namespace verbcheck::cli {
 
 report::TextStyle text_style(const Arguments& arguments);
 
-// Tries the guarantees that stand against the execution, in searches that are cut off after a moment.
+// Finds the guarantees that rule out the execution, and tries each in a search with a short time limit.
 std::vector<report::Remedy> remedies_for(const Subject& subject, const model::Schedule& schedule);
 
 // The first one's trace goes to --trace, and its chart to --html. Any other trace goes to the user's cache.

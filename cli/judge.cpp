@@ -35,7 +35,7 @@ TestResult weigh_search(const TestCase& test, const model::SearchResult& result)
   if (is_sampled && (missing || needs_proof(entry))) {
     const std::string runs = files::counted(*entry.random, "random execution");
     return missing ? ended(TestStatus::failed, *missing + " in " + runs)
-                   : ended(TestStatus::sampled, "it held in " + runs + ", which is no proof");
+                   : ended(TestStatus::sampled, "it passed in " + runs + ", which is no proof");
   }
   if (!result.exhaustive && (missing || needs_proof(entry))) {
     const std::string covered = report::coverage_text(result.covered);
@@ -89,7 +89,7 @@ TestResult judge_by_search(const TestCase& test) {
   options.seed = entry.seed.value_or(options.seed);
   options.random_runs = entry.random.value_or(0);
   options.shrink = !entry.violation;
-  // A finding is added at a time, so weighing them all at each would take quadratic time.
+  // Findings arrive one at a time, so judging all of them again each time would take quadratic time.
   options.enough = [&test, next = std::size_t{0},
                     kinds = std::size_t{0}](const model::Findings& found) mutable {
     if (found.outcomes.size() < next && found.counterexamples.size() == kinds) return false;

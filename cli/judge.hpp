@@ -1,4 +1,4 @@
-// Holds one entry of a scenario's `expect` list.
+// Tests one entry of a scenario's `expect` list.
 #pragma once
 
 #include "cli/run.hpp"
@@ -18,7 +18,7 @@ report::TestResult judge_by_search(const TestCase& test);
 report::TestResult judge_by_simulation(const TestCase& test);
 report::TestResult judge_on_verbs(const TestCase& test);
 
-// What those three share.
+// Helpers for the three functions above.
 report::TestResult ended(report::TestStatus status, std::string message = "", std::string report = "");
 report::TestResult with_warnings(report::TestResult result, const Subject& subject,
                                  const std::vector<Remark>& warnings);

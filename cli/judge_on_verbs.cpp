@@ -1,4 +1,4 @@
-// Holds an entry against a device, and the device against the model.
+// Tests an entry on a real device, and compares what the device did with the model.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -28,7 +28,7 @@ model::SearchResult consult_model(const TestCase& test, const DeviceTraits& devi
   return model::search(test.subject.program(), device, options);
 }
 
-// What the hardware did, set against all executions of the model on a profile with the device's own traits.
+// Compares what the hardware did with all executions of the model on a profile with the device's own traits.
 struct ModelsView {
   std::optional<std::string> impossible;
   std::optional<std::string> why_not_made;
@@ -79,8 +79,8 @@ std::optional<std::string> reason_to_skip(const TestCase& test, const DeviceTrai
   return std::nullopt;
 }
 
-// For a result that contradicts the entry, and that the model gives with the device's traits. Only if the
-// entry holds on its own profile are the device's habits to blame.
+// For a result that contradicts the entry, and that the model gives with the device's traits. The device's
+// habits are the cause only if the entry passes on its own profile.
 std::optional<TestResult> put_down_to_habits(const TestCase& test, const DeviceTraits& device,
                                              const std::string& wrong) {
   const DeviceTraits& wanted = test.subject.profile.device;
@@ -103,7 +103,7 @@ bool gave_up_waiting(const TestCase& test, const DeviceTraits& device, const Run
          std::string_view(result.violation->what()).ends_with(name_of(Status::retry_exc_err));
 }
 
-// Hardware need not show what it may do, so what the entry wants to be reachable is only noted.
+// A device need not show every allowed behaviour, so an expected outcome that does not appear is no failure.
 TestResult note_sightings(const TestCase& test, const RunResult& result) {
   const harness::Expectation& entry = test.entry;
   const std::optional<std::string> missing = omission(test, Evidence(result));
@@ -116,7 +116,7 @@ TestResult note_sightings(const TestCase& test, const RunResult& result) {
   }
   const bool has_figures = !entry.bounds.empty() || entry.bottleneck;
   return ended(TestStatus::passed,
-               has_figures ? "its bounds are for the simulator, and are not held here" : "");
+               has_figures ? "its bounds are for the simulator, and are not checked here" : "");
 }
 
 }  // namespace
@@ -162,7 +162,8 @@ TestResult judge_on_verbs(const TestCase& test) {
   }
   TestResult result = with_warnings(note_sightings(test, run.result), subject, run.result.warnings);
   if (why_not_compared && !is_timed(entry)) {
-    result.message += (result.message.empty() ? "" : "; ") + ("not held to `check`: " + *why_not_compared);
+    result.message +=
+        (result.message.empty() ? "" : "; ") + ("not compared with `check`: " + *why_not_compared);
   }
   return result;
 }

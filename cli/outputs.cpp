@@ -15,7 +15,7 @@ using Text = std::string_view;
 
 bool holds(Text text, Text part) { return text.find(part) != Text::npos; }
 
-// The marks of each kind are near its start, and a file of another kind may be huge.
+// Only the start is read: each kind of output is recognised there, and another file may be huge.
 Text head_of(Text text) { return text.substr(0, 4096); }
 
 // Whether the object at the top of an indented JSON file has this member.

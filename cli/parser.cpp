@@ -117,11 +117,12 @@ std::string program_help() {
   app.set_help_flag("--help", "Show this help; after a command, show that command's");
   app.add_flag("--version")->description("Show the version");
   std::string text = fmt::format("{}.\n\nUsage: verbcheck COMMAND [OPTIONS] ...\n", program_summary);
-  text += help_text(app, command_column,
-                    {{"verbcheck init mine.yaml", "Write a scenario to start from"},
-                     {"verbcheck check mine.yaml --profile rc-relaxed", "Look for a bug in every execution"},
-                     {"verbcheck run mine.yaml", "Time it on a simulated 100 Gb/s fabric"},
-                     {"verbcheck test mine.yaml --junit results.xml", "Hold its expectations, as CI would"}});
+  text +=
+      help_text(app, command_column,
+                {{"verbcheck init mine.yaml", "Write a scenario to start from"},
+                 {"verbcheck check mine.yaml --profile rc-relaxed", "Look for a bug in every execution"},
+                 {"verbcheck run mine.yaml", "Time it on a simulated 100 Gb/s fabric"},
+                 {"verbcheck test mine.yaml --junit results.xml", "Verify its expectations, as CI would"}});
   text += "\nExit status:\n";
   for (const auto& [status, meaning] : exit_statuses) text += fmt::format("  {}  {}\n", status, meaning);
   return text;

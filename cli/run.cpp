@@ -34,7 +34,7 @@ void warn_of_no_page(const Arguments& arguments, const std::string& why_not) {
   if (const auto path = arguments.text(html_option)) warn(*path + " is not written: " + why_not);
 }
 
-// Without a run, the report says only that it was cut off. A violation is given without its story.
+// Without a run, the report says only that it was cut off. A violation is reported without its story.
 void tell_on_stop(const RunRequest& request, std::optional<BackendRun> run) {
   on_stop([arguments = request.arguments, subject = request.subject, run = std::move(run)] {
     save_execution(arguments, subject, std::nullopt, stop_reason());

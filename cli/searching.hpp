@@ -12,7 +12,7 @@ inline constexpr Option memory_limit_option{
     "--memory-limit", "SIZE",
     "Stop a search at this much memory, such as 2GiB (default: most of what is free)"};
 
-// From those two and --seed. The interrupt_flag cuts the search off.
+// Reads those two options and --seed. The search stops when interrupt_flag is set.
 model::SearchOptions search_options(const Arguments& arguments);
 
 // On the subject's own profile.

@@ -214,7 +214,7 @@ std::optional<int> run_sweep(const Arguments& arguments) {
     if (reports) line.show(fmt::format("{} of {} runs", index + 1, points.size()));
   };
   const auto collect_stopped = [&](std::size_t, const std::string& reason) { results.add_stopped(reason); };
-  // Runs take turns on a device, and ranks meet anew for each.
+  // On a real device the runs go one at a time, and the ranks meet again for each run.
   run_forked({points.size(), run_point, collect, collect_stopped}, on_verbs ? 1 : chosen_jobs(arguments, 0));
   line.erase();
   if (!reports) return exit_status_of(results.verdict());

@@ -19,7 +19,7 @@ void require_few(std::size_t points) {
   if (points > most_points) fail("that is more than " + files::format_count(most_points) + " runs");
 }
 
-// Numbers, times and rates are all stepped as integers: of themselves, of picoseconds and of bits a second.
+// Numbers, times and rates are all stepped as integers. Times count picoseconds, and rates bits a second.
 enum class Unit : std::uint8_t { none, time, rate };
 
 Unit unit_of(std::string_view text) {

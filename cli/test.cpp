@@ -91,7 +91,7 @@ Command test_command() {
   for (const Option& option : verbs_options()) options.push_back(option);
   return {
       "test",
-      "Hold the `expect` entries of scenarios",
+      "Verify the `expect` entries of scenarios",
       "A scenario without `expect` must pass `check`. A folder stands for the *.yaml and *.yml files in and "
       "below it, except names that begin with _ or a dot: use those for included files and profiles. Entries "
       "run on all cores, and limits apply to each. An entry's own profile, settings and seed win over the "
@@ -100,7 +100,7 @@ Command test_command() {
       options,
       {{"verbcheck test scenarios --junit results.xml", "Test a folder in CI"},
        {"verbcheck test scenarios --shard 2/4", "Take the second of four shares"},
-       {"verbcheck test scenarios --backend verbs --repeat 1000", "Hold the entries against a real device"}},
+       {"verbcheck test scenarios --backend verbs --repeat 1000", "Test the entries on a real device"}},
       test};
 }
 

@@ -118,7 +118,7 @@ class Worker {
 };
 
 void gather(std::list<Worker>& workers, std::map<std::size_t, std::string>& answers) {
-  constexpr int patience_ms = 50;  // A stop does not end the wait.
+  constexpr int patience_ms = 50;  // An interrupt does not wake poll, so it must time out.
   std::vector<pollfd> pipes;
   for (const Worker& worker : workers) pipes.push_back({worker.pipe(), POLLIN, 0});
   if (::poll(pipes.data(), pipes.size(), patience_ms) <= 0) return;

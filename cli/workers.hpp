@@ -1,4 +1,4 @@
-// Tasks in child processes. SimGrid has one engine in a process, so simulations can run side by side only so.
+// Tasks in child processes. SimGrid has one engine in a process, so parallel simulations need processes.
 #pragma once
 
 #include <functional>
@@ -16,7 +16,7 @@ struct Tasks {
 };
 
 // At most `jobs` run at once. An InputError or EnvironmentError of a task is thrown here in its turn, as is
-// the death of a child. A stop reaches the children, so this returns within a moment of one.
+// the death of a child. An interrupt is passed on to the children, so this returns soon after it.
 void run_forked(const Tasks& tasks, unsigned jobs);
 
 }  // namespace verbcheck::cli

@@ -14,7 +14,7 @@ struct Place {
   bool operator==(const Place&) const = default;
 };
 
-// "file:line:column", less the parts that are unknown.
+// "file:line:column", without the parts that are unknown.
 std::string to_text(const Place& place);
 
 // The user's files or arguments are at fault. what() is "file:line:column: cause".

@@ -20,7 +20,7 @@ std::mutex roles_mutex;
 std::set<Identity> inputs;
 std::set<Identity> outputs;
 
-// The role is noted even if it is refused: a caller that goes on after a bad input must still not replace it.
+// Recorded before the check, so that a caller who continues after the error still cannot replace the input.
 void add_role(std::set<Identity>& role, const std::set<Identity>& other, const struct stat& file,
               const std::string& path) {
   if (!S_ISREG(file.st_mode)) return;

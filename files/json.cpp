@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t depth_limit = 100;  // Copying and printing recurse.
 constexpr std::size_t value_limit = 1'000'000;
-constexpr std::size_t member_limit = 10'000;  // Finding a key takes time for each that the object holds.
+constexpr std::size_t member_limit = 10'000;  // Looking up a key is a linear search.
 
 // The library's own builder has no limits, lets a later key replace an earlier one, and takes quadratic time
 // for an ordered object. Its events carry no position, so this class is also the stream that the library
@@ -71,10 +71,10 @@ class JsonBuilder : public Json::json_sax_t, std::streambuf {
  private:
   struct Open {
     Json::array_t values;
-    std::unordered_map<std::string, std::size_t> keys;  // Of an object: where each has its value.
+    std::unordered_map<std::string, std::size_t> keys;  // For an object: each key's index in `values`.
   };
 
-  // At the last character that was read.
+  // Reports the error at the last character that was read.
   [[noreturn]] void fail(const std::string& cause) const {
     throw InputError(place_in(file_, gptr() - eback() - 1), cause);
   }

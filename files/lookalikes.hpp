@@ -1,5 +1,5 @@
 // Characters that web pages and word processors put in place of plain ones. YAML and our expressions take
-// them for letters, so they end in a message about something that looks right.
+// them for letters, so the error would be about text that looks right.
 #pragma once
 
 #include "files/text.hpp"
@@ -13,7 +13,7 @@ struct Lookalike {
   std::string_view remedy;
 };
 
-// The one that `text` begins with, or null.
+// The lookalike at the start of `text`, or null.
 const Lookalike* lookalike_at(std::string_view text);
 
 // `error`, naming the first lookalike on its line of `file`, if there is one outside a comment.

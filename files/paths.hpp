@@ -19,13 +19,13 @@ std::string folder_of(const std::string& path);
 // The absolute path without symbolic links, whether or not the file exists.
 std::string real_path(const std::string& path);
 
-// With its parents. True if it is there afterwards.
+// Creates the folder and its parents. True if the folder exists afterwards.
 bool make_folders(const std::string& path);
 
-// Where `path` leads when the file `origin` names it, with "." and ".." folded away.
+// Resolves `path` relative to the folder of the file `origin`, and removes "." and "..".
 std::string path_beside(const std::string& origin, const std::string& path);
 
-// The files in and below `folder` that have one of the extensions (".yaml"), sorted, less hidden ones.
+// The files in and below `folder` that have one of the extensions (".yaml"), sorted. Skips hidden ones.
 std::vector<std::string> files_under(const std::string& folder, const Names& extensions);
 
 }  // namespace verbcheck::files

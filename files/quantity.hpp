@@ -29,7 +29,7 @@ double parse_bandwidth(std::string_view text, const Place& place);
 std::optional<ByteCount> size_unit(std::string_view unit);
 std::optional<Nanoseconds> time_unit(std::string_view unit);
 
-// The readers take these back. Sizes are exact; the others are rounded to about four digits.
+// The parsers accept these outputs. Sizes are exact; the others are rounded to about four digits.
 std::string format_size(ByteCount size);               // "4 KiB", "100 B"
 std::string format_time(Nanoseconds time);             // "1.234 us"
 std::string format_bandwidth(double bits_per_second);  // "97.12 Gb/s"

@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t longest_word = 64;
 constexpr std::size_t most_names_listed = 12;
 
-// Case, and the choice between '-' and '_', are the cheapest of slips.
+// Case, and the choice between '-' and '_', are ignored when names are compared.
 std::string folded(std::string_view word) {
   std::string result(word);
   for (char& c : result) c = c == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(c)));

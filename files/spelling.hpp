@@ -26,7 +26,7 @@ class Names : public std::vector<std::string_view> {
   }
 };
 
-// The name that `word` most likely is a slip for, if any is close.
+// The name that `word` is most likely a misspelling of, if any is close.
 std::optional<std::string> nearest_spelling(std::string_view word, const Names& names);
 
 // "; did you mean 'x'?", or else "; expected a, b or c", or nothing where there are no names.

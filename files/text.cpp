@@ -71,7 +71,8 @@ void unify_line_ends(std::string& text) {
   text.resize(kept);
 }
 
-// Captured terminal output has escapes, bells, backspaces and form feeds; nothing that is text has the rest.
+// Captured terminal output has escapes, bells, backspaces and form feeds; other control bytes mean binary
+// data.
 bool is_binary(char c) { return is_control(c) && "\x1b\a\b\f\v"sv.find(c) == std::string_view::npos; }
 
 TextFile decoded(std::string name, std::string bytes) {
@@ -83,7 +84,7 @@ TextFile decoded(std::string name, std::string bytes) {
   });
   if (wide != std::end(wide_starts)) convert_to_utf8(file, wide->second);
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
-  if (text.ends_with('\x1a')) text.pop_back();  // DOS marks the end of a file so.
+  if (text.ends_with('\x1a')) text.pop_back();  // The end-of-file mark of DOS.
   unify_line_ends(text);
   if (const auto binary = std::ranges::find_if(text, is_binary); binary != text.end())
     throw InputError(place_in(file, binary - text.begin()), "binary data, not text");

@@ -1,4 +1,4 @@
-// Text as people save it, brought to one form: UTF-8, lines that end in "\n", and no byte-order mark.
+// Reads text files into one form: UTF-8, lines that end in "\n", and no byte-order mark.
 #pragma once
 
 #include <string>
@@ -38,7 +38,7 @@ std::string wrapped(std::string_view text, std::size_t width);
 
 std::string_view trimmed(std::string_view text);
 
-// Trimmed. Empty ones are kept, so there is at least one.
+// Splits at commas and trims each item. Empty items are kept, so there is at least one.
 std::vector<std::string_view> comma_separated(std::string_view list);
 
 }  // namespace verbcheck::files

@@ -1,5 +1,5 @@
 // A YAML document as a tree that knows its places. Aliases and merge keys are expanded, and keys are unique
-// scalars. Whatever is asked of a node that it cannot give throws an InputError at that node.
+// scalars. An accessor that does not fit a node's kind throws an InputError with the node's place.
 #pragma once
 
 #include <limits>
@@ -34,7 +34,7 @@ class YamlNode {
   [[noreturn]] void fail(const std::string& cause) const;
   [[noreturn]] void fail_expecting(std::string_view what) const;  // "expected WHAT, but found a list"
 
-  // Null counts as empty for these.
+  // These treat null as an empty list or map.
   std::span<const YamlNode> items() const;
   std::span<const YamlEntry> entries() const;  // In the file's order.
   std::optional<YamlNode> find(std::string_view key) const;

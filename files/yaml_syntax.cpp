@@ -32,7 +32,7 @@ std::string plain_words(const std::string& message) {
   return "not valid YAML: " + message;
 }
 
-// YAML takes one for a letter, and stumbles a line later.
+// YAML takes such a character for a letter, and reports an error only on a later line.
 void refuse_invisible_character(const YamlSource& source, std::size_t offset) {
   const std::size_t line = source.line_start(offset);
   for (std::size_t at = source.line_start(line > 0 ? line - 1 : 0); at < offset; ++at) {

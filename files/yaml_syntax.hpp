@@ -1,4 +1,4 @@
-// Slips that yaml-cpp lets through, or reports in its own terms. Each check throws InputError.
+// Mistakes that yaml-cpp accepts, or reports in its own terms. Each check throws InputError.
 #pragma once
 
 #include "files/yaml_data.hpp"

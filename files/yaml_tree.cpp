@@ -10,7 +10,7 @@
 namespace verbcheck::files {
 namespace {
 
-// Long texts weigh more, or aliases of one could multiply it without limit.
+// A long text counts as several nodes, so that aliases cannot copy it without limit.
 constexpr std::size_t text_bytes_per_node = 64;
 constexpr std::size_t most_keys_to_search = 8;
 

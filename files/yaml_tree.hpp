@@ -38,9 +38,9 @@ class YamlTree {
     Subtree tree;
     Subtree* anchor = nullptr;
     bool in_brackets = false;
-    std::shared_ptr<YamlData> key;  // One that waits for its value.
+    std::shared_ptr<YamlData> key;  // A key whose value has not been read yet.
     std::optional<YamlEntry> merge;
-    std::unordered_map<std::string_view, YamlNode> keys;  // Only of a map that is too long to search.
+    std::unordered_map<std::string_view, YamlNode> keys;  // Filled only for a long map.
   };
 
   bool in_brackets() const { return !open_.empty() && open_.back().in_brackets; }
@@ -59,7 +59,7 @@ class YamlTree {
   std::shared_ptr<YamlData> root_;
   std::size_t total_weight_ = 0;
   std::size_t merged_entries_ = 0;
-  std::size_t next_tab_;  // Lines before its line need no look at their indentation.
+  std::size_t next_tab_;  // Earlier lines have no tab, so their indentation needs no check.
 };
 
 }  // namespace verbcheck::files

@@ -90,7 +90,7 @@ class Chart {
  private:
   const char* role(std::size_t actor) const { return story_.actors[actor].is_thread ? "thread" : "nic"; }
 
-  // It leaves downwards and arrives from above, where no text stands.
+  // An arrow leaves downwards and arrives from above, so that it crosses no text.
   std::string arrow(std::size_t index) const {
     const model::Scene& scene = story_.scenes[index];
     if (!scene.cause || !y_.contains(*scene.cause)) return "";

@@ -16,14 +16,14 @@ struct Figure {
   double (*of)(const Measure&);
 };
 
-// Those of a measure that depend on time.
+// The figures of a measure that depend on time.
 std::span<const Figure> timed_figures();
 
 // The figures that rest on costs which the profile leaves undetermined.
 struct UndeterminedFigures {
   bool run_time = false;
   std::map<std::string, std::set<std::string_view>> keys;  // By measure. No set is empty.
-  bool bottleneck = false;                                 // Which part it is.
+  bool bottleneck = false;                                 // Whether the bottleneck is undetermined too.
 
   // Of the numbers.
   bool any() const { return run_time || !keys.empty(); }
@@ -37,7 +37,7 @@ std::vector<files::Row> measure_rows(const std::vector<Measure>& measures,
 std::vector<files::Row> member_rows(const std::vector<Measure>& measures,
                                     const UndeterminedFigures& undetermined);
 
-// What a table says below itself if any of its figures is marked with a star.
+// The footnote for a table in which a figure is marked with a star.
 std::string undetermined_note(const std::string& profile);
 
 }  // namespace verbcheck::report

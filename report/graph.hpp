@@ -11,13 +11,13 @@ struct GraphAxis {
   std::string title;
   std::function<std::string(double)> label;
   std::vector<double> ticks;  // With none, round numbers are chosen. Those that do not fit are left out.
-  bool may_be_logarithmic = false;  // It then is, if its values are far apart.
+  bool may_be_logarithmic = false;  // The axis is then logarithmic if its values are far apart.
 };
 
 struct GraphPoint {
   double x = 0;
   double y = 0;
-  std::string note;  // With one, the point has a dot, which shows it to a pointer.
+  std::string note;  // If not empty, the point gets a dot with this tooltip.
   bool is_hollow = false;
 };
 
@@ -27,14 +27,14 @@ struct Curve {
   bool is_joined = true;
 };
 
-inline constexpr std::size_t most_curves = 8;  // That differ in colour.
+inline constexpr std::size_t most_curves = 8;  // The number of distinct colours.
 
 // The page needs graph_style(), and figures in a `<div class="graphs">` stand side by side.
 std::string graph_element(const std::string& title, const GraphAxis& x, const GraphAxis& y,
                           const std::vector<Curve>& curves);
 std::string_view graph_style();
 
-// Of nanoseconds, and of Gb/s.
+// Axes for values in nanoseconds, and in Gb/s.
 GraphAxis time_axis(std::string title, bool may_be_logarithmic);
 GraphAxis bandwidth_axis();
 

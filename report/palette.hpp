@@ -4,7 +4,7 @@
 
 namespace verbcheck::report {
 
-// Colours text for a terminal, or leaves it plain. Either way, the text cannot steer the terminal itself.
+// Colours text for a terminal, or leaves it plain. Control characters in the text are always escaped.
 class Palette {
  public:
   Palette() = default;

@@ -34,7 +34,7 @@ struct RunFacts {
 };
 
 files::Json check_json(const Subject& subject, const model::SearchResult& result, const Findings& findings);
-// Without `findings`, a violation of the result is given bare.
+// Without `findings`, a violation is reported without its details and trace.
 files::Json run_json(const Subject& subject, const RunResult& result, const RunFacts& facts,
                      Findings findings = {}, const UndeterminedFigures& undetermined = {});
 files::Json replay_json(const Subject& subject, const model::Story& story, const Findings& findings);

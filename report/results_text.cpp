@@ -73,7 +73,7 @@ std::string search_summary(const model::SearchResult& result) {
   return fmt::format("{} ({})", result.cut_off.value_or("not every execution was covered"), covered);
 }
 
-// A guarantee removes executions, and may remove the only ones that end.
+// A guarantee can add a deadlock: it may remove all the executions that end.
 std::string exceptions_text(const Portability& portability) {
   files::Names failing;
   for (const ProfileVerdict& profile : portability.profiles) {

@@ -38,7 +38,7 @@ std::string percentiles_graph(const Measure& measure, bool is_assumed) {
   return graph_element(is_assumed ? "Latency*" : "Latency", percents, time_axis("", true), {curve});
 }
 
-// Of many threads, each dot is the slowest of a few neighbours, so that no straggler is lost.
+// With many threads, each dot shows the slowest of a few neighbours, so that no straggler is lost.
 std::string members_graph(const Measure& measure, bool is_assumed) {
   const std::vector<Measure>& members = measure.members;
   if (members.empty()) return "";

@@ -23,7 +23,7 @@ std::string padded(std::string_view text, std::size_t width) {
   return std::string(text) + std::string(width - std::min(width, files::text_width(text)), ' ');
 }
 
-// By actor. A line has one scene, so a text that is wider than its column runs into nothing.
+// By actor. A line has only one scene, so a text may be wider than its column.
 std::map<std::size_t, std::size_t> column_widths(const model::Story& story, const std::vector<Line>& lines) {
   std::map<std::size_t, std::size_t> widths;
   for (const Line& line : lines)
@@ -55,7 +55,7 @@ bool are_alike(const model::Scene& a, const model::Scene& b) {
   return a.actor == b.actor && a.site == b.site && a.text == b.text && b.note.empty();
 }
 
-// Marks the scenes that only go on repeating the few before them.
+// Marks the scenes that only repeat the few scenes before them, as in a spin.
 std::vector<bool> repeats_in(const std::vector<model::Scene>& scenes) {
   constexpr std::size_t longest_pass = 8;
   std::vector<bool> repeats(scenes.size());

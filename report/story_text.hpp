@@ -20,7 +20,7 @@ StorySources sources_of(const Subject& subject);
 struct Shown {
   std::size_t scene = 0;
   std::size_t skipped = 0;
-  bool skips_repeats = false;  // The gap holds nothing but more passes of a spin.
+  bool skips_repeats = false;  // The gap contains only more passes of a spin.
 
   // "... 12 steps not shown"
   std::string gap_text() const;

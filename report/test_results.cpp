@@ -14,7 +14,7 @@ namespace {
 using files::escape_markup;
 using files::Json;
 
-// The JUnit element that tells of the status, if it needs one.
+// The JUnit element for the status, if it needs one.
 std::string_view junit_element(TestStatus status) {
   switch (status) {
     case TestStatus::failed:

@@ -9,7 +9,7 @@ namespace verbcheck::report {
 
 enum class TestStatus : std::uint8_t {
   passed,
-  sampled,  // It held in as many random executions as it asks for.
+  sampled,  // It passed the random executions that its `random` key asks for.
   failed,
   error,       // Bad input.
   incomplete,  // Cut off before it was decided.

@@ -17,7 +17,7 @@ Blame blame_of(const model::Bottleneck& bottleneck, const UndeterminedFigures& u
 
 // The bottleneck, the resources and the queues: `all` of them, or only the busiest and the fullest.
 std::string usage_text(const model::Usage& usage, bool all, const UndeterminedFigures& undetermined = {});
-// The members that a result gains.
+// The keys that are added to the JSON result.
 files::Json usage_json(const model::Usage& usage, const UndeterminedFigures& undetermined);
 
 // The faults that happened, and what they cost. Both are empty for a program without faults.

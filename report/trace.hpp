@@ -1,4 +1,4 @@
-// A saved execution, which holds all that its replay needs.
+// A saved execution, with everything that its replay needs.
 #pragma once
 
 #include "files/json.hpp"

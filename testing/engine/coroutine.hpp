@@ -6,18 +6,18 @@
 
 namespace verbcheck::testing::engine {
 
-// A thread's function, run alone from one step to the next with the replies that it is fed.
+// A thread's function, run alone from one step to the next with the replies that the caller supplies.
 class Coroutine final : Channel {
  public:
   Coroutine(const Plan& plan, ThreadId id);
   ~Coroutine() override { abandon(); }
 
-  // Both run to the next step. They throw a UsageError that the function has let out.
+  // Both run to the next step. They rethrow a UsageError that escapes from the function.
   void restart();
   void feed(const Reply& reply);
 
   const Step& step() const { return *step_; }
-  // Once the step ends the thread.
+  // Valid after the step that ends the thread.
   const ThreadState& end_state() const { return end_state_; }
 
  private:

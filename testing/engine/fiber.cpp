@@ -16,7 +16,7 @@ namespace verbcheck::testing::engine {
 
 namespace context = boost::context;
 
-// As a system thread's. Only the pages that are touched take memory.
+// The stack size of a system thread. Only the pages that are touched take memory.
 constexpr std::size_t stack_size = std::size_t{8} << 20;
 
 struct StackBounds {
@@ -40,7 +40,7 @@ struct ExceptionsInFlight {
 
 namespace {
 
-// Tells where the stack lies.
+// Tells AddressSanitizer where the stack is.
 struct StackAllocator {
   context::stack_context allocate() {
     const context::stack_context stack = context::protected_fixedsize_stack(stack_size).allocate();

@@ -14,7 +14,7 @@ class Fiber {
 
   // Runs until the function suspends or returns. After a return, it starts again on the same stack.
   void resume();
-  // From inside the function.
+  // Call this only from inside the function.
   void suspend();
 
  private:

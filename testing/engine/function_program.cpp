@@ -3,7 +3,7 @@
 namespace verbcheck::testing::engine {
 namespace {
 
-// Of a thread whose function has failed. `next` throws the error.
+// The state of a thread whose function has failed. `next` throws the error.
 constexpr std::uint32_t broken_position = ThreadState::end_position - 1;
 
 bool is_poised(const ThreadState& state) { return state.position < broken_position; }

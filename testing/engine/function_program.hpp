@@ -37,7 +37,7 @@ class FunctionProgram : public Program {
   std::vector<Site> unreached(const Coverage&) const final { return {}; }
   SourceLocation where(Site site) const final { return plan_.sites->where(site); }
 
-  // Throws the first error of any function, which a scheduler may have passed over.
+  // Throws the first error of any function, which a scheduler may have ignored.
   void require_sound() const;
 
  protected:

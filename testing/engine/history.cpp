@@ -170,7 +170,7 @@ void History::take_failed_passes() {
   }
 }
 
-// The length of a stretch of mere looks that has just been made twice with the same replies, or 0.
+// The length of a run of read-only steps that has just been made twice with the same replies, or 0.
 std::size_t History::period_before(Index index) const {
   std::vector<const Edge*> looks;  // The latest first.
   for (Index at = index; at != root && looks.size() < 2 * longest_period; at = nodes_[at].arrival.from) {

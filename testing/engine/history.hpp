@@ -55,7 +55,7 @@ class History {
     Edge arrival;
     std::uint64_t probed_depth = 0;  // Up to here, a repetition is known to be a loop that ends.
     bool is_leaf = true;
-    std::vector<Edge> failed_passes;  // The last edges of some that began here.
+    std::vector<Edge> failed_passes;  // The last edges of some failed passes that began here.
     std::optional<std::int64_t> reading_held;
   };
 

@@ -24,7 +24,7 @@ std::vector<ThreadId> parties_of(const Plan::Meeting& meeting, const std::vector
   return parties;
 }
 
-// A scenario with the same NICs and nothing else is held to the same rules.
+// Loads a scenario with only the same NICs, so that the scenario loader validates the network.
 Network read_network(const Plan::NetworkText& network, const std::vector<NodeInfo>& nodes) {
   std::string text = "version: 1\nthreads: {idle: {node: n0, steps: [{compute: 1ns}]}}\nnodes:\n";
   for (std::size_t i = 0; i < nodes.size(); ++i)

@@ -41,8 +41,8 @@ struct Plan {
     Site site{};
   };
 
-  // With what only the last declaration settles: the order of the set-up, the barriers' parties, the faults,
-  // the network.
+  // Adds what is known only after the last declaration: the order of the set-up, the barriers' parties, the
+  // faults, the network.
   Plan completed() const;
 
   // The state of a thread that has ended, as `finish` reads it.

@@ -28,7 +28,7 @@ Reporter::Reporter(const Plan& plan, const std::string& profile, Guarantees assu
   const model::Profile found = reading([&] { return model::find_profile(profile, {}, place); });
   subject_.declared = found.device.guarantees;
   subject_.profile = model::adjusted(found, assume, without);
-  // Reports ask it only for names and lines.
+  // Reports use it only for names and source lines.
   subject_.scenario.program = std::make_shared<StreamingProgram>(plan_);
   subject_.scenario.sources.push_back({place.file, ""});
   const std::vector<Remark> refusals = unsupported(plan_.layout, subject_.profile.device);
@@ -109,8 +109,8 @@ report::Finding Reporter::explain(const Program& program, const Violation& viola
   return finding;
 }
 
-// A timed run may do what a search may not, such as spin unannounced. Its violation then stands without a
-// story.
+// A timed run may do what a search may not, such as spin unannounced. Its violation is then reported without
+// a story.
 report::Finding Reporter::explain_timed(const Violation& violation, const model::Schedule& schedule) const {
   try {
     return explain(MemoisedProgram(plan_), violation, schedule);

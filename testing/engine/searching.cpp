@@ -11,9 +11,8 @@ bool is_deadlock(const model::Counterexample& found) {
 
 }  // namespace
 
-// Under bounds on access that were too narrow, a search has left executions out. So what it did not find
-// counts for nothing, and that includes a way out of a deadlock. Any other violation is an execution, and
-// stands.
+// Under bounds on access that were too narrow, a search has left executions out. So its pass is not valid,
+// and neither is a deadlock, whose way out it may have missed. Any other violation is a real execution.
 model::SearchResult search_with_true_may_accesss(MemoisedProgram& program, const DeviceTraits& device,
                                                  model::SearchOptions options, const Deadline& deadline) {
   for (;;) {
@@ -28,7 +27,7 @@ model::SearchResult search_with_true_may_accesss(MemoisedProgram& program, const
     const bool stands = !result.findings.counterexamples.empty() && !options.enough;
     if (!is_sound && !stands && !deadline.has_passed()) continue;
     if (!result.exhaustive && !stands && deadline.has_passed()) result.cut_off = deadline.reason();
-    // The bounds now hold all that the search has seen.
+    // The bounds now cover all accesses that the search has seen.
     if (result.exhaustive && result.findings.counterexamples.empty())
       result.not_modelled = model::omissions_touched(program, device, result.has_wide_race);
     result.covered.elapsed = deadline.elapsed();

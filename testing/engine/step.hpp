@@ -8,9 +8,9 @@ namespace verbcheck::testing::engine {
 enum class Sight : std::uint8_t {
   reply,
   nothing,
-  answer,     // Whether the relation holds.
-  verdict,    // The same, and the thread goes on only if it does.
-  once_true,  // Nothing: the operation is made again until the relation holds.
+  answer,     // Whether the relation is true.
+  verdict,    // The same, and the thread continues only if it is true.
+  once_true,  // Nothing: the operation is made again until the relation is true.
 };
 
 struct Step {

@@ -388,7 +388,7 @@ expect:
 )");
   const std::string out = run(1, "verbcheck test coin.yaml").out;
   CHECK_CONTAINS(out, "1 passed, 1 sampled, 2 failed");
-  CHECK_CONTAINS(out, "it held in 30 random executions, which is no proof");
+  CHECK_CONTAINS(out, "it passed in 30 random executions, which is no proof");
 }
 
 BOOST_AUTO_TEST_CASE(a_bad_file_spoils_only_its_own_tests) {
