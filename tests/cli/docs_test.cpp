@@ -127,10 +127,11 @@ class Reader : public Shell {
   }
 
   void run_lines(const Block& block) {
-    // The simulated cluster stands in for a real one, and benchmarks are shortened.
+    // Simulated NICs stand in for the nodes of a cluster, and benchmarks are shortened.
     const std::string srun = R"(srun() {
       [[ $* != *scenarios/benchmarks/* ]] || set -- "$@" --set iterations=40
-      verbcheck exec --friendly --nodes "$2" -- "${@:3}"
+      [[ $2 == 1 ]] || set -- "$@" --device verbcheck0,verbcheck1
+      verbcheck exec --friendly --nics "$2" -- "${@:3}"
     }; )";
     for (const std::string& line : block.lines) {
       if (line.starts_with("scripts/")) {
