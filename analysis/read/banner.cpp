@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/read/heading.hpp"
+#include "files/text.hpp"
 #include "transport/resources.hpp"
 
 namespace verbcheck::analysis {

@@ -6,6 +6,7 @@
 #include "analysis/read/collector.hpp"
 #include "analysis/read/heading.hpp"
 #include "files/quantity.hpp"
+#include "files/spelling.hpp"
 
 namespace verbcheck::analysis {
 namespace {

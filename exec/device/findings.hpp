@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "exec/device/source_lines.hpp"
+#include "transport/ids.hpp"
 #include "transport/violation.hpp"
 
 namespace verbcheck::exec {
