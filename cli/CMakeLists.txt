@@ -11,14 +11,15 @@ target_link_options(verbcheck PRIVATE LINKER:--as-needed)
 add_dependencies(verbcheck verbcheck_simgrid_module)
 set_target_properties(verbcheck PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-# compare and calibrate run the benchmark scenarios wherever the program is installed.
-file(GLOB paths CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/scenarios/benchmarks/*.yaml)
+# compare, calibrate and visit run these scenarios wherever the program is installed.
+file(GLOB paths CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/scenarios/benchmarks/*.yaml
+                                  ${PROJECT_SOURCE_DIR}/scenarios/litmus/*.yaml)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${paths})
 set(entries "")
 foreach(path ${paths})
-  cmake_path(GET path FILENAME name)
+  file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR}/scenarios ${path})
   file(READ ${path} text)
   string(APPEND entries "      {\"${name}\", R\"scenario(${text})scenario\"},\n")
 endforeach()
-configure_file(benchmark_sources.cpp.in benchmark_sources.cpp @ONLY)
-target_sources(verbcheck_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/benchmark_sources.cpp)
+configure_file(built_in_files.cpp.in built_in_files.cpp @ONLY)
+target_sources(verbcheck_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/built_in_files.cpp)

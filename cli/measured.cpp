@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "cli/benchmark_sources.hpp"
+#include "cli/built_in.hpp"
 #include "cli/console.hpp"
 #include "cli/interrupt.hpp"
 #include "files/paths.hpp"
@@ -17,13 +17,8 @@ namespace {
 
 using analysis::Parameters;
 
-// The built-in scenario of this name first, and then all that it may include. Empty if there is none.
 std::vector<files::TextFile> built_in(const std::string& name) {
-  std::vector<files::TextFile> sources = benchmark_sources();
-  const auto own = std::ranges::find(sources, name + ".yaml", &files::TextFile::name);
-  if (own == sources.end()) return {};
-  std::iter_swap(sources.begin(), own);
-  return sources;
+  return built_in_scenario("benchmarks/" + name + ".yaml");
 }
 
 // One scenario, with whatever parameters.
@@ -53,7 +48,7 @@ class ScenarioFiles {
 };
 
 bool is_built_in(const files::TextFile& source) {
-  return std::ranges::count(benchmark_sources(), source.text, &files::TextFile::text) != 0;
+  return std::ranges::count(built_in_files(), source.text, &files::TextFile::text) != 0;
 }
 
 // A result names its scenario as it was named on the machine that ran it.

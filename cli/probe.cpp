@@ -20,7 +20,26 @@ constexpr const char* probed_values[] = {
     "limits.max_regions",    "limits.max_message",     "limits.max_datagram", "limits.max_rdma_gather",
     "limits.max_srq_depth",  "features.memory-windows"};
 
-model::Profile profile_of(const real::Probe& probe, model::Profile profile) {
+int probe(const Arguments& arguments) {
+  const std::string path = arguments.text(probed_profile_output).value_or("-");
+  const real::DeviceChoice choice = chosen_devices(arguments);
+  if (choice.names.size() > 1) throw files::InputError({"--device"}, "a profile is of one device");
+  const real::Probe found = real::probe(choice);
+  const model::Profile base = model::find_profile("rc");
+  on_stop(nullptr);
+  files::write_output(path, model::to_yaml(probed_profile(found), base));
+  if (!files::is_standard_output(path)) {
+    say(arguments, fmt::format("Wrote the profile of {} to {}. Its costs are still those of rc: `verbcheck "
+                               "calibrate` fits them.\n",
+                               found.device.at("device"), path));
+  }
+  return exit_status::pass;
+}
+
+}  // namespace
+
+model::Profile probed_profile(const real::Probe& probe) {
+  model::Profile profile = model::find_profile("rc");
   const real::Facts& facts = probe.device;
   profile.description = fmt::format("{} (firmware {}) of {}, as probed.", facts.at("device"),
                                     facts.at("firmware"), facts.at("host"));
@@ -35,24 +54,6 @@ model::Profile profile_of(const real::Probe& probe, model::Profile profile) {
   }
   return profile;
 }
-
-int probe(const Arguments& arguments) {
-  const std::string path = arguments.text(probed_profile_output).value_or("-");
-  const real::DeviceChoice choice = chosen_devices(arguments);
-  if (choice.names.size() > 1) throw files::InputError({"--device"}, "a profile is of one device");
-  const real::Probe found = real::probe(choice);
-  const model::Profile base = model::find_profile("rc");
-  on_stop(nullptr);
-  files::write_output(path, model::to_yaml(profile_of(found, base), base));
-  if (!files::is_standard_output(path)) {
-    say(arguments, fmt::format("Wrote the profile of {} to {}. Its costs are still those of rc: `verbcheck "
-                               "calibrate` fits them.\n",
-                               found.device.at("device"), path));
-  }
-  return exit_status::pass;
-}
-
-}  // namespace
 
 Command probe_command() {
   Options options = device_options();

@@ -17,13 +17,22 @@
 namespace verbcheck::cli {
 namespace {
 
-constexpr Option device_option{"--device", "NAME[,NAME...]",
-                               "RDMA devices, dealt out to the nodes' NICs (default: the first active)"};
+constexpr Option device_option{
+    "--device", "NAME[,NAME...]",
+    "RDMA devices, assigned in turn to the nodes' NICs (default: the first active)"};
 constexpr Option port_option{"--port", "N", "The device's port (default: the first active)"};
 constexpr Option gid_option{"--gid-index", "N",
                             "The port's GID (default: RoCEv2 over IPv4, if there is one)"};
 constexpr Option mtu_option{"--mtu", "BYTES", "The path MTU (default: the port's)"};
-constexpr Option pin_option{"--pin", "CPU[,CPU...]", "Pin this process's threads to these CPUs, in turn"};
+constexpr Option pkey_option{"--pkey-index", "N",
+                             "The partition, as an index of the port's P_Keys (default: 0)"};
+constexpr Option sl_option{"--sl", "N", "The service level, from 0 to 15"};
+constexpr Option traffic_class_option{"--traffic-class", "N",
+                                      "The traffic class, from 0 to 255; on RoCEv2, 4 times the DSCP"};
+constexpr Option connect_option{"--connect", "HOW",
+                                "direct, or cm for librdmacm (default: direct, but cm on iWARP)"};
+constexpr Option pin_option{"--pin", "CPU[,CPU...]",
+                            "Pin this process's threads to these CPUs in turn, with their memory near them"};
 constexpr Option rank_option{"--rank", "N",
                              "Run only node N, counting from 0 (default: the launcher's rank)"};
 constexpr Option ranks_option{"--ranks", "N", "How many ranks there are: one for each node"};
@@ -115,7 +124,7 @@ files::Json facts_json(const real::Facts& facts, const real::RunOptions& options
 
 }  // namespace
 
-Options device_options() { return {device_option, port_option, gid_option, mtu_option}; }
+Options device_options() { return {device_option, port_option, gid_option, mtu_option, pkey_option}; }
 
 real::DeviceChoice chosen_devices(const Arguments& arguments) {
   real::DeviceChoice choice{items_of(arguments, device_option), arguments.count(port_option, 1, 255),
@@ -126,6 +135,11 @@ real::DeviceChoice chosen_devices(const Arguments& arguments) {
     }
     choice.mtu = static_cast<std::uint32_t>(*mtu);
   }
+  choice.pkey_index = arguments.count(pkey_option, 0, 65535);
+  choice.service_level = arguments.count(sl_option, 0, 15);
+  choice.traffic_class = arguments.count(traffic_class_option, 0, 255);
+  if (const auto how = arguments.one_of(connect_option, {"direct", "cm"}))
+    choice.connect = *how == "cm" ? real::ConnectMode::cm : real::ConnectMode::direct;
   return choice;
 }
 
@@ -137,8 +151,8 @@ std::optional<model::Profile> shipped_profile_of(const real::Probe& probe) {
 
 Options verbs_options() {
   Options options = device_options();
-  options.insert(options.end(), {pin_option, rank_option, ranks_option, rendezvous_option, listen_option,
-                                 peer_timeout_option});
+  options.insert(options.end(), {sl_option, traffic_class_option, connect_option, pin_option, rank_option,
+                                 ranks_option, rendezvous_option, listen_option, peer_timeout_option});
   return options;
 }
 
@@ -147,8 +161,10 @@ DeviceTraits verbs_device(const Arguments& arguments, const DeviceTraits& wanted
   DeviceTraits device = probe.traits;
   const std::optional<model::Profile> shipped = shipped_profile_of(probe);
   device.habits = shipped ? shipped->device.habits : wanted.habits;
+  device.habits.completes_unacknowledged |= probe.traits.habits.completes_unacknowledged;
+  device.habits.reads_need_remote_write |= probe.traits.habits.reads_need_remote_write;
 
-  // The backend holds the program to these, whatever the device would let pass.
+  // The backend enforces these, even where the device would allow more.
   device.habits.frees_slots_unpolled = wanted.habits.frees_slots_unpolled;
   device.habits.refuses_unaligned_atomics = wanted.habits.refuses_unaligned_atomics;
   device.habits.keeps_entries_of_dead_qps &= wanted.habits.keeps_entries_of_dead_qps;
@@ -172,6 +188,17 @@ std::vector<Remark> verbs_refusals(const Layout& layout, const DeviceTraits& dev
 }
 
 bool is_first_rank(const Arguments& arguments) { return chosen_ranks(arguments).rank == 0; }
+
+std::size_t rank_count(const Arguments& arguments) { return chosen_ranks(arguments).size; }
+
+std::optional<Arguments> on_first_ranks(Arguments arguments, std::size_t count) {
+  const real::RankPlan plan = chosen_ranks(arguments);
+  if (plan.rank >= count) return std::nullopt;
+  arguments.values[std::string(rank_option.name)] = {std::to_string(plan.rank)};
+  arguments.values[std::string(ranks_option.name)] = {std::to_string(count)};
+  if (!plan.file.empty()) arguments.values[std::string(rendezvous_option.name)] = {plan.file};
+  return arguments;
+}
 
 BackendRun run_verbs(const RunRequest& request) {
   on_stop(nullptr);  // Ranks must agree on the end, so each ends by itself.

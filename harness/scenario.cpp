@@ -17,6 +17,7 @@ ViolationKinds read_allowed(const files::YamlNode& list) {
 
 Scenario load(const Document& document, const Settings& settings, Threads threads, Edition edition) {
   World world;
+  world.layout().most_gather_entries = 1;  // Each gather list raises it.
   world.formulas.edition = edition;
   Scenario scenario;
   if (const auto description = document.find("description")) scenario.description = description->text();

@@ -20,5 +20,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ibverbs-providers)
 # To link the C++ library.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-    "libboost-context-dev, libfmt-dev, libibverbs-dev, libsimgrid-dev, libsodium-dev, libxxhash-dev, libyaml-cpp-dev")
+    "libboost-context-dev, libfmt-dev, libibverbs-dev, librdmacm-dev, libsimgrid-dev, libsodium-dev, libxxhash-dev, libyaml-cpp-dev")
 include(CPack)

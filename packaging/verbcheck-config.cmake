@@ -17,7 +17,7 @@ endif()
 
 set(_verbcheck_libraries "")
 set(_verbcheck_missing "")
-foreach(_verbcheck_name boost_context fmt ibverbs simgrid sodium xxhash yaml-cpp)
+foreach(_verbcheck_name boost_context fmt ibverbs rdmacm simgrid sodium xxhash yaml-cpp)
   find_library(verbcheck_${_verbcheck_name}_LIBRARY ${_verbcheck_name})
   mark_as_advanced(verbcheck_${_verbcheck_name}_LIBRARY)
   list(APPEND _verbcheck_libraries "${verbcheck_${_verbcheck_name}_LIBRARY}")

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <cctype>
 
 #include "files/quantity.hpp"
@@ -11,17 +12,32 @@ namespace {
 
 using files::InputError;
 
-constexpr std::pair<const char*, const char*> rank_and_size_variables[] = {
-    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-    {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
-    {"PMI_RANK", "PMI_SIZE"},
-    // A batch script has SLURM_PROCID and SLURM_NTASKS too, but is no rank.
-    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
+struct Launcher {
+  const char* marker;  // It is set if this launcher started the process.
+  const char* rank;
+  const char* size;  // Null if the launcher tells it only through its own protocol.
+  // They tell a launch from others, and each is the same on all of its ranks, or set on none.
+  std::array<const char*, 3> job;
 };
 
-// Those that are the same on all ranks of a launch, and tell it from others.
-constexpr const char* job_variables[] = {"SLURM_JOB_ID", "SLURM_STEP_ID", "PMIX_NAMESPACE", "PMI_JOBID",
-                                         "PBS_JOBID"};
+// A launcher comes before those that may have started it, since it passes their variables on. They can differ
+// between its ranks: mpirun starts those of its own machine directly, and the others within a step of Slurm.
+constexpr Launcher launchers[] = {
+    // torchrun. Its id can be "none", and its MASTER_ADDR is whatever each machine was given.
+    {"TORCHELASTIC_RUN_ID", "RANK", "WORLD_SIZE", {"SLURM_JOB_ID", "TORCHELASTIC_RUN_ID", "MASTER_PORT"}},
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", {"PMIX_NAMESPACE"}},
+    {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", {"MPIRUN_ID"}},
+    // Hydra, which has no id of its own but copies its environment to all ranks, and `srun --mpi=pmi2`.
+    {"PMI_RANK", "PMI_RANK", "PMI_SIZE", {"SLURM_JOB_ID", "PBS_JOBID", "PMI_JOBID"}},
+    // Hydra with -pmi-port.
+    {"PMI_PORT", "PMI_ID", nullptr, {"SLURM_JOB_ID", "PBS_JOBID"}},
+    // srun, also with --mpi=pmix. A batch script has SLURM_PROCID too, but is no rank.
+    {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", {"SLURM_JOB_ID", "SLURM_STEP_ID"}},
+    {"PMIX_RANK", "PMIX_RANK", nullptr, {"PMIX_NAMESPACE"}},
+};
+
+// Ranks that the user numbers may each be a launch of their own.
+constexpr std::array<const char*, 3> batch_job{"SLURM_JOB_ID", "PBS_JOBID"};
 
 std::uint32_t number_in(std::string_view text, const std::string& source, std::int64_t least,
                         std::int64_t most) {
@@ -32,8 +48,18 @@ std::uint32_t number_in(std::string_view text, const std::string& source, std::i
   return static_cast<std::uint32_t>(number);
 }
 
-void find_rank(const RankFlags& flags, const Environment& environment, RankPlan& plan) {
-  if (flags.rank.has_value() != flags.size.has_value()) throw InputError("give --rank and --ranks together");
+const Launcher* find_launcher(const Environment& environment) {
+  for (const Launcher& launcher : launchers) {
+    if (environment(launcher.marker) != nullptr && environment(launcher.rank) != nullptr &&
+        (launcher.size == nullptr || environment(launcher.size) != nullptr)) {
+      return &launcher;
+    }
+  }
+  return nullptr;
+}
+
+void find_rank(const RankFlags& flags, const Launcher* launcher, const Environment& environment,
+               RankPlan& plan) {
   if (flags.rank && flags.size) {
     plan.rank = *flags.rank;
     plan.size = *flags.size;
@@ -41,22 +67,29 @@ void find_rank(const RankFlags& flags, const Environment& environment, RankPlan&
     throw InputError({"--rank"},
                      fmt::format("ranks count from 0, so {} is not one of {}", plan.rank, plan.size));
   }
-  for (const auto& [rank, size] : rank_and_size_variables) {
-    if (environment(rank) == nullptr || environment(size) == nullptr) continue;
-    plan.size = number_in(environment(size), size, 1, std::numeric_limits<std::int32_t>::max());
-    plan.rank = number_in(environment(rank), rank, 0, plan.size - 1);
-    return;
+  const bool lacks_size = launcher != nullptr && launcher->size == nullptr;
+  if (flags.rank || (flags.size && !lacks_size)) throw InputError("give --rank and --ranks together");
+  if (launcher == nullptr) return;
+  if (lacks_size && !flags.size) {
+    throw InputError({launcher->rank},
+                     "this launcher tells the rank but not how many there are; give --ranks");
   }
+  plan.size = flags.size ? *flags.size
+                         : number_in(environment(launcher->size), launcher->size, 1,
+                                     std::numeric_limits<std::int32_t>::max());
+  plan.rank = number_in(environment(launcher->rank), launcher->rank, 0, plan.size - 1);
 }
 
-std::string default_file(const Environment& environment) {
+std::string default_file(const std::array<const char*, 3>& job, const Environment& environment) {
+  constexpr std::size_t longest_part = 64;  // A file's name has at most 255 bytes.
   std::string name = ".verbcheck-rendezvous";
-  for (const char* variable : job_variables) {
-    const char* value = environment(variable);
-    if (value == nullptr) continue;
+  for (const char* variable : job) {
+    const char* set = variable == nullptr ? nullptr : environment(variable);
+    if (set == nullptr) continue;
+    std::string_view value = set;
+    value.remove_prefix(value.size() - std::min(value.size(), longest_part));
     name += '-';
-    for (const unsigned char c : std::string_view(value))
-      name += std::isalnum(c) != 0 ? static_cast<char>(c) : '_';
+    for (const unsigned char c : value) name += std::isalnum(c) != 0 ? static_cast<char>(c) : '_';
   }
   return name;
 }
@@ -79,7 +112,8 @@ void set_address(const std::string& address, RankPlan& plan) {
 
 RankPlan plan_ranks(const RankFlags& flags, const Environment& environment) {
   RankPlan plan;
-  find_rank(flags, environment, plan);
+  const Launcher* launcher = find_launcher(environment);
+  find_rank(flags, launcher, environment, plan);
   if (plan.size == 1) return plan;
 
   if (const char* token = environment("VERBCHECK_TOKEN")) plan.token = token;
@@ -89,7 +123,8 @@ RankPlan plan_ranks(const RankFlags& flags, const Environment& environment) {
       throw InputError({"--listen"}, "it goes with a rendezvous file, not with HOST:PORT");
     set_address(place, plan);
   } else {
-    plan.file = place.empty() ? default_file(environment) : place;
+    const auto& job = launcher == nullptr || flags.rank ? batch_job : launcher->job;
+    plan.file = place.empty() ? default_file(job, environment) : place;
     plan.host = flags.listen;
   }
   return plan;

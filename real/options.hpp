@@ -10,14 +10,21 @@
 
 namespace verbcheck::real {
 
+// How RC queue pairs learn of their peers: from the ranks themselves, or through librdmacm.
+enum class ConnectMode : std::uint8_t { direct, cm };
+
 // Whatever is left unset is chosen: an active port, a RoCEv2 GID, the port's MTU.
 struct DeviceChoice {
-  // Dealt out to the NICs of all nodes in turn, and again from the start when they run out. With none, the
-  // first NIC of every node is the first active device, the second the second, and so on.
+  // Assigned round-robin to the NICs of all nodes. With none, the Nth NIC of every node is the Nth active
+  // device.
   std::vector<std::string> names;
   std::optional<std::uint32_t> port;
   std::optional<std::uint32_t> gid_index;
   std::optional<std::uint32_t> mtu;
+  std::optional<std::uint16_t> pkey_index;
+  std::optional<std::uint8_t> service_level;
+  std::optional<std::uint8_t> traffic_class;
+  std::optional<ConnectMode> connect;  // By default, cm on iWARP and direct elsewhere.
 };
 
 using Rank = std::uint32_t;
@@ -43,8 +50,8 @@ struct RunOptions {
   std::uint64_t repeat = 1;
   std::uint64_t seed = 1;
   Nanoseconds time_limit{60e9};       // For each repeat.
-  std::vector<std::uint32_t> cpus;    // Dealt out to this process's threads. With none, they are not pinned.
-  std::function<bool()> interrupted;  // Asked now and then, if set.
+  std::vector<std::uint32_t> cpus;    // Assigned round-robin to this process's threads, if there are any.
+  std::function<bool()> interrupted;  // Polled while the run waits, if set.
 };
 
 }  // namespace verbcheck::real

@@ -1,6 +1,5 @@
 #include "real/probe.hpp"
 
-#include <arpa/inet.h>
 #include <fmt/core.h>
 #include <sys/utsname.h>
 
@@ -47,6 +46,7 @@ class QueueProbe {
 
   // It sends nothing. False if the port has no route to itself.
   bool connect_to_itself(ibv_qp* qp) {
+    if (nic_.port().protocol == Protocol::iwarp) return false;
     const msg::Endpoint own = describe(*qp, nic_, {}, nic_.traits().limits);
     try {
       make_created(qp, nic_);
@@ -57,7 +57,7 @@ class QueueProbe {
     return true;
   }
 
-  // No attribute holds it.
+  // The device has no attribute for this limit.
   std::uint32_t most_inline() {
     return largest_granted(most_inline_tried, [&](std::uint32_t size) { return create(IBV_QPT_RC, size); });
   }
@@ -89,8 +89,6 @@ std::string cpu_name() {
 }
 
 Facts identity_of(const Port& port) {
-  char gid[INET6_ADDRSTRLEN] = {};
-  inet_ntop(AF_INET6, port.gid.raw, gid, sizeof gid);
   utsname host{};
   uname(&host);
   return {{"device", port.device},
@@ -100,9 +98,13 @@ Facts identity_of(const Port& port) {
           {"port", std::to_string(port.number)},
           {"link_layer", port.is_ethernet() ? "Ethernet" : "InfiniBand"},
           {"mtu", std::to_string(bytes_of(port.mtu))},
-          {"gid", gid},
+          {"gid", gid_text(port.gid.raw)},
           {"gid_index", std::to_string(port.gid_index)},
           {"gid_type", port.gid_type},
+          {"connect", port.uses_cm ? "cm" : "direct"},
+          {"pkey", fmt::format("{:#06x}", port.pkey)},
+          {"sl", port.service_level ? std::to_string(*port.service_level) : "default"},
+          {"traffic_class", port.traffic_class ? std::to_string(*port.traffic_class) : "default"},
           {"host", host.nodename},
           {"kernel", host.release},
           {"architecture", host.machine},

@@ -28,7 +28,11 @@ RunResult run(const Workload& workload, const RunOptions& options) {
   LocalNodes local(workload.layout, options);
   local.meet_ranks();
   try {
+    local.test_paths();
     return repeat(local, workload);
+  } catch (const Unsupported& refusal) {
+    local.team().leave_refused(refusal.reasons.front());
+    throw;
   } catch (const std::exception& error) {
     local.team().leave(error.what());
     throw;

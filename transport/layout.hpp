@@ -32,6 +32,12 @@ struct ObjectInfo {
   NodeId node{};
 };
 
+// Where a queue pair's traffic goes, whenever it is created.
+struct QpRoute {
+  std::uint32_t nic = 0;
+  std::optional<QpId> peer;  // None if only a thread says.
+};
+
 struct BarrierInfo {
   std::string name;
   std::vector<ThreadId> parties;
@@ -88,6 +94,10 @@ struct Layout {
   FaultPlan faults;
   std::vector<FeatureUse> features;  // The first use of each, from Feature::uc on.
   Network network;
+
+  // For real devices. A program that does not know them beforehand leaves these as they are.
+  std::vector<QpRoute> routes;                    // One for each queue pair.
+  std::uint32_t most_gather_entries = unlimited;  // Of any request or receive.
 };
 
 }  // namespace verbcheck

@@ -91,7 +91,10 @@ class PostCompiler {
       inputs[post::remote_key] =
           builder_.emit_for_value({.op = Op::next_window_key}, {step_.value_or(key, 0)});
     } else if (key == "gather") {
-      for (const YamlNode& entry : node.one_or_more()) gather(gather_form().read(entry));
+      std::uint64_t entries = 0;
+      for (const YamlNode& entry : node.one_or_more()) entries += gather(gather_form().read(entry));
+      std::uint32_t& most = step_.world.layout().most_gather_entries;
+      if (builder_.is_active()) most = std::clamp<std::uint64_t>(entries, most, unlimited);
     }
     for (const auto& [plain, input] : plain_keys) {
       if (key == plain) inputs[input] = step_.value_or(key, 0);
@@ -116,12 +119,17 @@ class PostCompiler {
     }
   }
 
-  void gather(const files::YamlFields& entry) {
+  // Returns the most entries that it can add.
+  std::uint32_t gather(const files::YamlFields& entry) {
     const auto count = entry.optional("count");
     const auto index = entry.optional("as");
     if (index && !count) index->fail("'as' needs a 'count'");
     const Term times = count ? step_.evaluator.amount(step_.world.parse(*count)) : 1;
     step_.repeat(times, index ? step_.target(*index) : std::vector<Term>{}, [&] { push_segment(entry); });
+    if (!times.is_constant()) return unlimited;
+    std::int64_t most = 0;
+    for (std::size_t i = 0; i < times.lanes.size(); ++i) most = std::max(most, times.lanes[i]);
+    return std::min<std::int64_t>(most, unlimited);
   }
 
   void push_segment(const files::YamlFields& entry) {

@@ -138,6 +138,7 @@ class End {
     world_.qp_starts.push_back({site_, state, find("send_cq") == nullptr, find("recv_cq") == nullptr});
     world_.count_text(3 * name.size());  // With its two CQs.
     world_.layout().qps.push_back({name, node});
+    world_.layout().routes.push_back({spec.nic, peer});
     world_.directory().qps.push_back({node, peer, spec});
     return state;
   }

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "real/device/connection_manager.hpp"
 #include "real/device/pages.hpp"
 #include "real/device/port.hpp"
 
@@ -24,12 +25,16 @@ class Nic {
   const DeviceTraits& traits() const { return traits_; }
   ibv_context* context() const { return context_.get(); }
   const Domain& domain(std::uint32_t number);
+  // Starts listening at the first call.
+  ConnectionManager& connection_manager();
+  void poll_connections();
 
  private:
   Port port_;
   DeviceTraits traits_;
   ContextHandle context_;
   std::map<std::uint32_t, Domain> domains_;
+  std::unique_ptr<ConnectionManager> connection_manager_;
 };
 
 }  // namespace verbcheck::real

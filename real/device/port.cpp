@@ -1,5 +1,6 @@
 #include "real/device/port.hpp"
 
+#include <arpa/inet.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -54,10 +55,9 @@ constexpr int best_merit = 4;
 
 // RoCEv2 crosses routers, and IPv4 is what most clusters have set up.
 int merit(const ibv_gid_entry& entry) {
-  static constexpr std::uint8_t ipv4_prefix[] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
   const std::uint8_t* raw = entry.gid.raw;
   if (entry.gid_type != IBV_GID_TYPE_ROCE_V2) return 1;
-  const bool ipv4 = std::equal(std::begin(ipv4_prefix), std::end(ipv4_prefix), raw);
+  const bool ipv4 = is_ipv4(entry.gid);
   const bool link_local = ipv4 ? raw[12] == 169 && raw[13] == 254 : raw[0] == 0xfe && raw[1] == 0x80;
   return link_local ? 2 : ipv4 ? best_merit : 3;
 }
@@ -76,20 +76,48 @@ void choose_roce_gid(ibv_context* context, const DeviceChoice& choice, Port& por
 }
 
 void choose_gid(ibv_context* context, const DeviceChoice& choice, Port& port) {
-  port.routed = port.is_ethernet() || choice.gid_index || (port.state.flags & IBV_QPF_GRH_REQUIRED) != 0;
+  // The traffic class is a field of the global routing header.
+  port.routed = port.is_ethernet() || choice.gid_index || choice.traffic_class ||
+                (port.state.flags & IBV_QPF_GRH_REQUIRED) != 0;
   const std::uint32_t index = choice.gid_index.value_or(0);
-  if (port.is_ethernet()) {
+  if (port.protocol == Protocol::roce) {
     choose_roce_gid(context, choice, port);
   } else if (index < most_gids &&
              ibv_query_gid(context, port.number, static_cast<int>(index), &port.gid) == 0) {
     port.gid_index = static_cast<std::uint8_t>(index);
-    port.gid_type = "InfiniBand";
+    port.gid_type = port.protocol == Protocol::iwarp ? "iWARP" : "InfiniBand";
   }
   if (!port.gid_type.empty()) return;
   throw EnvironmentError(fmt::format(
       "port {} of {} has no GID{}. `ibv_devinfo -v` lists them; on RoCE they come from the addresses of the "
       "network interface",
       port.number, port.device, choice.gid_index ? fmt::format(" at index {}", index) : ""));
+}
+
+void choose_partition(ibv_context* context, const DeviceChoice& choice, Port& port) {
+  port.pkey_index = choice.pkey_index.value_or(0);
+  __be16 pkey = 0;
+  if (port.pkey_index < port.state.pkey_tbl_len)
+    require(ibv_query_pkey(context, port.number, port.pkey_index, &pkey), "query a P_Key of " + port.device);
+  port.pkey = be16toh(pkey);
+  if (partition_of(port.pkey) != 0) return;
+  throw EnvironmentError(
+      fmt::format("port {0} of {1} has no P_Key at index {2}. Give --pkey-index one of those in "
+                  "/sys/class/infiniband/{1}/ports/{0}/pkeys",
+                  port.number, port.device, port.pkey_index));
+}
+
+void refuse_what_iwarp_lacks(const DeviceChoice& choice, const Port& port) {
+  const std::pair<bool, const char*> options[] = {{choice.connect == ConnectMode::direct, "--connect direct"},
+                                                  {choice.gid_index.value_or(0) != 0, "--gid-index"},
+                                                  {choice.mtu.has_value(), "--mtu"},
+                                                  {choice.pkey_index.value_or(0) != 0, "--pkey-index"},
+                                                  {choice.service_level.has_value(), "--sl"}};
+  for (const auto& [is_given, option] : options) {
+    if (!is_given) continue;
+    throw EnvironmentError(
+        fmt::format("{} is an iWARP device, which runs over TCP and so cannot use {}", port.device, option));
+  }
 }
 
 ibv_mtu choose_mtu(const DeviceChoice& choice, const Port& port) {
@@ -103,19 +131,43 @@ ibv_mtu choose_mtu(const DeviceChoice& choice, const Port& port) {
 
 Port inspect(const std::string& device, const DeviceChoice& choice) {
   const ContextHandle context = open_device(device);
-  if (context->device->transport_type != IBV_TRANSPORT_IB) {
+  const ibv_transport_type transport = context->device->transport_type;
+  if (transport != IBV_TRANSPORT_IB && transport != IBV_TRANSPORT_IWARP)
     throw EnvironmentError(device +
-                           " is neither InfiniBand nor RoCE, which are all that this backend drives");
-  }
-  Port port{.device = device};
+                           " is not InfiniBand, RoCE or iWARP, which are all that this backend drives");
+  Port port{.device = device, .service_level = choice.service_level, .traffic_class = choice.traffic_class};
   require(ibv_query_device(context.get(), &port.abilities), "query " + device);
   choose_port(context.get(), choice, port);
+  if (transport == IBV_TRANSPORT_IWARP) {
+    port.protocol = Protocol::iwarp;
+    refuse_what_iwarp_lacks(choice, port);
+  } else {
+    port.protocol = port.is_ethernet() ? Protocol::roce : Protocol::infiniband;
+    choose_partition(context.get(), choice, port);
+  }
+  port.uses_cm = port.protocol == Protocol::iwarp || choice.connect == ConnectMode::cm;
   choose_gid(context.get(), choice, port);
   port.mtu = choose_mtu(choice, port);
   return port;
 }
 
 }  // namespace
+
+std::string Port::network() const {
+  std::string text = gid_type;
+  if (gid_type == "RoCEv2") text += is_ipv4(gid) ? " over IPv4" : " over IPv6";
+  return uses_cm && protocol != Protocol::iwarp ? text + " through librdmacm" : text;
+}
+
+bool is_ipv4(const ibv_gid& gid) {
+  static constexpr std::uint8_t prefix[] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
+  return std::equal(std::begin(prefix), std::end(prefix), gid.raw);
+}
+
+std::string gid_text(const std::uint8_t* gid) {
+  char text[INET6_ADDRSTRLEN] = {};
+  return inet_ntop(AF_INET6, gid, text, sizeof text);
+}
 
 ContextHandle open_device(const std::string& name) {
   int count = 0;
@@ -157,6 +209,12 @@ DeviceTraits queried_traits(const Port& port) {
   traits.features.set(Feature::atomics, abilities.atomic_cap != IBV_ATOMIC_NONE);
   traits.features.set(Feature::srq, abilities.max_srq > 0);
   traits.features.set(Feature::memory_windows, (abilities.device_cap_flags & IBV_DEVICE_MEM_WINDOW) != 0);
+  if (port.protocol == Protocol::iwarp) {
+    // RFC 5040 has only reliable connections, and lets a device place data in any order and more than once.
+    traits.features -= {Feature::uc, Feature::ud, Feature::send_immediate};
+    traits.guarantees -= {Guarantee::write_order, Guarantee::write_once};
+    traits.habits.completes_unacknowledged = traits.habits.reads_need_remote_write = true;
+  }
 
   Limits& limits = traits.limits;
   limits.max_gather = abilities.max_sge;

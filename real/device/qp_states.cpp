@@ -33,13 +33,16 @@ std::uint8_t read_limit(std::uint32_t asked, std::uint32_t most) {
 
 }  // namespace
 
-QpHandle create_queue_pair(Nic& nic, const QpSpec& spec, const Limits& limits, ibv_qp_init_attr wish) {
+QpHandle create_queue_pair(Nic& nic, const QpSpec& spec, const Limits& limits, std::uint32_t gather,
+                           ibv_qp_init_attr wish) {
   const Limits& own = nic.traits().limits;
   ibv_pd* pd = nic.domain(spec.protection_domain).pd.get();
   wish.qp_type = type_of(spec.service);
-  // A device's limit on gather entries is for its best case, so by default take as many as it grants.
-  for (std::uint32_t gather = spec.max_gather != 0 ? spec.max_gather
-                                                   : std::min(limits.max_gather, own.max_gather);
+  // Each entry makes every slot of the queue larger. Where the program may use any number, it gets as many as
+  // the device grants, which can be fewer than it reports.
+  const bool takes_any = spec.max_gather == 0 && gather == unlimited;
+  for (gather = spec.max_gather != 0 ? spec.max_gather
+                                     : std::min({gather, limits.max_gather, own.max_gather});
        ; gather /= 2) {
     // One more slot, for the request that shows when all others have landed.
     wish.cap = {.max_send_wr = std::min(spec.send_depth + 1, own.max_send_depth),
@@ -48,7 +51,7 @@ QpHandle create_queue_pair(Nic& nic, const QpSpec& spec, const Limits& limits, i
                 .max_recv_sge = spec.srq ? 0 : gather,
                 .max_inline_data = spec.max_inline};
     QpHandle qp(ibv_create_qp(pd, &wish));
-    if (qp || spec.max_gather != 0 || gather <= 1) return qp;
+    if (qp || !takes_any || gather <= 1) return qp;
   }
 }
 
@@ -63,47 +66,60 @@ msg::Endpoint describe(const ibv_qp& qp, Nic& nic, const QpSpec& spec, const Lim
                          .mtu = static_cast<std::uint8_t>(port.mtu),
                          .incoming_reads = read_limit(spec.max_incoming_reads, most_reads),
                          .scratch_address = domain.scratch.address(),
-                         .scratch_key = domain.scratch_region->rkey};
+                         .scratch_key = domain.scratch_region->rkey,
+                         .network = port.network(),
+                         .pkey = port.pkey};
   std::copy_n(port.gid.raw, endpoint.gid.size(), endpoint.gid.begin());
   return endpoint;
 }
 
 ibv_ah_attr route_to(const msg::Endpoint& peer, const Port& from) {
-  ibv_ah_attr route{.dlid = peer.lid, .is_global = from.routed, .port_num = from.number};
+  ibv_ah_attr route{.dlid = peer.lid,
+                    .sl = from.service_level.value_or(0),
+                    .is_global = from.routed,
+                    .port_num = from.number};
   if (!from.routed) return route;
   std::copy(peer.gid.begin(), peer.gid.end(), route.grh.dgid.raw);
   route.grh.sgid_index = from.gid_index;
   route.grh.hop_limit = hop_limit;
+  route.grh.traffic_class = from.traffic_class.value_or(0);
   return route;
 }
 
 void make_created(ibv_qp* qp, const Nic& nic) {
-  ibv_qp_attr wish{.qp_state = IBV_QPS_INIT, .qkey = datagram_qkey, .port_num = nic.port().number};
+  ibv_qp_attr wish{.qp_state = IBV_QPS_INIT,
+                   .qkey = datagram_qkey,
+                   .pkey_index = nic.port().pkey_index,
+                   .port_num = nic.port().number};
   wish.qp_access_flags = IBV_ACCESS_REMOTE_WRITE;
   if (qp->qp_type == IBV_QPT_RC) {
     wish.qp_access_flags |= IBV_ACCESS_REMOTE_READ;
     if (nic.traits().features.has(Feature::atomics)) wish.qp_access_flags |= IBV_ACCESS_REMOTE_ATOMIC;
   }
-  const int mask = IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT |
-                   (qp->qp_type == IBV_QPT_UD ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS);
+  int mask = IBV_QP_STATE | IBV_QP_PORT | (qp->qp_type == IBV_QPT_UD ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS);
+  if (nic.port().protocol != Protocol::iwarp) mask |= IBV_QP_PKEY_INDEX;
   require(ibv_modify_qp(qp, &wish, mask), "initialise a queue pair");
+}
+
+ibv_qp_attr connection_attributes(const Nic& nic, const QpSpec& spec, const msg::Endpoint& own,
+                                  const msg::Endpoint& peer) {
+  // Packet sequence numbers start at 0, so the two ends need not meet again after a reset.
+  return {.qp_state = IBV_QPS_RTR,
+          .path_mtu = static_cast<ibv_mtu>(std::min(own.mtu, peer.mtu)),
+          .dest_qp_num = peer.number,
+          .ah_attr = route_to(peer, nic.port()),
+          .max_rd_atomic = read_limit(
+              spec.max_reads, std::min<std::uint32_t>(peer.incoming_reads, nic.traits().limits.max_reads)),
+          .max_dest_rd_atomic = own.incoming_reads,
+          .min_rnr_timer = rnr_timer_code(spec.rnr_timer),
+          .timeout = ack_timeout_code(spec.ack_timeout),
+          .retry_cnt = spec.retry_count,
+          .rnr_retry = spec.rnr_retry};
 }
 
 void make_ready(ibv_qp* qp, const Nic& nic, const QpSpec& spec, const msg::Endpoint& own,
                 const msg::Endpoint& peer) {
-  // Packet sequence numbers start at 0, so the two ends need not meet again after a reset.
-  ibv_qp_attr wish{
-      .qp_state = IBV_QPS_RTR,
-      .path_mtu = static_cast<ibv_mtu>(std::min(own.mtu, peer.mtu)),
-      .dest_qp_num = peer.number,
-      .ah_attr = route_to(peer, nic.port()),
-      .max_rd_atomic = read_limit(
-          spec.max_reads, std::min<std::uint32_t>(peer.incoming_reads, nic.traits().limits.max_reads)),
-      .max_dest_rd_atomic = own.incoming_reads,
-      .min_rnr_timer = rnr_timer_code(spec.rnr_timer),
-      .timeout = ack_timeout_code(spec.ack_timeout),
-      .retry_cnt = spec.retry_count,
-      .rnr_retry = spec.rnr_retry};
+  ibv_qp_attr wish = connection_attributes(nic, spec, own, peer);
   int receiving = IBV_QP_STATE;
   int sending = IBV_QP_STATE | IBV_QP_SQ_PSN;
   if (spec.service != Service::ud) receiving |= IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;

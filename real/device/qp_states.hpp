@@ -8,13 +8,19 @@ namespace verbcheck::real {
 
 inline constexpr std::uint32_t datagram_qkey = 0x76626b31;
 
-// `wish` brings the CQs, the SRQ and the context. Null, with errno, if the device refuses.
-QpHandle create_queue_pair(Nic& nic, const QpSpec& spec, const Limits& limits, ibv_qp_init_attr wish);
+// `wish` has the CQs, the SRQ and the context. `gather` is Layout::most_gather_entries, and counts where
+// `spec` has no max_gather. Returns null, with errno, if the device refuses.
+QpHandle create_queue_pair(Nic& nic, const QpSpec& spec, const Limits& limits, std::uint32_t gather,
+                           ibv_qp_init_attr wish);
 
-// All that a peer needs, less the id and the state.
+// What a peer needs to connect. The caller fills in the id and the state.
 msg::Endpoint describe(const ibv_qp& qp, Nic& nic, const QpSpec& spec, const Limits& limits);
 
 ibv_ah_attr route_to(const msg::Endpoint& peer, const Port& from);
+
+// What the moves to RTR and RTS set.
+ibv_qp_attr connection_attributes(const Nic& nic, const QpSpec& spec, const msg::Endpoint& own,
+                                  const msg::Endpoint& peer);
 
 void make_created(ibv_qp* qp, const Nic& nic);
 void make_ready(ibv_qp* qp, const Nic& nic, const QpSpec& spec, const msg::Endpoint& own,

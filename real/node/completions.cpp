@@ -69,6 +69,7 @@ void Node::patrol() {
     if (queue) fetch_all(*queue);
   }
   fetch_async_events();
+  advance_handshakes();
 }
 
 void Node::file(CompletionQueue& queue, const ibv_wc& entry, std::size_t nic) {
@@ -78,11 +79,17 @@ void Node::file(CompletionQueue& queue, const ibv_wc& entry, std::size_t nic) {
   if (!posted.outstanding || numbered == qps_by_number_[nic].end()) return;
   QueuePair& pair = *numbered->second;
   Completion completion{.id = posted.id, .qp = pair.endpoint.qp, .status = status_of(entry)};
-  // What a tail has caused is the backend's own affair.
-  const bool is_own = posted.is_tail || (pair.ending.has_tail && completion.status == Status::wr_flush_err);
+  // The program must not see the backend's last request, or the flushes that its failure causes.
+  // iWARP also flushes the receives of a queue pair whose peer has left. In the model they stay posted.
+  const bool is_flushed = completion.status == Status::wr_flush_err;
+  const bool is_iwarp = nics_[nic].port().protocol == Protocol::iwarp;
+  const bool is_own = posted.is_tail || (is_flushed && pair.ending.has_tail && !is_iwarp) ||
+                      (is_flushed && is_iwarp && posted.is_receive && peer_has_left(pair));
 
   if (completion.status != Status::success) {
-    if (!is_own) notice_failure(pair, posted, completion.status);
+    // On iWARP a message completes once it has left, so only the last READ can show that it was refused.
+    const bool hides_failure = posted.is_tail && is_iwarp && !peer_has_left(pair);
+    if (!is_own || hides_failure) notice_failure(pair, posted, completion.status);
     if (pair.state == QpState::ready && !profile_.habits.survives_remote_errors) enter(pair, QpState::failed);
     as_set_up_ = false;
   } else if (posted.is_receive) {
@@ -121,6 +128,13 @@ void Node::notice_failure(QueuePair& pair, const Posted& posted, Status status) 
        flushed             ? Finding::flushed
        : posted.is_receive ? Finding::of_receive
                            : Finding::of_device});
+}
+
+// Whether the program has drained, reset or destroyed the other end, while this end was connected.
+bool Node::peer_has_left(const QueuePair& pair) const {
+  if (pair.state != QpState::ready && pair.state != QpState::failed) return false;
+  const msg::Endpoint* peer = directory_.endpoint(pair.peer.qp);
+  return peer == nullptr || peer->number != pair.peer.number || peer->changes != pair.peer.changes;
 }
 
 void Node::notice_overrun(const CompletionQueue& queue) {

@@ -91,6 +91,15 @@ void Node::file(const ibv_async_event& event, const Nic& nic) {
   const Port& port = nic.port();
   if (const std::optional<AsyncEventKind> kind = qp_event_kind(event.event_type)) {
     QueuePair& pair = *static_cast<QueuePair*>(event.element.qp->qp_context);
+    // On iWARP this may be all that shows of a refused message, whose sender has had its completion.
+    if (port.protocol == Protocol::iwarp && *kind != AsyncEventKind::last_wqe_reached &&
+        (pair.state == QpState::ready || pair.state == QpState::failed) && !peer_has_left(pair) &&
+        !layout_.allowed.has(ViolationKind::completion_error)) {
+      notice({ViolationKind::completion_error,
+              fmt::format("{} of {} failed with the event {}", name_of_qp(pair),
+                          layout_.nodes[index_of(id_)].name, name_of(*kind)),
+              Site::none, Finding::of_receive});
+    }
     if (pair.state == QpState::ready) enter(pair, QpState::failed);
     async_events_.push_back({*kind, static_cast<std::uint32_t>(pair.endpoint.qp)});
   } else if (event.event_type == IBV_EVENT_SRQ_LIMIT_REACHED) {

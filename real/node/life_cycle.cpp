@@ -1,4 +1,4 @@
-// Creating, connecting and taking down queues.
+// Creating, resetting and destroying queues.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -40,7 +40,7 @@ void Node::create_cq(CqId id, const CqSpec& spec, Site site) {
           made(ibv_create_comp_channel(nic.context()), "create a completion channel"));
       make_nonblocking(queue->channel->parts.back()->fd);
     }
-    // Each queue pair of the node may add the entry of its tail.
+    // Each queue pair of the node may add one entry, for the backend's own last request.
     const std::uint32_t depth =
         std::max(spec.depth, std::min(spec.depth + qp_count_, nic.traits().limits.max_cq_depth));
     ibv_cq* part =
@@ -75,7 +75,8 @@ void Node::create_srq(SrqId id, const SrqSpec& spec, Site site) {
   queue->nic = std::min<std::uint32_t>(first_nic_using(layout_, id), nics_.size() - 1);
   queue->receives.reset(spec.depth);
   Nic& nic = nics_[queue->nic];
-  const auto gather = std::min<std::uint32_t>(profile_.limits.max_gather, nic.port().abilities.max_srq_sge);
+  const std::uint32_t gather = std::min({layout_.most_gather_entries, profile_.limits.max_gather,
+                                         static_cast<std::uint32_t>(nic.port().abilities.max_srq_sge)});
   ibv_srq_init_attr wish{.srq_context = queue.get(),
                          .attr = {.max_wr = std::max(spec.depth, 1U), .max_sge = gather}};
   queue->handle.reset(ibv_create_srq(nic.domain(spec.protection_domain).pd.get(), &wish));
@@ -100,7 +101,7 @@ void Node::create_qp(QpId id, const QpSpec& spec, Site site) {
   }
 
   Nic& nic = nic_of(pair);
-  pair.handle = create_queue_pair(nic, spec, profile_.limits,
+  pair.handle = create_queue_pair(nic, spec, profile_.limits, layout_.most_gather_entries,
                                   {.qp_context = &pair,
                                    .send_cq = cq(spec.send_cq).parts[spec.nic].get(),
                                    .recv_cq = cq(spec.recv_cq).parts[spec.nic].get(),
@@ -125,34 +126,42 @@ void Node::start_anew(QueuePair& pair) {
   pair.ending = {};
 }
 
-void Node::connect(QpId id, QpId peer) {
-  QueuePair& pair = qp(id);
-  require_valid(pair.state == QpState::created, "the queue pair must be reset before it is connected again");
-  // A peer that is gone is like one that never answers.
-  msg::Endpoint nobody = pair.endpoint;
-  nobody.number = invalid_qp_number;
-  const msg::Endpoint* known = pair.spec.service == Service::ud ? nullptr : directory_.endpoint(peer);
-  pair.peer = known != nullptr ? *known : nobody;
-  pair.endpoint.peer_number = pair.peer.number;
-  make_ready(pair.handle.get(), nic_of(pair), pair.spec, pair.endpoint, pair.peer);
-  enter(pair, QpState::ready);
+void Node::require_reusable(const QueuePair& pair, Site site) const {
+  if (!pair.is_spent) return;
+  require_valid(profile_.habits.reuses_queue_pairs,
+                "this device cannot use a queue pair again after a reset");
+  if (nic_of(pair).port().protocol == Protocol::iwarp)
+    throw Unsupported(site,
+                      "iWARP cannot use a queue pair again after a reset; destroy it and create it again");
 }
 
 void Node::change_qp(QpId id, op::QpChange change) {
   QueuePair& pair = qp(id);
+  const bool is_iwarp = nic_of(pair).port().protocol == Protocol::iwarp;
+  const auto announce = [&](QpState state) {
+    end_handshake(pair);
+    ++pair.endpoint.changes;
+    enter(pair, state);
+    // The peer's queue pair is about to be flushed, and its rank must know that the program wanted it.
+    if (is_iwarp) directory_.flush();
+    pair.connection.reset();
+  };
   if (change == op::QpChange::drain) {
+    announce(QpState::drained);
     move_to(pair.handle.get(), IBV_QPS_ERR);
-    enter(pair, QpState::drained);
     return;
   }
-  // Some devices take its entries away, and with them any failure.
+  // Some devices remove the queue pair's entries from its CQs, which would hide a failure.
   if (!profile_.habits.keeps_entries_of_dead_qps) {
     for (const CqId queue : {pair.spec.send_cq, pair.spec.recv_cq}) fetch_all(cq(queue));
   }
   fetch_async_events();
   const bool resets = change == op::QpChange::reset;
-  enter(pair, resets ? QpState::created : QpState::absent);
-  if (resets) {
+  announce(resets ? QpState::created : QpState::absent);
+  pair.is_spent = resets;
+  if (resets && is_iwarp) {
+    move_to(pair.handle.get(), IBV_QPS_ERR);
+  } else if (resets) {
     move_to(pair.handle.get(), IBV_QPS_RESET);
     make_created(pair.handle.get(), nic_of(pair));
   } else {
@@ -164,7 +173,7 @@ void Node::change_qp(QpId id, op::QpChange change) {
   throw_finding();
 }
 
-// Entries that stay no longer free slots of the queue pair, whose queues start anew.
+// The queue pair's queues start empty again, so polling an entry that stays must free no slot.
 void Node::forget_entries(QueuePair& pair) {
   for (const CqId id : {pair.spec.send_cq, pair.spec.recv_cq}) {
     CompletionQueue& queue = cq(id);

@@ -6,15 +6,13 @@
 #include <bit>
 #include <cstring>
 
+#include "real/node/barriers.hpp"
+
 namespace verbcheck::real {
 namespace {
 
-// Longer accesses come back for more, so that a thread can be stopped.
+// A longer access is done in parts, so that its thread can be stopped between them.
 constexpr ByteCount longest_access = ByteCount{1} << 20;
-
-// Scenarios assume x86's order unless they say otherwise. There these only restrain the compiler.
-void after_load() { std::atomic_thread_fence(std::memory_order_acquire); }
-void before_store() { std::atomic_thread_fence(std::memory_order_release); }
 
 // One instruction, also where the address is not aligned.
 template <class Word>
@@ -60,13 +58,13 @@ bool for_each_line(ByteCount offset, ByteCount size, auto access) {
   return true;
 }
 
-bool holds(std::byte* at, ByteCount size, std::uint8_t byte) {
+bool is_filled(std::byte* at, ByteCount size, std::uint8_t byte) {
   const std::uint64_t pattern = repeated(byte);
   std::uint64_t difference = 0;
   for (; size >= word_size; size -= word_size, at += word_size)
     difference |= load_bytes(at, word_size) ^ pattern;
   if (size > 0) difference |= load_bytes(at, size) ^ (pattern >> 8 * (word_size - size));
-  after_load();
+  acquire_barrier();
   return difference == 0;
 }
 
@@ -112,7 +110,7 @@ ByteCount Memory::reach(Address at, ByteCount size) const {
 Reply Memory::perform(const op::Load& load) const {
   const ByteCount size = std::min({load.size, word_size, rest_of_line(load.at.offset)});
   const std::uint64_t value = load_bytes(locate(load.at, size), size);
-  after_load();
+  acquire_barrier();
   return {.value = static_cast<std::int64_t>(value), .bytes_done = size};
 }
 
@@ -126,12 +124,12 @@ Reply Memory::perform(const op::Store& store) const {
   std::byte* at = locate(store.at, size);
   for_each_line(store.at.offset, size, [&](ByteCount done, ByteCount piece) {
     const std::uint64_t pattern = std::rotr(store.pattern, static_cast<int>(8 * (done % word_size)));
-    before_store();
+    release_barrier();
     for (ByteCount i = 0; i < piece; i += word_size)
       store_bytes(at + done + i, std::min(word_size, piece - i), pattern);
     return true;
   });
-  if (store.order == MemoryOrder::full) std::atomic_thread_fence(std::memory_order_seq_cst);
+  if (store.order == MemoryOrder::full) full_barrier();
   return {.bytes_done = size};
 }
 
@@ -141,12 +139,12 @@ Reply Memory::perform(const op::Copy& copy) const {
   std::byte* to = locate(copy.to, size);
   // memcpy would choose its own order, and may store a byte twice.
   for_each_line(copy.to.offset, size, [&](ByteCount done, ByteCount piece) {
-    before_store();
+    release_barrier();
     for (ByteCount i = done; i < done + piece; i += word_size) {
       const ByteCount part = std::min(word_size, done + piece - i);
       store_bytes(to + i, part, load_bytes(from + i, part));
     }
-    after_load();
+    acquire_barrier();
     return true;
   });
   return {.bytes_done = size};
@@ -159,11 +157,13 @@ Reply Memory::perform(const op::CpuAtomic& atomic) const {
   }
   const std::atomic_ref word(*reinterpret_cast<std::uint64_t*>(at));
   std::uint64_t old = atomic.expected;
+  release_barrier();
   switch (atomic.kind) {
     case op::CpuAtomicKind::fetch_add: old = word.fetch_add(atomic.operand); break;
     case op::CpuAtomicKind::swap: old = word.exchange(atomic.operand); break;
     case op::CpuAtomicKind::compare_swap: word.compare_exchange_strong(old, atomic.operand); break;
   }
+  acquire_barrier();
   return {.value = static_cast<std::int64_t>(old), .bytes_done = word_size};
 }
 
@@ -174,7 +174,7 @@ std::uint64_t Memory::load(Address at, ByteCount size) const {
 bool Memory::filled(Address at, ByteCount size, std::uint8_t byte) const {
   std::byte* start = locate(at, size);
   return for_each_line(at.offset, size,
-                       [&](ByteCount done, ByteCount piece) { return holds(start + done, piece, byte); });
+                       [&](ByteCount done, ByteCount piece) { return is_filled(start + done, piece, byte); });
 }
 
 }  // namespace verbcheck::real

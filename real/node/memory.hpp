@@ -1,5 +1,6 @@
 // One node's buffers, and its CPUs' access to them. A NIC stores into them unseen by the compiler, so every
-// access here is made exactly once, in order, and a line at a time upwards.
+// access here is made exactly once, in order, and a line at a time upwards. Every load acquires and every
+// store releases, which gives x86's order on any CPU.
 #pragma once
 
 #include <memory>

@@ -75,7 +75,7 @@ Reply Node::manage(const Operation& operation, Site site) {
                            "arm an SRQ");
                  },
                  [&](const op::CreateQp& create) { create_qp(create.qp, create.spec, site); },
-                 [&](const op::Connect& request) { connect(request.qp, request.peer); },
+                 [&](const op::Connect& request) { connect(request.qp, request.peer, site); },
                  [&](const op::ChangeQp& change) { change_qp(change.qp, change.change); },
                  [](const auto&) { throw std::logic_error("this operation needs a thread"); },
              },

@@ -32,6 +32,15 @@ class Node {
   bool reusable() const;
   void rewind();
 
+  // ---- connecting.cpp. Through librdmacm, a connection is made after its Connect operation has returned.
+  // Whether a handshake is unfinished. It needs no guard.
+  bool is_connecting() const { return is_connecting_.load(std::memory_order_relaxed); }
+  // Returns whether a handshake is under way, as opposed to waiting for its peer's Connect. `patrol` calls
+  // it.
+  bool advance_handshakes();
+  // Whether a post must wait. Throws Unsupported if the peer does not connect soon.
+  bool awaits_handshake(QpId id, Site site);
+
   // ---- posting.cpp. They return how many were accepted.
   std::size_t post(const op::PostSend& send, Site site);
   std::size_t post(const op::PostChain& chain, Site site);
@@ -84,10 +93,16 @@ class Node {
   void create_srq(SrqId id, const SrqSpec& spec, Site site);
   void create_qp(QpId id, const QpSpec& spec, Site site);
   void start_anew(QueuePair& pair);
-  void connect(QpId id, QpId peer);
+  void require_reusable(const QueuePair& pair, Site site) const;
   void change_qp(QpId id, op::QpChange change);
   void forget_entries(QueuePair& pair);
   void enter(QueuePair& pair, QpState state);
+
+  // connecting.cpp
+  void connect(QpId id, QpId peer, Site site);
+  bool advance_handshake(QueuePair& pair, bool may_call);
+  void end_handshake(QueuePair& pair);
+  const msg::Endpoint* connecting_peer(const QueuePair& pair) const;
 
   // posting.cpp
   std::size_t post(QpId id, std::span<const SendRequest> requests, bool may_fail, Site site);
@@ -108,6 +123,7 @@ class Node {
   void file(CompletionQueue& queue, const ibv_wc& entry, std::size_t nic);
   QpId source_of(const ibv_wc& entry, const Posted& posted, const Port& port) const;
   void notice_failure(QueuePair& pair, const Posted& posted, Status status);
+  bool peer_has_left(const QueuePair& pair) const;
   void notice_overrun(const CompletionQueue& queue);
   void notice(Finding finding);
 
@@ -131,7 +147,7 @@ class Node {
   bool as_set_up_ = false;
   std::optional<Finding> finding_;
 
-  // In the reverse of the order in which they must go. The lists are by id, with null for other nodes'.
+  // Declared so that each is destroyed before what it uses. The lists are by id, with null for other nodes'.
   Memory memory_;
   std::map<Key, Region> regions_;
   std::vector<std::unique_ptr<CompletionQueue>> cqs_;
@@ -141,6 +157,8 @@ class Node {
   std::uint64_t keys_given_ = 0;
   ByteCount pinned_ = 0;
   std::vector<std::unordered_map<std::uint32_t, QueuePair*>> qps_by_number_;  // For each NIC.
+  std::map<QpId, std::optional<Instant>> handshakes_;  // Unfinished, with the time at which a post gives up.
+  std::atomic<bool> is_connecting_ = false;
   std::deque<AsyncEvent> async_events_;
   std::vector<ibv_send_wr> chain_;  // Both are kept, so that posting does not allocate.
   std::vector<ibv_sge> pieces_;

@@ -3,7 +3,6 @@
 
 #include "real/device/qp_states.hpp"
 #include "real/node/node.hpp"
-#include "real/node/reset.hpp"
 #include "real/unsupported.hpp"
 #include "transport/support.hpp"
 
@@ -40,25 +39,25 @@ std::uint32_t device_key(const msg::Region* region, NodeId node,
   return (region->*keys)[nic];
 }
 
-[[gnu::cold, gnu::noinline]] Violation full(ViolationKind kind, const char* name, const WorkQueue& queue) {
+Violation full(ViolationKind kind, const char* name, const WorkQueue& queue) {
   return {kind, fmt::format("all {} slots of the {} queue are taken, and only polling frees them",
                             queue.depth(), name)};
 }
 
 }  // namespace
 
-// Where slots are freed unpolled, only the device knows when.
+// If the profile frees slots without a poll, only the device knows whether the queue is full.
 bool Node::may_have_room(const WorkQueue& queue, std::size_t drafts) const {
   return queue.used() + drafts < queue.depth() || profile_.habits.frees_slots_unpolled;
 }
 
 void Node::check(const QueuePair& pair, const SendRequest& request, Site site) const {
-  if (const auto reason = refusal(request, pair.spec, profile_)) refuse_if(reason);  // Spares a call.
+  refuse_if(refusal(request, pair.spec, profile_));
   if (pair.spec.service == Service::ud || request.size() > nic_of(pair).traits().limits.max_message)
     check_size(pair, request.size(), site);
 }
 
-[[gnu::noinline]] void Node::check_size(const QueuePair& pair, ByteCount size, Site site) const {
+void Node::check_size(const QueuePair& pair, ByteCount size, Site site) const {
   // Some devices drop a datagram that is too long, and report success.
   const DeviceTraits& device = nic_of(pair).traits();
   const bool is_datagram = pair.spec.service == Service::ud;
@@ -73,15 +72,14 @@ void Node::check(const QueuePair& pair, const SendRequest& request, Site site) c
                                       is_datagram ? "datagram" : "message", size, device.name, most));
 }
 
-[[gnu::cold, gnu::noinline]] void Node::check_refusal(int error, const Nic& nic, Site site) const {
+void Node::check_refusal(int error, const Nic& nic, Site site) const {
   if (error == ENOMEM && profile_.habits.frees_slots_unpolled) return;
   throw Unsupported(site, fmt::format("{} refuses this request, which profile {} accepts: {}",
                                       nic.port().device, profile_.name, error_text(error)));
 }
 
-// Some devices refuse at the post what the profile's fails in a completion. It is as wrong either way.
-[[gnu::cold, gnu::noinline]] void Node::check_refusal(int error, const QueuePair& pair,
-                                                      const SendRequest& request, Site site) const {
+// Soft-RoCE refuses an unaligned atomic at the post, where other devices fail it in a completion.
+void Node::check_refusal(int error, const QueuePair& pair, const SendRequest& request, Site site) const {
   const bool is_unaligned = is_atomic(request.opcode) && request.remote.offset % word_size != 0;
   if (error == EINVAL && is_unaligned && pair.state == QpState::ready &&
       !layout_.allowed.has(ViolationKind::completion_error)) {
@@ -97,8 +95,7 @@ ibv_sge Node::piece_of(const Segment& segment, std::uint32_t nic) const {
           device_key(directory_.region(segment.key, segment.at.buffer), id_, &msg::Region::local_keys, nic)};
 }
 
-[[gnu::noinline]] void Node::address_datagram(QueuePair& pair, const msg::Endpoint* destination,
-                                              ibv_send_wr& work) {
+void Node::address_datagram(QueuePair& pair, const msg::Endpoint* destination, ibv_send_wr& work) {
   const msg::Endpoint& to = destination != nullptr ? *destination : pair.endpoint;
   AhHandle& handle = pair.destinations[{to.lid, to.gid}];
   if (!handle) {
@@ -109,7 +106,7 @@ ibv_sge Node::piece_of(const Segment& segment, std::uint32_t nic) const {
 }
 
 void Node::translate(QueuePair& pair, const SendRequest& request, ibv_send_wr& work, ibv_sge* pieces) {
-  reset_quickly(work);
+  work = {};
   work.sg_list = pieces;
   work.opcode = opcode_of(request);
   work.send_flags = flags_of(request);
@@ -140,17 +137,16 @@ void Node::translate(QueuePair& pair, const SendRequest& request, ibv_send_wr& w
   }
 }
 
-[[gnu::cold, gnu::noinline]] void Node::make_room(std::size_t request_count, std::size_t piece_count) {
+void Node::make_room(std::size_t request_count, std::size_t piece_count) {
   chain_.resize(std::max(chain_.size(), request_count));
   pieces_.resize(std::max(pieces_.size(), piece_count));
 }
 
-// Each gets its own copy of the code, and the first has no loops.
-[[gnu::flatten]] std::size_t Node::post(const op::PostSend& send, Site site) {
+std::size_t Node::post(const op::PostSend& send, Site site) {
   return post(send.qp, {&send.request, 1}, send.may_fail, site);
 }
 
-[[gnu::flatten]] std::size_t Node::post(const op::PostChain& chain, Site site) {
+std::size_t Node::post(const op::PostChain& chain, Site site) {
   return post(chain.qp, chain.requests, chain.may_fail, site);
 }
 
@@ -205,6 +201,7 @@ std::size_t Node::hand_over(QueuePair& pair, std::span<const SendRequest> reques
 std::size_t Node::post(const op::PostReceive& receive, Site site) {
   SharedQueue* shared = receive.srq ? &srq(*receive.srq) : nullptr;
   QueuePair* pair = receive.srq ? nullptr : &qp(receive.qp);
+  if (pair != nullptr) require_reusable(*pair, site);
   const Segments& segments = receive.request.local;
   refuse_if(refusal(receive.request, shared != nullptr ? QpSpec{} : pair->spec, profile_));
   WorkQueue& queue = shared != nullptr ? shared->receives : pair->receives;

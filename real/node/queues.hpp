@@ -53,6 +53,7 @@ enum class QpState : std::uint8_t { absent, created, ready, drained, failed };
 // It outlives its handle, since entries of a destroyed queue pair can still be polled.
 struct QueuePair {
   QpState state = QpState::absent;
+  bool is_spent = false;  // It has been reset, and so cannot be connected again on some devices.
   QpSpec spec;
   msg::Endpoint endpoint;
   msg::Endpoint peer;  // As it was at the connect.
@@ -63,6 +64,7 @@ struct QueuePair {
   std::uint64_t receives_taken = 0;   // By messages that came here.
   std::map<std::pair<std::uint16_t, Gid>, AhHandle> destinations;
   QpHandle handle;
+  std::unique_ptr<CmConnection> connection;  // Null unless librdmacm connects it.
 
   // For the end of a run.
   struct Ending {
@@ -75,7 +77,7 @@ struct QueuePair {
   const WorkQueue& receive_queue() const { return shared != nullptr ? shared->receives : receives; }
 };
 
-// No device gives these out.
+// No device assigns these.
 inline constexpr std::uint32_t invalid_device_key = 0xffffffff;
 inline constexpr std::uint32_t invalid_qp_number = 0xfffffe;
 

@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "real/node/reset.hpp"
-
 namespace verbcheck::real {
 
 void WorkQueue::reset(std::uint32_t depth) {
@@ -15,8 +13,7 @@ void WorkQueue::reset(std::uint32_t depth) {
 
 Posted& WorkQueue::draft() {
   Posted& posted = spare_ != nullptr ? *std::exchange(spare_, spare_->next) : records_.emplace_back();
-  reset_quickly(posted);
-  posted.queue = this;
+  posted = {.queue = this};
   return posted;
 }
 

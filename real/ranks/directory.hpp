@@ -12,6 +12,7 @@ class Directory {
 
   // Other ranks know it after the team's next flush or meeting.
   void publish(const Message& note);
+  void flush() { team_.flush(); }
   bool handle(const Message& note);
   // Only while no thread runs.
   void clear();

@@ -9,6 +9,7 @@
 
 #include "files/descriptor.hpp"
 #include "files/input_error.hpp"
+#include "files/paths.hpp"
 #include "real/error_text.hpp"
 #include "transport/violation.hpp"
 
@@ -16,6 +17,14 @@ namespace verbcheck::real {
 namespace {
 
 constexpr std::string_view heading = "verbcheck-rendezvous";
+
+// An NFS client remembers that a name was missing, or which file it was, until it sees that the folder has
+// changed. It asks the server about that only every 30 to 60 s, unless it is forced to.
+void refresh_folder_of(const std::string& path) {
+  const std::string folder = files::folder_of(path);
+  struct statx status {};
+  statx(AT_FDCWD, folder.empty() ? "." : folder.c_str(), AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &status);
+}
 
 }  // namespace
 
@@ -29,6 +38,7 @@ std::optional<Invitation> parse_invitation(std::string_view text) {
 }
 
 std::optional<Invitation> read_invitation(const std::string& path, std::string& trouble) {
+  refresh_folder_of(path);
   const files::Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   struct stat status {};
   char text[1024];
@@ -50,6 +60,7 @@ std::optional<Invitation> read_invitation(const std::string& path, std::string& 
 PostedInvitation::PostedInvitation(std::string path, const Invitation& invitation) : path_(std::move(path)) {
   struct stat status {};
   std::string trouble;
+  refresh_folder_of(path_);
   if (lstat(path_.c_str(), &status) == 0 && !read_invitation(path_, trouble)) {
     throw files::InputError({path_},
                             "will not replace this file (" + trouble + "); name another with --rendezvous");

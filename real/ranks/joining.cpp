@@ -66,8 +66,9 @@ class Guest {
     }
     const auto challenge = await<msg::Challenge>(*link, std::min(answer_due, from_now(answer_time)));
     if (!challenge) {
-      trouble_ = fmt::format("what listens on {} is not verbcheck: it sent {}. Choose another port", place,
-                             link->state() == Link::State::junk ? "junk" : "no greeting");
+      trouble_ = fmt::format(
+          "what listens on {} is not verbcheck, or is another release: it sent {}. Choose another port",
+          place, link->state() == Link::State::junk ? "junk" : "no greeting");
       return std::nullopt;
     }
     prove(*link, *challenge, to->token);

@@ -1,4 +1,4 @@
-// All that ranks say to each other.
+// The messages between ranks. A new member must also be listed in wire.cpp.
 #pragma once
 
 #include <array>
@@ -26,7 +26,7 @@ namespace msg {
 
 // ---- Meeting. Rank 0 speaks first, and proves itself last.
 
-inline constexpr std::uint32_t protocol_version = 1;
+inline constexpr std::uint32_t protocol_version = 2;
 
 struct Challenge {
   std::uint32_t version = protocol_version;
@@ -45,10 +45,13 @@ struct Welcome {
   Digest mac{};
 };
 
-// ---- Keeping together
+// ---- Barriers, heartbeats and failures
 
 struct Abort {
   std::string reason;
+  bool is_unsupported =
+      false;  // The device cannot run the step at `site`. Nothing is wrong with the machine.
+  Site site = Site::none;
 };
 
 struct Heartbeat {};
@@ -92,6 +95,12 @@ struct Endpoint {
   std::uint8_t incoming_reads = 0;
   std::uint64_t scratch_address = 0;
   std::uint32_t scratch_key = 0;
+  std::string network;  // From Port::network.
+  std::uint16_t pkey = 0;
+  std::uint32_t changes = 0;  // How often the program has drained or reset it.
+  // Only while it waits for its connection through librdmacm. See real/device/connection_manager.hpp.
+  std::vector<std::uint8_t> cm_listener;
+  std::uint64_t cm_ticket = 0;
 };
 
 // ---- The side channel. Rank 0 keeps the counts of signals.

@@ -4,6 +4,7 @@
 #include <sys/eventfd.h>
 
 #include "files/quantity.hpp"
+#include "real/unsupported.hpp"
 
 namespace verbcheck::real {
 
@@ -26,13 +27,18 @@ void Team::assemble(const Interrupted& interrupted, Handler handler) {
 
 void Team::leave(const std::string& reason) {
   if (!server_.joinable()) return;
-  if (!reason.empty()) fail(fmt::format("rank {} failed: {}", rank(), reason));
+  if (!reason.empty()) fail({fmt::format("rank {} failed: {}", rank(), reason)});
   leaving_ = true;
   wake();
   server_.join();
   const Instant deadline = from_now(std::chrono::seconds(1));
   for (Link& link : links_) link.hang_up(deadline);
   links_.clear();
+}
+
+void Team::leave_refused(const Remark& refusal) {
+  if (server_.joinable()) fail({refusal.message, true, refusal.site});
+  leave({});
 }
 
 void Team::send(Rank to, Message message) {
@@ -80,7 +86,13 @@ void Team::meet() {
 
 void Team::check_health() {
   const std::lock_guard lock(mutex_);
-  if (!failure_.empty()) throw EnvironmentError(failure_);
+  throw_failure();
+}
+
+void Team::throw_failure() const {
+  if (!failure_) return;
+  if (failure_->is_unsupported) throw Unsupported(failure_->site, failure_->reason);
+  throw EnvironmentError(failure_->reason);
 }
 
 EnvironmentError Team::out_of_turn(Rank rank) {
@@ -89,10 +101,10 @@ EnvironmentError Team::out_of_turn(Rank rank) {
 }
 
 void Team::await(std::unique_lock<std::mutex>& lock, const std::function<bool()>& done) {
-  // Longer than a silence may last, which names the rank.
-  news_.wait_until(lock, from_now(2 * plan_.patience), [&] { return done() || !failure_.empty(); });
+  // Longer than a rank may be silent, so that the better message, which names that rank, comes first.
+  news_.wait_until(lock, from_now(2 * plan_.patience), [&] { return done() || failure_; });
   if (done()) return;
-  if (!failure_.empty()) throw EnvironmentError(failure_);
+  throw_failure();
   throw EnvironmentError(
       fmt::format("another rank is alive but has kept rank {} waiting for {}. If its set-up takes that long, "
                   "raise --peer-timeout",
@@ -106,9 +118,9 @@ void Team::serve() {
     try {
       for (Envelope& envelope : exchange()) dispatch(std::move(envelope));
     } catch (const std::exception& error) {
-      fail(fmt::format("rank {} could not follow another rank: {}", rank(), error.what()));
+      fail({fmt::format("rank {} could not handle a message of another rank: {}", rank(), error.what())});
     }
-    if (const std::string loss = find_loss(began); !loss.empty()) fail(loss);
+    if (const std::string loss = find_loss(began); !loss.empty()) fail({loss});
     if (Clock::now() >= next_beat) {
       send(rank() == 0 ? everyone : 0, msg::Heartbeat{});
       next_beat = from_now(pulse);
@@ -151,7 +163,7 @@ void Team::dispatch(Envelope envelope) {
   } else if (const auto* pong = std::get_if<msg::Pong>(&message)) {
     ++pongs_[pong->number];
   } else if (const auto* abort = std::get_if<msg::Abort>(&message)) {
-    if (failure_.empty()) failure_ = abort->reason;
+    if (!failure_) failure_ = *abort;
   } else {
     mail_.push_back(std::move(envelope));
   }
@@ -178,11 +190,11 @@ std::string Team::find_loss(Instant began) {
   return {};
 }
 
-void Team::fail(const std::string& reason) {
+void Team::fail(msg::Abort abort) {
   const std::lock_guard lock(mutex_);
-  if (!failure_.empty()) return;
-  failure_ = reason;
-  route({rank(), everyone, msg::Abort{reason}});
+  if (failure_) return;
+  failure_ = abort;
+  route({rank(), everyone, std::move(abort)});
   news_.notify_all();
 }
 

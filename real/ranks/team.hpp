@@ -1,5 +1,5 @@
-// The ranks of a run, once they have met. Rank 0 relays all messages, so one that was sent before another was
-// caused is also handled before it. A team of one has no socket and no thread.
+// The ranks of a run, once they have met. Rank 0 relays all messages, so they are handled in causal
+// order. A team of one has no socket and no thread.
 #pragma once
 
 #include <atomic>
@@ -25,6 +25,8 @@ class Team {
   void assemble(const Interrupted& interrupted, Handler handler);
   // Tells the other ranks why, unless `reason` is empty. The handler is not called afterwards.
   void leave(const std::string& reason);
+  // The other ranks then throw Unsupported too, so that all can go on to the next scenario.
+  void leave_refused(const Remark& refusal);
 
   Rank rank() const { return plan_.rank; }
   Rank size() const { return plan_.size; }
@@ -53,7 +55,8 @@ class Team {
   void await_traffic(Instant deadline);
   std::string find_loss(Instant began);
   void route(const Envelope& envelope);
-  void fail(const std::string& reason);
+  void fail(msg::Abort abort);
+  void throw_failure() const;
   void wake() const;
   void await(std::unique_lock<std::mutex>& lock, const std::function<bool()>& done);
   Rank rank_at(std::size_t link) const { return rank() == 0 ? static_cast<Rank>(link + 1) : 0; }
@@ -70,7 +73,7 @@ class Team {
   std::deque<Envelope> mail_;
   std::map<std::uint64_t, Rank> pongs_;
   std::uint64_t pings_ = 0;
-  std::string failure_;
+  std::optional<msg::Abort> failure_;
 };
 
 }  // namespace verbcheck::real

@@ -1,142 +1,91 @@
 #include "real/ranks/wire.hpp"
 
+#include <arpa/inet.h>
+
 #include <bit>
 #include <cstring>
 
+#include "files/json.hpp"
+
+// As its bits, so that a time arrives exactly and no message has a fraction.
+template <>
+struct nlohmann::adl_serializer<verbcheck::Nanoseconds> {
+  static void to_json(json& to, verbcheck::Nanoseconds time) { to = std::bit_cast<std::uint64_t>(time); }
+  static void from_json(const json& from, verbcheck::Nanoseconds& time) {
+    time = std::bit_cast<verbcheck::Nanoseconds>(from.get<std::uint64_t>());
+  }
+};
+
+#define MEMBERS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE
+
+namespace verbcheck {
+MEMBERS(Address, buffer, offset)
+MEMBERS(Remark, site, message)
+MEMBERS(MeasureTally, passes, bytes, messages, time, first, last, latency_sum, latency_min, latency_max,
+        latencies, stride)
+}  // namespace verbcheck
+
 namespace verbcheck::real {
+MEMBERS(Finding, kind, message, site, weight)
+
+void to_json(nlohmann::json& to, const std::optional<Finding>& finding) {
+  if (finding) to = *finding;
+}
+void from_json(const nlohmann::json& from, std::optional<Finding>& finding) {
+  if (!from.is_null()) finding = from.get<Finding>();
+}
+
+namespace msg {
+MEMBERS(Challenge, version, nonce)
+MEMBERS(Proof, nonce, mac, rank, size, description)
+MEMBERS(Welcome, mac)
+MEMBERS(Abort, reason, is_unsupported, site)
+MEMBERS(Ping, number)
+MEMBERS(Pong, number)
+MEMBERS(Buffer, buffer, address)
+MEMBERS(Region, key, node, buffer, current, local_keys, remote_keys)
+MEMBERS(Endpoint, qp, exists, ready, service, nic, number, peer_number, lid, gid, mtu, incoming_reads,
+        scratch_address, scratch_key, network, pkey, changes, cm_listener, cm_ticket)
+MEMBERS(SignalGiven, signal)
+MEMBERS(SignalWanted, signal)
+MEMBERS(SignalGranted, signal)
+MEMBERS(Arrival, barrier)
+MEMBERS(Exhausted, qp, receives_taken)
+MEMBERS(ThreadReport, thread, ended, site, values, time, requests, tallies)
+MEMBERS(Report, threads, findings, cut_off, in_flight, warnings, reusable)
+MEMBERS(MemoryQuery, at, size, compare, byte)
+MEMBERS(MemoryAnswer, value, out_of_bounds)
+MEMBERS(Verdict, finding, cut_off, reusable, time)
+
+template <class Empty, class = std::enable_if_t<std::is_empty_v<Empty>>>
+void to_json(nlohmann::json&, const Empty&) {}
+template <class Empty, class = std::enable_if_t<std::is_empty_v<Empty>>>
+void from_json(const nlohmann::json&, Empty&) {}
+}  // namespace msg
+
+#undef MEMBERS
+
 namespace {
 
-static_assert(std::endian::native == std::endian::little);
+using nlohmann::json;
 
 constexpr std::string_view magic = "vbck";
 constexpr std::size_t header_size = magic.size() + sizeof(std::uint32_t);
 
-// Each list serves both the reader and the writer.
-void fields(auto& io, msg::Challenge& m) { io(m.version, m.nonce); }
-void fields(auto& io, msg::Proof& m) { io(m.nonce, m.mac, m.rank, m.size, m.description); }
-void fields(auto& io, msg::Welcome& m) { io(m.mac); }
-void fields(auto& io, msg::Abort& m) { io(m.reason); }
-void fields(auto& io, msg::Ping& m) { io(m.number); }
-void fields(auto& io, msg::Pong& m) { io(m.number); }
-void fields(auto& io, msg::Buffer& m) { io(m.buffer, m.address); }
-void fields(auto& io, msg::Region& m) { io(m.key, m.node, m.buffer, m.current, m.local_keys, m.remote_keys); }
-void fields(auto& io, msg::Endpoint& m) {
-  io(m.qp, m.exists, m.ready, m.service, m.nic, m.number, m.peer_number, m.lid, m.gid, m.mtu,
-     m.incoming_reads, m.scratch_address, m.scratch_key);
-}
-void fields(auto& io, msg::SignalGiven& m) { io(m.signal); }
-void fields(auto& io, msg::SignalWanted& m) { io(m.signal); }
-void fields(auto& io, msg::SignalGranted& m) { io(m.signal); }
-void fields(auto& io, msg::Arrival& m) { io(m.barrier); }
-void fields(auto& io, msg::Exhausted& m) { io(m.qp, m.receives_taken); }
-void fields(auto& io, msg::ThreadReport& m) {
-  io(m.thread, m.ended, m.site, m.values, m.time, m.requests, m.tallies);
-}
-void fields(auto& io, msg::Report& m) {
-  io(m.threads, m.findings, m.cut_off, m.in_flight, m.warnings, m.reusable);
-}
-void fields(auto& io, msg::MemoryQuery& m) { io(m.at.buffer, m.at.offset, m.size, m.compare, m.byte); }
-void fields(auto& io, msg::MemoryAnswer& m) { io(m.value, m.out_of_bounds); }
-void fields(auto& io, msg::Verdict& m) { io(m.finding, m.cut_off, m.reusable, m.time); }
-void fields(auto& io, Finding& m) { io(m.kind, m.message, m.site, m.weight); }
-void fields(auto& io, Remark& m) { io(m.site, m.message); }
-void fields(auto& io, MeasureTally& m) {
-  io(m.passes, m.bytes, m.messages, m.time, m.first, m.last, m.latency_sum, m.latency_min, m.latency_max,
-     m.latencies, m.stride);
+template <std::size_t... Kind>
+Message message_of(std::size_t kind, const json& body, std::index_sequence<Kind...>) {
+  const Message blanks[] = {Message(std::in_place_index<Kind>)...};
+  if (kind >= std::size(blanks)) throw std::out_of_range("the kind of a message");
+  Message message = blanks[kind];
+  std::visit([&](auto& members) { body.get_to(members); }, message);
+  return message;
 }
 
-template <class T>
-concept Plain = std::is_integral_v<T> || std::is_enum_v<T> || std::is_same_v<T, Nanoseconds> ||
-    std::is_same_v<T, Digest> || std::is_same_v<T, Gid>;
-
-template <class T>
-concept List = requires(T list) {
-  list.push_back({});
-};
-
-class Writer {
- public:
-  void operator()(auto&... values) { (put(values), ...); }
-
-  std::string bytes;
-
- private:
-  template <class T>
-  void put(std::optional<T>& value) {
-    bool present = value.has_value();
-    put(present);
-    if (present) put(*value);
-  }
-
-  template <class T>
-  void put(T& value) {
-    if constexpr (Plain<T>) {
-      bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
-    } else if constexpr (List<T>) {
-      auto count = static_cast<std::uint32_t>(value.size());
-      put(count);
-      for (auto& item : value) put(item);
-    } else if constexpr (!std::is_empty_v<T>) {
-      fields(*this, value);
-    }
-  }
-};
-
-class Reader {
- public:
-  explicit Reader(std::string_view bytes) : rest_(bytes) {}
-
-  void operator()(auto&... values) { (take(values), ...); }
-  bool took_all() const { return sound_ && rest_.empty(); }
-
-  template <std::size_t... Index>
-  void take_message(std::uint8_t kind, Message& message, std::index_sequence<Index...>) {
-    sound_ = sound_ && kind < sizeof...(Index);
-    ((kind == Index ? take(message.emplace<Index>()) : void()), ...);
-  }
-
- private:
-  void take_bytes(void* into, std::size_t size) {
-    sound_ = sound_ && size <= rest_.size();
-    if (!sound_) return;
-    std::memcpy(into, rest_.data(), size);
-    rest_.remove_prefix(size);
-  }
-
-  void take(bool& value) {
-    std::uint8_t byte = 0;
-    take(byte);
-    sound_ = sound_ && byte <= 1;
-    value = byte == 1;
-  }
-
-  template <class T>
-  void take(std::optional<T>& value) {
-    bool present = false;
-    take(present);
-    if (present) take(value.emplace());
-  }
-
-  template <class T>
-  void take(T& value) {
-    if constexpr (Plain<T>) {
-      take_bytes(&value, sizeof value);
-      if constexpr (requires { spellings(value); })
-        sound_ = sound_ && index_of(value) < spellings(value).size();
-    } else if constexpr (List<T>) {
-      std::uint32_t count = 0;
-      for (take(count); sound_ && count > 0; --count) {
-        value.push_back({});
-        take(value.back());
-      }
-    } else if constexpr (!std::is_empty_v<T>) {
-      fields(*this, value);
-    }
-  }
-
-  std::string_view rest_;
-  bool sound_ = true;
-};
+// The library would cast a floating-point number to an integer member, which is undefined if it does not fit.
+bool refuse_floats(int, json::parse_event_t, const json& value) {
+  if (value.is_number_float()) throw std::out_of_range("a number of a message");
+  return true;
+}
 
 }  // namespace
 
@@ -145,28 +94,27 @@ Parsed parse_frame(std::string_view bytes, std::size_t limit) {
   if (bytes.size() < header_size) return {};
   std::uint32_t size = 0;
   std::memcpy(&size, bytes.data() + magic.size(), sizeof size);
+  size = ntohl(size);
   if (size > limit) return {Parsed::junk};
   if (bytes.size() - header_size < size) return {};
-
-  Parsed parsed{Parsed::complete, header_size + size};
-  Reader reader(bytes.substr(header_size, size));
-  std::uint8_t kind = 0;
-  reader(parsed.envelope.from, parsed.envelope.to, kind);
-  reader.take_message(kind, parsed.envelope.message,
-                      std::make_index_sequence<std::variant_size_v<Message>>());
-  if (!reader.took_all()) return {Parsed::junk};
-  return parsed;
+  try {
+    const json parts = json::parse(bytes.substr(header_size, size), refuse_floats);
+    return {Parsed::complete,
+            header_size + size,
+            {parts.at(0).get<Rank>(), parts.at(1).get<Rank>(),
+             message_of(parts.at(2).get<std::size_t>(), parts.at(3),
+                        std::make_index_sequence<std::variant_size_v<Message>>())}};
+  } catch (const std::exception&) {
+    return {Parsed::junk};
+  }
 }
 
-std::string encode_frame(Envelope envelope) {
-  Writer writer{std::string(magic)};
-  std::uint32_t size = 0;
-  auto kind = static_cast<std::uint8_t>(envelope.message.index());
-  writer(size, envelope.from, envelope.to, kind);
-  std::visit(writer, envelope.message);
-  size = static_cast<std::uint32_t>(writer.bytes.size() - header_size);
-  std::memcpy(writer.bytes.data() + magic.size(), &size, sizeof size);
-  return std::move(writer.bytes);
+std::string encode_frame(const Envelope& envelope) {
+  json parts{envelope.from, envelope.to, envelope.message.index()};
+  std::visit([&](const auto& members) { parts.emplace_back(members); }, envelope.message);
+  const std::string text = parts.dump(-1, ' ', false, json::error_handler_t::replace);
+  const std::uint32_t size = htonl(static_cast<std::uint32_t>(text.size()));
+  return std::string(magic).append(reinterpret_cast<const char*>(&size), sizeof size) + text;
 }
 
 }  // namespace verbcheck::real

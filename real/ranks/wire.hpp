@@ -1,4 +1,5 @@
-// Messages as bytes. A frame is "vbck", the size of the rest in 32 bits, then the envelope, little-endian.
+// Messages as bytes. A frame is "vbck", the size of the rest in 32 bits, and the envelope as JSON.
+// The library reads its binary formats recursively, which a stranger's deeply nested frame could abuse.
 #pragma once
 
 #include <string>
@@ -23,6 +24,6 @@ struct Parsed {
 // proportion to the bytes that it is given.
 Parsed parse_frame(std::string_view bytes, std::size_t limit);
 
-std::string encode_frame(Envelope envelope);
+std::string encode_frame(const Envelope& envelope);
 
 }  // namespace verbcheck::real

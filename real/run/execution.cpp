@@ -1,8 +1,7 @@
 #include "real/run/execution.hpp"
 
-#include <sched.h>
-
 #include "files/quantity.hpp"
+#include "real/run/affinity.hpp"
 
 namespace verbcheck::real {
 namespace {
@@ -10,6 +9,7 @@ namespace {
 using std::chrono::milliseconds;
 
 constexpr milliseconds patrol_interval{100};
+constexpr milliseconds patrol_interval_while_connecting{1};
 // One failure sets off others, and the entry of the first may be the last to arrive.
 constexpr milliseconds time_for_causes{30};
 
@@ -21,13 +21,6 @@ Pace::Variation variation_for(const Layout& layout, const RunOptions& options) {
 std::uint64_t seed_for(std::uint64_t seed, std::uint64_t repeat, ThreadId thread) {
   constexpr std::uint64_t golden = 0x9e3779b97f4a7c15U;
   return ((seed * golden) + repeat) * golden + index_of(thread);
-}
-
-void pin_to(std::uint32_t cpu) {
-  cpu_set_t set;
-  CPU_ZERO(&set);
-  CPU_SET(cpu, &set);
-  require(sched_setaffinity(0, sizeof set, &set), "pin a thread");
 }
 
 }  // namespace
@@ -76,7 +69,7 @@ void Execution::start_threads() {
 void Execution::run_thread(Thread& thread) {
   ++at_gate_;
   try {
-    if (const std::optional<std::uint32_t> cpu = local_.cpu_of(thread.id)) pin_to(*cpu);
+    const CpuPin pin(local_.cpu_of(thread.id));
     while (!gate_open_) std::this_thread::yield();
     thread.transport.start(origin_, earlier_);
     const ThreadState state = workload_.body(thread.id, thread.transport);
@@ -104,7 +97,10 @@ void Execution::run_thread(Thread& thread) {
 void Execution::await_threads() {
   const auto watch_until = [&](const std::function<bool()>& done) {
     while (!done() && goes_on()) {
-      side_.await(std::min(deadline_, from_now(patrol_interval)), [&] { return done() || side_.stopped(); });
+      const bool was_connecting = local_.is_connecting();
+      const milliseconds interval = was_connecting ? patrol_interval_while_connecting : patrol_interval;
+      side_.await(std::min(deadline_, from_now(interval)),
+                  [&] { return done() || side_.stopped() || (!was_connecting && local_.is_connecting()); });
       if (!done()) patrol();
     }
   };
@@ -115,7 +111,7 @@ void Execution::await_threads() {
 }
 
 void Execution::settle() {
-  const Instant end_of_haste = from_now(milliseconds(2));
+  const Instant end_of_spinning = from_now(milliseconds(2));
   bool announced = false;
   while (!side_.all_settled() && goes_on()) {
     bool settled = true;
@@ -125,7 +121,7 @@ void Execution::settle() {
       if (node.finding()) side_.announce(msg::Stop{});
     }
     if (settled && !std::exchange(announced, true)) side_.announce(msg::Settled{});
-    if (Clock::now() < end_of_haste) {
+    if (Clock::now() < end_of_spinning) {
       std::this_thread::yield();
     } else {
       side_.await(from_now(milliseconds(1)), [&] { return side_.all_settled() || side_.stopped(); });
@@ -148,7 +144,7 @@ bool Execution::goes_on() {
   return false;
 }
 
-// A node with one thread has no lock, so while any thread runs there, looking is left to it.
+// A node with one thread has no lock. So a running thread is told to patrol its node itself.
 void Execution::patrol() {
   const Layout& layout = local_.layout();
   std::vector<bool> attended(layout.nodes.size());

@@ -4,9 +4,11 @@
 #include <sched.h>
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <set>
 
 #include "files/quantity.hpp"
+#include "real/run/affinity.hpp"
 #include "real/unsupported.hpp"
 
 namespace verbcheck::real {
@@ -27,6 +29,7 @@ LocalNodes::LocalNodes(const Layout& layout, const RunOptions& options)
       options_(options),
       team_(options.ranks),
       directory_(layout, team_),
+      path_test_(layout, team_),
       side_(layout, team_),
       nics_(layout.nodes.size()),
       nodes_(layout.nodes.size()) {
@@ -60,6 +63,7 @@ void LocalNodes::open_devices() {
                                     "a name may be repeated",
                                     info.name, count, files::counted(ports.size(), "device")));
     }
+    const CpuPin pin(cpu_of(node));
     for (std::uint32_t nic = 0; nic < count; ++nic) {
       const Port& port = ports[named ? (index_of(node) * count + nic) % ports.size() : nic];
       const DeviceTraits& traits = nics_[index_of(node)].emplace_back(port).traits();
@@ -94,6 +98,7 @@ void LocalNodes::place_threads() {
           info.name, cpu));
     }
     cpus_[thread] = cpu;
+    first_cpus_.try_emplace(info.node, cpu);
     used.insert(cpu);
   }
   crowded_ = own_threads_.size() > used.size();
@@ -104,10 +109,26 @@ std::optional<std::uint32_t> LocalNodes::cpu_of(ThreadId thread) const {
   return pinned == cpus_.end() ? std::nullopt : std::optional(pinned->second);
 }
 
+// The CPU near which a node's buffers and queues are allocated.
+std::optional<std::uint32_t> LocalNodes::cpu_of(NodeId node) const {
+  if (options_.cpus.empty()) return std::nullopt;
+  const auto first = first_cpus_.find(node);
+  return first == first_cpus_.end() ? options_.cpus.front() : first->second;
+}
+
+bool LocalNodes::is_connecting() const {
+  return std::ranges::any_of(own_nodes_, [&](NodeId id) { return nodes_[index_of(id)]->is_connecting(); });
+}
+
 void LocalNodes::meet_ranks() {
   team_.assemble(options_.interrupted, [this](const Envelope& envelope) {
-    return directory_.handle(envelope.message) || side_.handle(envelope);
+    return current_directory_.load()->handle(envelope.message) || side_.handle(envelope);
   });
+}
+
+void LocalNodes::test_paths() {
+  path_test_.run(nics_);
+  current_directory_ = &directory_;
 }
 
 std::optional<Finding> LocalNodes::prepare(bool reuse) {
@@ -128,9 +149,12 @@ std::optional<Finding> LocalNodes::set_up() {
 
   std::optional<Finding> finding;
   bool connecting = false;
+  std::optional<CpuPin> pin;
+  std::optional<std::uint32_t> pinned_to;
   for (const SetupStep& step : layout_.setup) {
     if (std::holds_alternative<op::Connect>(step.operation) && !std::exchange(connecting, true)) team_.meet();
     if (finding || !runs(step.node)) continue;
+    if (const auto cpu = cpu_of(step.node); std::exchange(pinned_to, cpu) != cpu) pin.emplace(cpu);
     try {
       node(step.node).manage(step.operation, step.site);
     } catch (const Violation& violation) {
@@ -138,8 +162,8 @@ std::optional<Finding> LocalNodes::set_up() {
       side_.announce(msg::Stop{});
     }
   }
+  finish_connecting(nodes_, team_);
   for (const NodeId id : own_nodes_) node(id).end_setup();
-  team_.meet();
   return finding;
 }
 

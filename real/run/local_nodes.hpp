@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "real/node/node.hpp"
+#include "real/run/path_test.hpp"
 
 namespace verbcheck::real {
 
@@ -26,26 +26,34 @@ class LocalNodes {
   std::optional<std::uint32_t> cpu_of(ThreadId thread) const;
   bool crowded() const { return crowded_; }
 
+  bool is_connecting() const;
+
   void meet_ranks();
+  // With all ranks, once. Throws EnvironmentError if a node cannot reach one of its peers.
+  void test_paths();
   // With all ranks, makes memory and queues what the set-up says. Returns the set-up's violation, if any.
   std::optional<Finding> prepare(bool reuse);
 
  private:
   void open_devices();
   void place_threads();
+  std::optional<std::uint32_t> cpu_of(NodeId node) const;
   std::optional<Finding> set_up();
 
   const Layout& layout_;
   const RunOptions& options_;
   Team team_;
   Directory directory_;
+  PathTest path_test_;
+  std::atomic<Directory*> current_directory_ = &path_test_.directory();
   SideChannel side_;
   std::vector<NodeId> own_nodes_;
   std::vector<ThreadId> own_threads_;
   std::map<ThreadId, std::uint32_t> cpus_;
+  std::map<NodeId, std::uint32_t> first_cpus_;  // That of each node's first thread.
   bool crowded_ = false;
-  std::vector<std::vector<Nic>> nics_;  // Both by node, and empty for those of other ranks.
-  std::vector<std::unique_ptr<Node>> nodes_;
+  NicsByNode nics_;
+  Nodes nodes_;
 };
 
 }  // namespace verbcheck::real

@@ -1,5 +1,7 @@
 #include "real/run/verbs_transport.hpp"
 
+#include "real/node/barriers.hpp"
+
 namespace verbcheck::real {
 namespace {
 
@@ -124,6 +126,7 @@ class VerbsTransport::Performer {
                   std::is_same_v<Management, op::CreateQp>) {
       thread_.team_.flush();
     }
+    if (node_.is_connecting()) thread_.side_.ring();  // Execution then patrols more often.
     return reply;
   }
 
@@ -136,6 +139,8 @@ class VerbsTransport::Performer {
 
   template <class Post>
   Reply post_all(const Post& post, std::span<const SendRequest> requests) {
+    if (node_.is_connecting() && guarded([&] { return node_.awaits_handshake(post.qp, thread_.site_); }))
+      return looked({.blocked = true});
     await_stores();
     const std::size_t count = guarded([&] { return node_.post(post, thread_.site_); });
     for (const SendRequest& request : requests.first(count)) thread_.recorder_.posted(request.size());
@@ -148,7 +153,7 @@ class VerbsTransport::Performer {
   }
 
   void await_stores() {
-    if (std::exchange(thread_.has_stored_, false)) std::atomic_thread_fence(std::memory_order_seq_cst);
+    if (std::exchange(thread_.has_stored_, false)) full_barrier();
   }
 
   Reply passed_if(bool condition) { return condition ? acted({}) : looked({.blocked = true}); }
@@ -192,8 +197,6 @@ Reply VerbsTransport::perform(const Operation& operation, Site site) {
   const bool is_same_step = std::exchange(site_, site) == site;
   if (tapped_.load(std::memory_order_relaxed)) answer_tap();
   pace_.before_operation(is_same_step);
-  // What sets the rate of a stream is spared the visit's indirect call.
-  if (const auto* send = std::get_if<op::PostSend>(&operation)) return Performer(*this, operation)(*send);
   return std::visit(Performer(*this, operation), operation);
 }
 

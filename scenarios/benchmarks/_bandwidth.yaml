@@ -17,8 +17,8 @@ nodes:
   host:
     count: 2
     buffers:
-      outbox: size
-      inbox: size
+      outbox: {size: size, relaxed: relaxed_ordering}
+      inbox: {size: size, relaxed: relaxed_ordering}
       counts: {size: 16 * qps, registered: false}
     cqs:
       sent: {depth: depth * qps}

@@ -5,7 +5,9 @@ params:
   rx_depth: 16
 nodes:
   client: &end
-    buffers: {outbox: size, inbox: size}
+    buffers:
+      outbox: {size: size, relaxed: relaxed_ordering}
+      inbox: {size: size, relaxed: relaxed_ordering}
   server: *end
 connections:
   link:

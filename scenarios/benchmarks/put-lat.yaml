@@ -1,6 +1,8 @@
 version: 1
 description: "osu_put_latency: one WRITE at a time, and a flush. Latency is the time until its completion."
 include: _latency.yaml
+params:
+  relaxed_ordering: 0
 threads:
   writer:
     node: client

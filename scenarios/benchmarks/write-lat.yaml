@@ -5,6 +5,7 @@ description: >
 include: _latency.yaml
 params:
   inline: 32
+  relaxed_ordering: 0  # As in ib_write_lat, since the last byte must land last.
 procedures:
   ping:
     args: [turn]

@@ -3,10 +3,10 @@ description: >
   ib_write_bw's default traffic, a window of 128 with every 100th WRITE signaled, in as few steps as it takes.
 params: {size: 64, iterations: 1000}
 nodes:
-  a: {buffers: {outbox: size}}
-  b: {buffers: {inbox: size}}
+  a: {buffers: {outbox: {size: size, relaxed: true}}}
+  b: {buffers: {inbox: {size: size, relaxed: true}}}
 connections:
-  ab: {between: [a, b], send_depth: 128, max_inline: 0, max_gather: 1}
+  ab: {between: [a, b], send_depth: 128, max_inline: 0}
 threads:
   streamer:
     node: a

@@ -1,4 +1,4 @@
-# One suite for every backend: conformance_test -- [sim|verbs|ranks] [PROFILE] [DEVICE...]
+# One suite for every backend: conformance_test -- [sim|verbs|ranks|verbs-cm|ranks-cm] [PROFILE] [DEVICE...]
 # tests/guest runs it on Soft-RoCE.
 verbcheck_suite(verbcheck_harness verbcheck_model_fabric verbcheck_model_profiles verbcheck_real)
 target_sources(conformance_test PRIVATE backend.cpp)

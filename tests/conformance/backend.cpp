@@ -9,6 +9,7 @@
 #include "model/profiles/catalog.hpp"
 #include "real/runner.hpp"
 #include "support/scratch.hpp"
+#include "transport/support.hpp"
 
 namespace verbcheck::tests {
 namespace {
@@ -41,6 +42,10 @@ allow: [{7}]}})",
                      program.threads, observed, program.allows_errors ? "completion-error" : "");
 }
 
+harness::Scenario load(const Case& program) {
+  return harness::load_scenario(std::vector<files::TextFile>{{"case.yaml", scenario_text(program)}});
+}
+
 RunResult run_as_ranks(const Program& program, real::RunOptions options) {
   const Scratch scratch;
   options.ranks = {.size = 2, .file = scratch.path("rendezvous"), .host = "127.0.0.1"};
@@ -58,10 +63,13 @@ RunResult run_as_ranks(const Program& program, real::RunOptions options) {
 
 const DeviceTraits& device() { return profile().device; }
 
+std::string with(Features needed, const std::string& expected) {
+  return device().features.has_all(needed) ? expected : "refused";
+}
+
 RunResult run(const Case& program) {
-  const std::vector<files::TextFile> sources{{"case.yaml", scenario_text(program)}};
-  const harness::Scenario scenario = harness::load_scenario(sources);
-  const std::string backend = argument(1, "sim");
+  const harness::Scenario scenario = load(program);
+  std::string backend = argument(1, "sim");
   if (backend == "sim") {
     return model::simulate_through_transport(*scenario.program, device(), profile().costs,
                                              {.repeat = repeats, .time_limit = program.time_limit})
@@ -69,8 +77,12 @@ RunResult run(const Case& program) {
   }
   real::RunOptions options{.profile = device(), .repeat = repeats, .time_limit = program.time_limit};
   for (int i = 3; !argument(i, "").empty(); ++i) options.devices.names.push_back(argument(i, ""));
+  if (backend.ends_with("-cm")) {
+    options.devices.connect = real::ConnectMode::cm;
+    backend.erase(backend.rfind('-'));
+  }
   if (backend == "verbs") return real::run(*scenario.program, options);
-  BOOST_REQUIRE_MESSAGE(backend == "ranks", "the backend is sim, verbs or ranks");
+  BOOST_REQUIRE_MESSAGE(backend == "ranks", "the backend is sim, verbs, ranks, verbs-cm or ranks-cm");
   return run_as_ranks(*scenario.program, options);
 }
 
@@ -81,8 +93,14 @@ std::string text_of(const Outcome& outcome) {
 }
 
 std::string result_of(const Case& program) {
+  if (!unsupported(load(program).program->layout(), device()).empty()) return "refused";
   const RunResult result = run(program);
-  if (result.violation) BOOST_TEST_INFO(result.violation->what());
+  if (result.violation) {
+    BOOST_TEST_INFO(result.violation->what());
+    if (std::string_view(result.violation->what())
+            .starts_with("profile " + device().name + " does not support"))
+      return "refused";
+  }
   // A device cannot tell a deadlock from a long wait.
   if (result.cut_off || (result.violation && result.violation->kind == ViolationKind::deadlock))
     return "hangs";

@@ -33,6 +33,13 @@ RunResult run(const Case& program);
 std::string result_of(const Case& program);
 std::string text_of(const Outcome& outcome);
 
+// `expected` if the device has these features. Otherwise what result_of gives for a program that needs them.
+std::string with(Features needed, const std::string& expected);
+
+// iWARP runs over TCP. A message completes once it has left, fails if no receive is posted, and any failure
+// closes the connection.
+inline bool runs_over_tcp() { return habits().completes_unacknowledged; }
+
 template <class... Values>
 std::string values(Values... each) {
   return text_of({static_cast<std::int64_t>(each)...});

@@ -32,20 +32,21 @@ BOOST_AUTO_TEST_CASE(one_poll_frees_the_unsignaled_slots_before_it) {
 
 // Nothing completes, since the peer has no receive, so even a device that frees slots early fills up.
 BOOST_AUTO_TEST_CASE(a_full_queue_is_a_violation) {
-  BOOST_TEST(result_of({.connection = "send_depth: 2", .a = "{repeat: 40, do: [{send: {qp: ab}}]}"}) ==
+  const std::string post = runs_over_tcp() ? flag : "{send: {qp: ab}}";
+  BOOST_TEST(result_of({.connection = "send_depth: 2", .a = "{repeat: 40, do: [" + post + "]}"}) ==
              "send-queue-full");
   BOOST_TEST(result_of({.connection = "recv_depth: 2", .a = "{repeat: 40, do: [{recv: {qp: ab}}]}"}) ==
              "recv-queue-full");
 }
 
 BOOST_AUTO_TEST_CASE(a_chain_is_taken_as_far_as_it_fits) {
-  BOOST_TEST(
-      result_of(
-          {.connection = "send_depth: 2",
-           .a = "{chain: ab, accepted: n, do: [{repeat: 40, as: i, do: [{write: {value: i + 1, remote: word,"
-                "signaled: false}}]}]}",
-           .observe = {"u64(b.word) == a.n", habits().frees_slots_unpolled ? "a.n >= 2 and a.n < 40"
-                                                                           : "a.n == 2"}}) == values(1, 1));
+  BOOST_TEST(result_of({.connection = "send_depth: 2",
+                        .a = "{chain: ab, accepted: n, do: [{repeat: 40, as: i, do: [{write: {value: 1, "
+                             "remote: inbox + 8 * i,"
+                             "signaled: false}}]}]}",
+                        .observe = {"u64(b.inbox + 8 * a.n - 8) > u64(b.inbox + 8 * a.n)",
+                                    habits().frees_slots_unpolled ? "a.n >= 2 and a.n < 40" : "a.n == 2"}}) ==
+             values(1, 1));
 }
 
 BOOST_AUTO_TEST_CASE(a_cq_overruns_beyond_its_depth) {
@@ -94,14 +95,18 @@ BOOST_AUTO_TEST_CASE(an_unaligned_atomic) {
   BOOST_TEST(result_of({.a = "{fetch_add: {qp: ab, local: word, remote: inbox + 4, add: 1}}," + poll_send,
                         .observe = {"a.wc.status"},
                         .allows_errors = true}) ==
-             (habits().refuses_unaligned_atomics ? "invalid-request" : values(Status::rem_inv_req_err)));
+             with({Feature::atomics},
+                  habits().refuses_unaligned_atomics ? "invalid-request" : values(Status::rem_inv_req_err)));
 }
 
 BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_AUTO_TEST_SUITE(failures)
 
+// Over TCP the sender's own completion may come before the refusal, so only the violation is certain.
 BOOST_AUTO_TEST_CASE(no_receive) {
+  BOOST_TEST(result_of({.connection = "rnr_retry: 0", .a = "{send: {qp: ab}}"}) == "completion-error");
+  if (runs_over_tcp()) return;
   BOOST_TEST(result_of({.connection = "rnr_retry: 0",
                         .a = "{send: {qp: ab}}," + poll_send,
                         .observe = {"a.wc.status"},
@@ -112,11 +117,12 @@ BOOST_AUTO_TEST_CASE(no_receive) {
 }
 
 BOOST_AUTO_TEST_CASE(a_receive_that_is_too_small) {
-  BOOST_TEST(result_of({.a = "{send: {qp: ab, local: data, size: 9}}," + poll_send,
-                        .b = "{recv: {qp: ab, local: word}}, {poll: {cq: ab.recv, as: wc}}",
-                        .observe = {"a.wc.status", "b.wc.status"},
+  BOOST_TEST(result_of({.a = "{wait_signal: go}, {send: {qp: ab, local: data, size: 9}}," + poll_send,
+                        .b = "{recv: {qp: ab, local: word}}, {signal: go}, {poll: {cq: ab.recv, as: wc}}",
+                        .observe = {runs_over_tcp() ? "0" : "a.wc.status", "b.wc.status"},
                         .allows_errors = true}) ==
-             values(habits().short_receive_at_sender, habits().short_receive_at_receiver));
+             values(runs_over_tcp() ? Status::success : habits().short_receive_at_sender,
+                    habits().short_receive_at_receiver));
 }
 
 BOOST_AUTO_TEST_CASE(a_bad_remote_key_bound_or_right_fails_both_ends) {
@@ -126,15 +132,19 @@ BOOST_AUTO_TEST_CASE(a_bad_remote_key_bound_or_right_fails_both_ends) {
       {"{register: {at: word, size: 8, rights: [local-write, remote-read], publish: true}},", "word"}};
   for (const auto& [preparation, target] : mistakes) {
     BOOST_TEST_INFO(preparation + target);
+    // Over TCP a WRITE is complete before it is refused. A READ behind it then shows the failure.
+    const std::string behind =
+        runs_over_tcp() ? "{read: {qp: ab, local: inbox, remote: data, size: 8}}," : "";
     const std::string event = habits().reports_remote_errors ? "wait_async" : "try_async";
     BOOST_TEST(
-        result_of({.a = "{wait_signal: go}, {write: {qp: ab, value: 1, signaled: false, remote: " + target +
-                        "}}," + poll_send,
-                   .b = preparation + "{recv: {qp: ab}}, {signal: go}, {poll: {cq: ab.recv, as: wc}}, {" +
-                        event + ": {as: event}}, {set: {told: event.found and event.kind == qp_access_err}}",
-                   .observe = {"a.wc.status", "b.wc.status", "b.told", "u64(b.word)"},
-                   .allows_errors = true}) ==
-        values(Status::rem_access_err, Status::wr_flush_err, habits().reports_remote_errors, 0));
+        result_of(
+            {.a = "{wait_signal: go}, {write: {qp: ab, value: 1, signaled: false, remote: " + target + "}}," +
+                  behind + poll_send,
+             .b = preparation + "{recv: {qp: ab}}, {signal: go}, {poll: {cq: ab.recv, as: wc}}, {" + event +
+                  ": {as: event}}, {set: {told: event.found and event.kind == qp_access_err}}",
+             .observe = {runs_over_tcp() ? "a.wc.ok" : "a.wc.status", "b.wc.status", "b.told", "u64(b.word)"},
+             .allows_errors = true}) == values(runs_over_tcp() ? 0 : index_of(Status::rem_access_err),
+                                               Status::wr_flush_err, habits().reports_remote_errors, 0));
   }
 }
 
@@ -157,11 +167,17 @@ BOOST_AUTO_TEST_CASE(a_bad_local_key_fails_and_all_behind_it_flush) {
 
 BOOST_AUTO_TEST_CASE(a_datagram_that_is_too_long) {
   BOOST_TEST(result_of({.connection = "service: ud", .a = "{send: {qp: ab, local: data}}"}) ==
-             "completion-error");
+             with({Feature::ud}, "completion-error"));
 }
 
 BOOST_AUTO_TEST_CASE(a_dead_peer_uses_up_the_retries) {
-  const auto with = [](const std::string& retries, Nanoseconds limit) {
+  if (runs_over_tcp()) {
+    BOOST_TEST(
+        result_of({.a = "{wait_signal: gone}, {read: {qp: ab, local: word, remote: word}}," + poll_send,
+                   .b = "{destroy: ab}, {signal: gone}"}) == "completion-error");
+    return;
+  }
+  const auto with_retries = [](const std::string& retries, Nanoseconds limit) {
     return result_of({.connection = "ack_timeout: 4ms, retry_count: " + retries,
                       .a = "{wait_signal: gone}," + flag + "," + poll_send,
                       .b = "{destroy: ab}, {signal: gone}",
@@ -170,9 +186,9 @@ BOOST_AUTO_TEST_CASE(a_dead_peer_uses_up_the_retries) {
                       .time_limit = limit});
   };
   const std::string failed = values(Status::retry_exc_err);
-  BOOST_TEST(with("6", Nanoseconds(30e9)) == failed);
+  BOOST_TEST(with_retries("6", Nanoseconds(30e9)) == failed);
   const bool for_ever = habits().retries_for_ever;
-  BOOST_TEST(with("7", Nanoseconds(for_ever ? 1e9 : 30e9)) == (for_ever ? "hangs" : failed));
+  BOOST_TEST(with_retries("7", Nanoseconds(for_ever ? 1e9 : 30e9)) == (for_ever ? "hangs" : failed));
 }
 
 BOOST_AUTO_TEST_CASE(draining_a_queue_pair_on_an_srq_raises_the_last_wqe_event) {
@@ -184,7 +200,7 @@ BOOST_AUTO_TEST_CASE(draining_a_queue_pair_on_an_srq_raises_the_last_wqe_event) 
                         .a = "{drain: ab}," + take +
                              ", {set: {told: event.found and event.kind == last_wqe_reached}}",
                         .observe = {"a.told"},
-                        .allows_errors = true}) == values(is_raised));
+                        .allows_errors = true}) == with({Feature::srq}, values(is_raised)));
 }
 
 BOOST_AUTO_TEST_CASE(a_failure_that_nobody_polls_for_is_noticed) {
@@ -198,7 +214,8 @@ BOOST_AUTO_TEST_CASE(the_cause_is_blamed_and_not_the_flush) {
   const RunResult result = run({.a = "{wait_signal: go}, {write: {qp: ab, value: 1, remote: word + 1}}",
                                 .b = "{recv: {qp: ab}}, {signal: go}, {poll: ab.recv}"});
   BOOST_TEST_REQUIRE(result.violation.has_value());
-  BOOST_TEST(std::string(result.violation->what()).find("rem_access_err") != std::string::npos,
+  const char* cause = runs_over_tcp() ? "access_err" : "rem_access_err";
+  BOOST_TEST(std::string(result.violation->what()).find(cause) != std::string::npos,
              result.violation->what());
 }
 

@@ -15,19 +15,22 @@ BOOST_AUTO_TEST_CASE(write_lands_where_it_is_aimed) {
 }
 
 BOOST_AUTO_TEST_CASE(send_takes_receives_in_order) {
-  BOOST_TEST(result_of({.a = "{send: {qp: ab, value: 5, size: 2}}, {send: {qp: ab, local: data, size: 3000, "
+  BOOST_TEST(result_of({.a = "{wait_signal: go}, {send: {qp: ab, value: 5, size: 2}},"
+                             "{send: {qp: ab, local: data, size: 3000, "
                              "imm: 0x01020304}}",
                         .b = "{recv: {qp: ab, local: word, id: 1}}, {recv: {qp: ab, local: inbox, id: 2}},"
-                             "{poll: {cq: ab.recv, as: x}}, {poll: {cq: ab.recv, as: y}}",
+                             "{signal: go}, {poll: {cq: ab.recv, as: x}}, {poll: {cq: ab.recv, as: y}}",
                         .observe = {"u64(b.word)", "b.x.id", "b.x.size", "b.x.has_imm", "b.y.id", "b.y.size",
                                     "b.y.imm", "b.y.is_recv", "filled(b.inbox, 3000, 1)"}}) ==
-             values(5, 1, 2, 0, 2, 3000, 0x01020304, 1, 1));
+             with({Feature::send_immediate}, values(5, 1, 2, 0, 2, 3000, 0x01020304, 1, 1)));
 }
 
 BOOST_AUTO_TEST_CASE(write_with_immediate_takes_a_receive_but_not_its_buffer) {
   BOOST_TEST(
-      result_of({.a = "{write: {qp: ab, local: data, remote: inbox, size: 100, imm: 7}}, {send: {qp: ab}}",
-                 .b = "{recv: {qp: ab, local: word}}, {recv: {qp: ab}}, {poll: {cq: ab.recv, as: x}},"
+      result_of({.a = "{wait_signal: go},"
+                      "{write: {qp: ab, local: data, remote: inbox, size: 100, imm: 7}}, {send: {qp: ab}}",
+                 .b = "{recv: {qp: ab, local: word}}, {recv: {qp: ab}}, {signal: go},"
+                      "{poll: {cq: ab.recv, as: x}},"
                       "{set: {seen: 'filled(inbox, 100, 1)', is_write: x.opcode == write}},"
                       "{poll: {cq: ab.recv, as: empty}}",
                  .observe = {"b.seen", "b.is_write", "b.x.size", "b.x.imm", "u64(b.word)",
@@ -50,7 +53,7 @@ BOOST_AUTO_TEST_CASE(atomics_return_the_old_value) {
                       "{compare_swap: {qp: ab, local: inbox + 16, remote: word, expect: 5, swap: 300}},"
                       "{poll: {cq: ab.send, count: 3, as: wc}}",
                  .observe = {"u64(a.inbox)", "u64(a.inbox + 8)", "u64(a.inbox + 16)", "u64(b.word)",
-                             "a.wc.size"}}) == values(0, 5, 5, 300, 8));
+                             "a.wc.size"}}) == with({Feature::atomics}, values(0, 5, 5, 300, 8)));
 }
 
 BOOST_AUTO_TEST_CASE(fence_waits_for_a_read) {
@@ -66,12 +69,11 @@ BOOST_AUTO_TEST_CASE(inline_data_is_copied_at_the_post) {
 }
 
 BOOST_AUTO_TEST_CASE(gather_and_scatter_lists) {
-  BOOST_TEST(
-      result_of(
-          {.a = "{store: {at: word, value: 0x0706}},"
-                "{send: {qp: ab, gather: [{at: data, size: 3}, {at: word, size: 2}]}}",
-           .b = "{recv: {qp: ab, gather: [{at: inbox, size: 4}, {at: word, size: 8}]}}, {poll: ab.recv}",
-           .observe = {"u64(b.inbox)", "u64(b.word)"}}) == values(0x06010101, 7));
+  BOOST_TEST(result_of({.a = "{store: {at: word, value: 0x0706}}, {wait_signal: go},"
+                             "{send: {qp: ab, gather: [{at: data, size: 3}, {at: word, size: 2}]}}",
+                        .b = "{recv: {qp: ab, gather: [{at: inbox, size: 4}, {at: word, size: 8}]}},"
+                             "{signal: go}, {poll: ab.recv}",
+                        .observe = {"u64(b.inbox)", "u64(b.word)"}}) == values(0x06010101, 7));
 }
 
 BOOST_AUTO_TEST_CASE(the_end_waits_for_unsignaled_requests) {
@@ -87,6 +89,10 @@ BOOST_AUTO_TEST_CASE(a_send_left_waiting_is_a_warning) {
       run({.a = "{write: {qp: ab, value: 1, remote: word, signaled: false}}, {send: {qp: ab}},"
                 "{write: {qp: ab, value: 2, remote: word}}",
            .observe = {"u64(b.word)"}});
+  if (runs_over_tcp()) {
+    BOOST_TEST((result.violation && result.violation->kind == ViolationKind::completion_error));
+    return;
+  }
   BOOST_TEST(result.warnings.size() == 1U);
   BOOST_TEST_REQUIRE(result.outcome_counts.size() == 1U);
   BOOST_TEST(text_of(result.outcome_counts.begin()->first) == values(1));
@@ -97,7 +103,8 @@ BOOST_AUTO_TEST_CASE(uc_carries_writes_and_sends) {
                         .a = "{wait_signal: go}, {write: {qp: ab, local: data, remote: inbox, size: 2000}},"
                              "{send: {qp: ab, value: 4, signaled: false}}",
                         .b = "{recv: {qp: ab, local: word}}, {signal: go}",
-                        .observe = {"filled(b.inbox, 2000, 1)", "u64(b.word)"}}) == values(1, 4));
+                        .observe = {"filled(b.inbox, 2000, 1)", "u64(b.word)"}}) ==
+             with({Feature::uc}, values(1, 4)));
 }
 
 BOOST_AUTO_TEST_CASE(ud_leaves_room_for_the_header_and_names_the_sender) {
@@ -109,7 +116,7 @@ BOOST_AUTO_TEST_CASE(ud_leaves_room_for_the_header_and_names_the_sender) {
            .b = "{recv: {qp: ab, local: inbox}}, {signal: go}, {poll: {cq: ab.recv, as: wc}},"
                 "{send: {qp: ab, value: 6, to: wc.source}}",
            .observe = {"filled(b.inbox + 40, 200, 1)", "b.wc.size", "u64(a.inbox + 40)"}}) ==
-      values(1, 240, 6));
+      with({Feature::ud}, values(1, 240, 6)));
 }
 
 BOOST_AUTO_TEST_CASE(srq_serves_several_queue_pairs_and_warns_at_its_limit) {
@@ -125,7 +132,7 @@ BOOST_AUTO_TEST_CASE(srq_serves_several_queue_pairs_and_warns_at_its_limit) {
                 "{poll: {cq: main, as: y}}, {wait_async: {as: event}},"
                 "{set: {named: x.qp == second and y.qp == ab, warned: event.kind == srq_limit_reached}}",
            .observe = {"b.named", "b.warned", "b.y.id", "u64(b.inbox)", "u64(b.inbox + 8)"}}) ==
-      values(1, 1, 1, 1, 2));
+      with({Feature::srq}, values(1, 1, 1, 1, 2)));
 }
 
 BOOST_AUTO_TEST_CASE(each_nic_of_a_node_carries_its_own_connection) {
@@ -186,6 +193,17 @@ BOOST_AUTO_TEST_CASE(queue_pairs_are_created_connected_and_made_again) {
                         .observe = {"u64(a.inbox)", "u64(b.inbox + 8)"}}) == values(1, 2));
 }
 
+// Through librdmacm, a `connect` that waited for its other end would never return here.
+BOOST_AUTO_TEST_CASE(nodes_connect_in_different_orders) {
+  BOOST_TEST(result_of({.connection = "state: created",
+                        .connections = "second: {between: [a, b], state: created}",
+                        .a = "{connect: ab}, {connect: second}, {wait_signal: go},"
+                             "{write: {qp: ab, value: 1, remote: word}}, {await: u64(word) == 2}",
+                        .b = "{connect: second}, {connect: ab}, {signal: go}, {await: u64(word) == 1},"
+                             "{write: {qp: second, value: 2, remote: word}}",
+                        .observe = {"u64(a.word)", "u64(b.word)"}}) == values(2, 1));
+}
+
 BOOST_AUTO_TEST_CASE(reset_drops_receives_and_allows_a_new_connection) {
   const std::string again =
       "{barrier: m}, {reset: ab}, {recv: {qp: ab, local: inbox, id: 2}}, {connect: ab}, {barrier: m},";
@@ -193,11 +211,15 @@ BOOST_AUTO_TEST_CASE(reset_drops_receives_and_allows_a_new_connection) {
       result_of({.a = "{write: {qp: ab, value: 1, remote: word}}, {poll: ab.send}," + again +
                       "{send: {qp: ab, value: 3}}",
                  .b = "{recv: {qp: ab, local: data, id: 1}}," + again + "{poll: {cq: ab.recv, as: wc}}",
-                 .observe = {"b.wc.id", "u64(b.inbox)"}}) == values(2, 3));
+                 .observe = {"b.wc.id", "u64(b.inbox)"}}) ==
+      (habits().reuses_queue_pairs ? values(2, 3) : "invalid-request"));
 }
 
 BOOST_AUTO_TEST_CASE(drain_flushes_without_a_violation) {
-  BOOST_TEST(result_of({.a = "{recv: {qp: ab, id: 1}}, {send: {qp: ab, id: 2}}, {drain: ab},"
+  // The SEND waits for a receive, except over TCP. There it is posted after the drain.
+  const std::string send = "{send: {qp: ab, id: 2}},";
+  const std::string drain = "{drain: ab},";
+  BOOST_TEST(result_of({.a = "{recv: {qp: ab, id: 1}}," + (runs_over_tcp() ? drain + send : send + drain) +
                              "{poll: {cq: ab.recv, as: x}}, {poll: {cq: ab.send, as: y}}",
                         .observe = {"a.x.status", "a.x.id", "a.y.status", "a.y.id"}}) ==
              values(Status::wr_flush_err, 1, Status::wr_flush_err, 2));
@@ -259,7 +281,7 @@ BOOST_AUTO_TEST_CASE(threads_share_a_queue_pair_under_a_lock) {
   BOOST_TEST(result_of({.a = steps,
                         .threads = "c: {node: a, steps: [" + steps + "]}",
                         .observe = {"u8(a.data)", "u64(b.word)", "u64(a.inbox + 64)"}}) ==
-             values(41, 40, 80));
+             with({Feature::atomics}, values(41, 40, 80)));
 }
 
 BOOST_AUTO_TEST_CASE(each_signal_is_taken_once) {

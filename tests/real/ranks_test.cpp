@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include <future>
-#include <random>
 
 #include "files/input_error.hpp"
 #include "real/launcher.hpp"
@@ -108,20 +107,24 @@ BOOST_AUTO_TEST_CASE(are_incomplete_until_the_last_byte_and_junk_beyond_the_limi
   BOOST_TEST(parse_frame("G", frame_limit).state == Parsed::junk);
 }
 
-BOOST_AUTO_TEST_CASE(damaged_ones_are_refused_or_mean_exactly_their_bytes) {
-  std::mt19937 random(1);
-  const std::string sound = encode_frame(sample());
-  int refused = 0;
-  for (int i = 0; i < 3000; ++i) {
-    std::string frame = sound;
-    for (auto damage = random() % 3 + 1; damage > 0; --damage)
-      frame[random() % frame.size()] = static_cast<char>(random());
-    const Parsed parsed = parse_frame(frame, frame_limit);
-    refused += parsed.state == Parsed::junk ? 1 : 0;
-    if (parsed.state == Parsed::complete)
-      BOOST_TEST_REQUIRE(encode_frame(parsed.envelope) == frame.substr(0, parsed.size));
+BOOST_AUTO_TEST_CASE(what_is_no_message_is_junk) {
+  const auto state_of = [](const std::string& text) {
+    const std::string size{0, 0, static_cast<char>(text.size() >> 8), static_cast<char>(text.size())};
+    return parse_frame("vbck" + size + text, frame_limit).state;
+  };
+  BOOST_TEST(state_of(R"([1,0,6,{"number":3}])") == Parsed::complete);
+  for (const std::string& text :
+       {std::string(R"([1,0,6,{"number":1e300}])"), std::string(R"([1,0,6,{"number":"3"}])"),
+        std::string("[1,0,6,{}]"), std::string("[1,0,99,null]"), std::string("[1,0]"), std::string(),
+        std::string(30000, '[') + std::string(30000, ']')}) {
+    BOOST_TEST(state_of(text) == Parsed::junk, text.substr(0, 40));
   }
-  BOOST_TEST(refused > 500);
+}
+
+BOOST_AUTO_TEST_CASE(a_stray_byte_in_a_reason_loses_no_message) {
+  const Parsed parsed = parse_frame(encode_frame({.message = msg::Abort{"caf\xe9 is down"}}), frame_limit);
+  BOOST_TEST_REQUIRE(parsed.state == Parsed::complete);
+  BOOST_TEST(contains(std::get<msg::Abort>(parsed.envelope.message).reason, "is down"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()
@@ -146,9 +149,46 @@ BOOST_AUTO_TEST_CASE(the_first_that_matches_wins) {
 }
 
 BOOST_AUTO_TEST_CASE(each_launch_has_its_own_file) {
-  BOOST_TEST(planned({{"SLURM_JOB_ID", "41"}, {"SLURM_STEP_ID", "../2"}}, {0, 2}).file ==
-             ".verbcheck-rendezvous-41-___2");
+  BOOST_TEST(planned({{"SLURM_JOB_ID", "41"},
+                      {"SLURM_STEP_ID", "../2"},
+                      {"SLURM_PROCID", "0"},
+                      {"SLURM_STEP_NUM_TASKS", "2"}})
+                 .file == ".verbcheck-rendezvous-41-___2");
   BOOST_TEST(planned({}, {0, 2, "./a:1"}).file == "./a:1");
+}
+
+// Each launcher starts rank 0 from the batch script, and rank 1 through a step of Slurm with one task.
+BOOST_AUTO_TEST_CASE(ranks_name_one_file_whatever_started_their_launcher) {
+  using Variables = std::map<std::string, std::string>;
+  const std::pair<const char*, Variables> launchers[] = {
+      {"OMPI_COMM_WORLD_RANK", {{"OMPI_COMM_WORLD_SIZE", "2"}, {"PMIX_NAMESPACE", "177"}}},
+      {"MV2_COMM_WORLD_RANK", {{"MV2_COMM_WORLD_SIZE", "2"}, {"MPIRUN_ID", "9"}}},
+      {"PMI_RANK", {{"PMI_SIZE", "2"}}},
+      {"RANK", {{"WORLD_SIZE", "2"}, {"TORCHELASTIC_RUN_ID", "none"}, {"MASTER_PORT", "29500"}}}};
+  for (const auto& [rank, common] : launchers) {
+    Variables first = common;
+    Variables second = common;
+    first.insert({{rank, "0"}, {"SLURM_JOB_ID", "41"}, {"SLURM_PROCID", "0"}});
+    second.insert({{rank, "1"},
+                   {"SLURM_JOB_ID", "41"},
+                   {"SLURM_PROCID", "0"},
+                   {"SLURM_STEP_ID", "3"},
+                   {"SLURM_STEP_NUM_TASKS", "1"},
+                   {"PMIX_NAMESPACE", "slurm.pmix.41.3"}});
+    BOOST_TEST_CONTEXT(rank) {
+      BOOST_TEST(planned(second).rank == 1U);
+      BOOST_TEST(planned(first).file == planned(second).file);
+      BOOST_TEST(planned(first).file != ".verbcheck-rendezvous");
+      BOOST_TEST(planned(first, {0, 2}).file == planned(second, {1, 2}).file);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_rank_without_a_size_does_not_run_alone) {
+  const std::map<std::string, std::string> hydra{{"PMI_PORT", "n1:4000"}, {"PMI_ID", "1"}};
+  BOOST_TEST(contains(error_of<files::InputError>([&] { planned(hydra); }), "give --ranks"));
+  BOOST_TEST(planned(hydra, {.size = 2}).rank == 1U);
+  BOOST_TEST(planned({{"RANK", "1"}, {"WORLD_SIZE", "2"}}).size == 1U);  // Not torchrun's.
 }
 
 BOOST_AUTO_TEST_CASE(an_address_needs_a_token) {
