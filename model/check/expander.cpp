@@ -65,11 +65,13 @@ Expander::Summary Expander::expand(const Execution& state, bool fully, Listener&
   // A violation ends the execution for all, so a move that leads to one stands for no other.
   violating_.clear();
   const auto take_all = [&] {
+    if (skips_covered_faults_) order_for_covering(state, choice_.moves);
     for (const Move& move : choice_.moves) {
       if (take(state, move, listener)) continue;
       violating_.push_back(move);
       summary.ends |= !is_optional(state, move);
     }
+    covered_faults_.commit();
   };
   while (reduce_ && !fully && reducer_.find_set(state, enabled_, violating_, choice_)) {
     const std::size_t known = violating_.size();
@@ -79,7 +81,7 @@ Expander::Summary Expander::expand(const Execution& state, bool fully, Listener&
 
   summary.is_full = true;
   choice_.moves.clear();
-  choice_.with_arrival = false;
+  choice_.sequel.clear();
   enabled_.list_all(state, choice_.moves);
   if (reduce_) put_off_unseen_stores(state, enabled_, choice_.moves);
   take_all();
@@ -107,19 +109,25 @@ bool Expander::take(const Execution& state, const Move& move, Listener& listener
     listener.violated(violation, path_);
     return false;
   }
-  if (choice_.with_arrival) arrive(*next);
+  if (skips_covered_faults_ && is_counted_fault(state, move) && covered_faults_.covers(*next, hasher_)) {
+    recycle(std::move(next));
+    return true;
+  }
+  make_sequel(choice_, *next);
   if (reduce_) {
     follow_safe_moves(state, *next);
     dead_bytes_.forget(*next);
   }
+  if (skips_covered_faults_ && !is_optional(state, move))
+    covered_faults_.find(state, choice_.moves, path_, *next, hasher_);
   listener.reached(next, hash(*next), is_optional(state, move), path_);
   if (next) recycle(std::move(next));
   return true;
 }
 
-void Expander::arrive(Execution& state) {
-  path_.emplace_back(last_arrival(state.device()));
-  state.apply(path_.back());
+void Expander::make_sequel(const PersistentSet& set, Execution& state) {
+  for (const Move& move : set.sequel) state.apply(path_.emplace_back(move), coverage_);
+  steps_ += set.sequel.size();
 }
 
 void Expander::follow_safe_moves(const Execution& origin, Execution& state) {
@@ -141,7 +149,7 @@ void Expander::follow_safe_moves(const Execution& origin, Execution& state) {
       return;
     }
     path_.push_back(safe_.moves.front());
-    if (safe_.with_arrival) arrive(state);
+    make_sequel(safe_, state);
     ++steps_;
   }
 }

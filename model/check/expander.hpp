@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "model/check/reduction/covered_faults.hpp"
 #include "model/check/reduction/dead_bytes.hpp"
 #include "model/check/reduction/reducer.hpp"
 #include "model/check/reduction/symmetry.hpp"
@@ -36,6 +37,10 @@ class Expander {
 
   Summary expand(const Execution& state, bool fully, Listener& listener);
 
+  // Leaves out the faults that earlier ones cover. This is only for a search that explores every successor it
+  // is given, and the successors of a state then depend on which states were expanded before.
+  void skip_covered_faults() { skips_covered_faults_ = reduce_; }
+
   // For a listener that wants no more successors of this state.
   void abandon() { is_abandoned_ = true; }
 
@@ -49,18 +54,20 @@ class Expander {
   void judge_end(const Execution& state, Listener& listener);
   bool take(const Execution& state, const Move& move, Listener& listener);
   void note_race(const Execution& state, const EnabledMoves& enabled, const Move& move);
-  void arrive(Execution& state);
+  void make_sequel(const PersistentSet& set, Execution& state);
   void follow_safe_moves(const Execution& origin, Execution& state);
 
   bool reduce_;
   bool has_met_wide_race_ = false;
   bool is_abandoned_ = false;
+  bool skips_covered_faults_ = false;
   Coverage* coverage_;
   SymmetricHasher hasher_;
   EnabledMoves enabled_;
   EnabledMoves later_enabled_;
   Reducer reducer_;
   DeadBytes dead_bytes_;
+  CoveredFaults covered_faults_;
   PersistentSet choice_;
   PersistentSet safe_;
   std::vector<Move> violating_;
@@ -74,9 +81,5 @@ inline constexpr std::uint64_t most_steps_for_deadlock = 1'000'000;
 // Whether no execution ends from this state; unknown after `most_steps`. Adds those that it takes to `steps`.
 std::optional<bool> is_deadlocked(const Execution& state, std::uint64_t most_steps = most_steps_for_deadlock,
                                   std::uint64_t* steps = nullptr);
-
-struct HashOfHash {
-  std::size_t operator()(const StateHash& hash) const { return hash.low; }
-};
 
 }  // namespace verbcheck::model

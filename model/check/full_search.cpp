@@ -78,7 +78,9 @@ struct Shared {
 class Job final : Expander::Listener {
  public:
   Job(Shared& shared, std::size_t site_count)
-      : shared_(shared), coverage_(site_count), expander_(shared.options.reduce, &coverage_, shared.hasher) {}
+      : shared_(shared), coverage_(site_count), expander_(shared.options.reduce, &coverage_, shared.hasher) {
+    expander_.skip_covered_faults();
+  }
 
   void work(std::size_t until_states, bool reports) {
     while (shared_.pool.refill(stack_)) {

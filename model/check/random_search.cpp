@@ -45,7 +45,8 @@ void RandomWalker::walk(std::uint64_t run, std::uint64_t most_steps) {
       safe_run = is_safe ? safe_run + 1 : 0;
       schedule_.push_back(is_safe ? safe_.moves.front() : pick());
       enabled_.apply(state_, schedule_.back(), coverage_);
-      if (is_safe && safe_.with_arrival) state_.apply(schedule_.emplace_back(last_arrival(state_.device())));
+      if (!is_safe) continue;
+      for (const Move& move : safe_.sequel) state_.apply(schedule_.emplace_back(move), coverage_);
     }
   } catch (const Violation& violation) {
     if (monitor_.wants(violation.kind)) monitor_.add(violation, schedule_);

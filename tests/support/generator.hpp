@@ -27,9 +27,13 @@ Generated generate_case(std::uint64_t seed);
 // group of clients.
 Generated generate_protocol(std::uint64_t seed);
 
-// Each of those two in turn.
+// Completions of two queue pairs that race for one CQ, and a loop that may or may not mind their order.
+Generated generate_race(std::uint64_t seed);
+
+// Of four seeds, two give a case, one a protocol and one a race.
 inline Generated generate_any(std::uint64_t seed) {
-  return seed % 3 == 0 ? generate_protocol(seed / 3) : generate_case(seed - seed / 3 - 1);
+  if (seed % 2 == 1) return generate_case(seed / 2);
+  return seed % 4 == 0 ? generate_protocol(seed / 4) : generate_race(seed / 4);
 }
 
 }  // namespace verbcheck::test

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <map>
+
 #include "model/profiles/catalog.hpp"
 
 namespace verbcheck::test {
@@ -15,13 +17,21 @@ std::set<std::string> warnings_of(const model::SearchResult& result) {
   return messages;
 }
 
+// Reading a profile takes as long as a small search.
+const DeviceTraits& device_of(const std::string& profile) {
+  static std::map<std::string, DeviceTraits> known;
+  const auto found = known.find(profile);
+  return found != known.end() ? found->second
+                              : known.emplace(profile, model::find_profile(profile).device).first->second;
+}
+
 }  // namespace
 
 Loaded::Loaded(const std::string& yaml, const std::string& profile)
     : Loaded(harness::load_scenario(std::vector<files::TextFile>{{"test.yaml", yaml}}), profile) {}
 
 Loaded::Loaded(harness::Scenario loaded, const std::string& profile)
-    : scenario(std::move(loaded)), device(model::find_profile(profile).device) {
+    : scenario(std::move(loaded)), device(device_of(profile)) {
   device.guarantees |= scenario.assume;
 }
 

@@ -157,6 +157,10 @@ inline std::uint32_t viewers_of(const Machine& machine, BufferId buffer) {
   return resource(buffers[index_of(buffer)].node);
 }
 
+constexpr bool is_link_fault(EventKind kind) {
+  return kind == EventKind::lose_link || kind == EventKind::lose_ack || kind == EventKind::lose_datagram;
+}
+
 // A NIC's stores into the buffer wait in a queue.
 inline bool is_behind_gpu_queue(const Machine& machine, BufferId buffer) {
   return index_of(buffer) < machine.layout().buffers.size() &&

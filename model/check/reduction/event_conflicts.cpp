@@ -176,7 +176,10 @@ class EventConflicts : ConflictCollector {
     return true;
   }
 
-  void adds_entry(CqId cq) { add({Use::add_entry, Use::probe}, channel(device_, cq)); }
+  void adds_entry(CqId cq) {
+    add({Use::probe}, channel(device_, cq));
+    if (held_.reordered_cq != cq) add({Use::add_entry}, channel(device_, cq));
+  }
 
   // A second placement matters if the bytes have been overwritten, or yet will be.
   bool ends_repeats() {

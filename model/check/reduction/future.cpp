@@ -13,8 +13,9 @@ std::uint64_t value_in(std::uint64_t word, Span span) {
 
 }  // namespace
 
-void Future::open(const Execution& state, const Footprint& footprint) {
+void Future::open(const Execution& state, const Footprint& footprint, std::optional<CqId> listed_cq) {
   state_ = &state;
+  listed_cq_ = listed_cq;
   footprint_ = &footprint;
   conflict_.reset();
   is_late_ = false;
@@ -65,6 +66,7 @@ std::uint64_t Future::list_entry(const PossibleEntry& entry, bool is_ordered) {
 }
 
 void Future::note_unknown_entries(CqId cq) {
+  if (cq == listed_cq_) note_anything();
   if (!std::exchange(cqs_[index_of(cq)].has_unknown, true)) ++version_;
 }
 

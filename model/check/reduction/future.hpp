@@ -44,7 +44,8 @@ class Future {
  public:
   static constexpr std::uint32_t every_move = 0xffffffff;
 
-  void open(const Execution& state, const Footprint& footprint);
+  // An unknown entry in `listed_cq` counts as a conflict.
+  void open(const Execution& state, const Footprint& footprint, std::optional<CqId> listed_cq = std::nullopt);
   // What is noted from now on comes after the held move, and is late. Only `footprint` counts for it.
   void pass_held_move(const Footprint& footprint);
   bool is_late() const { return is_late_; }
@@ -98,6 +99,7 @@ class Future {
 
   const Execution* state_ = nullptr;
   const Footprint* footprint_ = nullptr;
+  std::optional<CqId> listed_cq_;
   std::optional<std::uint32_t> conflict_;
   std::uint32_t version_ = 0;
   bool is_late_ = false;

@@ -16,11 +16,12 @@ bool may_anyone_do_anything(const Execution& state) {
 
 std::optional<std::uint32_t> FutureAnalysis::find_conflict(const Execution& state,
                                                            const EnabledMoves& enabled, const Held& held,
-                                                           std::size_t budget) {
+                                                           Budget budget) {
+  suspect_ = no_thread;
   footprint_.clear();
   if (!add_conflicts(state, enabled, held, footprint_)) return Future::every_move;
   if (footprint_.empty() && !held.ignores_stores && !may_anyone_do_anything(state)) return std::nullopt;
-  future_.open(state, footprint_);
+  future_.open(state, footprint_, held.reordered_cq);
   work_out(state, enabled, held, budget);
   if (!future_.conflict() && (held.with_arrival || held.is_race_free)) go_past(state, held);
   return future_.conflict();
@@ -31,17 +32,18 @@ bool FutureAnalysis::is_free_of(const Footprint& footprint, const Execution& sta
                                 std::span<const PossibleStore> waking) {
   future_.open(state, footprint);
   for (const PossibleStore& store : waking) future_.note_own_store(store);
-  work_out(state, enabled, held, 0);
+  work_out(state, enabled, held, {});
   return !future_.conflict();
 }
 
 void FutureAnalysis::work_out(const Execution& state, const EnabledMoves& enabled, const Held& held,
-                              std::size_t budget) {
+                              Budget budget) {
   nic_.start(state, enabled, held, future_);
   if (future_.conflict()) return;
   threads_.start(state, enabled, held, budget, nic_, future_);
   nic_.settle();
   threads_.settle();
+  suspect_ = threads_.suspect();
 }
 
 // Whatever is new in each further round can happen only after the held move, or after its arrival.

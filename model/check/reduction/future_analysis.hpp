@@ -7,10 +7,9 @@ namespace verbcheck::model {
 // Works out an upper bound on all that can happen while some moves are held back.
 class FutureAnalysis {
  public:
-  // The index of a held move with which something in that future conflicts, or Future::every_move. The
-  // threads are followed for `budget` steps.
+  // The index of a held move with which something in that future conflicts, or Future::every_move.
   std::optional<std::uint32_t> find_conflict(const Execution& state, const EnabledMoves& enabled,
-                                             const Held& held, std::size_t budget);
+                                             const Held& held, Budget budget);
 
   // The same for conflicts of the caller's own. `waking` are stores to count as possible besides.
   bool is_free_of(const Footprint& footprint, const Execution& state, const EnabledMoves& enabled,
@@ -18,11 +17,14 @@ class FutureAnalysis {
 
   // After a search for conflicts that has found none.
   const Future& future() const { return future_; }
+  // After one that has found a conflict. See ThreadFuture::suspect.
+  ThreadId suspect() const { return suspect_; }
 
  private:
-  void work_out(const Execution& state, const EnabledMoves& enabled, const Held& held, std::size_t budget);
+  void work_out(const Execution& state, const EnabledMoves& enabled, const Held& held, Budget budget);
   void go_past(const Execution& state, const Held& held);
 
+  ThreadId suspect_ = no_thread;
   Footprint footprint_;
   Footprint stale_loads_;
   Future future_;

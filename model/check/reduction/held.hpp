@@ -3,6 +3,7 @@
 #include <span>
 
 #include "model/host/move.hpp"
+#include "transport/operation.hpp"
 
 namespace verbcheck::model {
 
@@ -20,6 +21,12 @@ struct Held {
   bool is_race_free = false;
   // It is a load, and the caller compares what stores may bring with what it finds now.
   bool ignores_stores = false;
+  // It adds an entry to this CQ, and the caller deals with the entries that may come first. They must all be
+  // known.
+  std::optional<CqId> reordered_cq;
+  // Loads and posts that this thread may make as well, each at most once, even if the thread is held.
+  std::span<const Operation> besides;
+  ThreadId besides_by{};
 
   bool holds(ThreadId thread) const {
     return std::any_of(moves.begin(), moves.end(), [thread](const Move& move) {

@@ -5,8 +5,8 @@ namespace {
 
 // How many steps of other threads are followed. A thorough look gets more for each request that is under way,
 // since some thread has yet to deal with it.
-constexpr std::size_t no_steps = 0;
-constexpr std::size_t few_steps = 48;
+constexpr Budget no_steps;
+constexpr Budget few_steps{48};
 constexpr std::size_t many_steps = 1024;
 constexpr std::size_t steps_for_a_request = 8;
 
@@ -26,10 +26,6 @@ int precedence(const Move& move) {
                                              EventKind::give_up,  EventKind::lose_link,
                                              EventKind::lose_ack, EventKind::lose_datagram};
   return of_requesters.has(event->kind) ? 0 : 3;
-}
-
-bool is_link_fault(EventKind kind) {
-  return kind == EventKind::lose_link || kind == EventKind::lose_ack || kind == EventKind::lose_datagram;
 }
 
 bool is_far_ahead(const Execution& state, ThreadId thread) {
@@ -53,11 +49,23 @@ bool has_like(std::span<const Move> moves, const Move& move) {
   return std::ranges::any_of(moves, [&](const Move& one) { return is_like(one, move); });
 }
 
-}  // namespace
-
-Event last_arrival(const Device& device) {
-  return {EventKind::reach_gpu, resource(device.gpu_stores().back().node), device.gpu_stores().size() - 1};
+// Two receives that can both complete now, on one CQ, conflict. No look at the future is needed for that.
+bool has_rival_notification(const Device& device, const EnabledMoves& enabled, const Event& event) {
+  const auto cq_notified = [&](const Event& one) {
+    return device.qps()[index_of(device.find(id_at<QpId>(one.owner), one.item)->responder)].spec.recv_cq;
+  };
+  return event.kind == EventKind::notify && std::ranges::any_of(enabled.events(), [&](const Event& other) {
+           return other.kind == EventKind::notify && other != event &&
+                  cq_notified(other) == cq_notified(event);
+         });
 }
+
+// The event by which the store that `event` will send to a GPU arrives there.
+Event arrival_of(const Execution& state, const Event& event) {
+  return {EventKind::reach_gpu, resource(gpu_writer(state, event)->node), state.device().gpu_stores().size()};
+}
+
+}  // namespace
 
 void Reducer::start(const Execution& state, const EnabledMoves& enabled, std::span<const Move> violating) {
   state_ = &state;
@@ -91,20 +99,29 @@ void Reducer::start(const Execution& state, const EnabledMoves& enabled, std::sp
 
 bool Reducer::find_safe_move(const Execution& state, const EnabledMoves& enabled, PersistentSet& set) {
   start(state, enabled, {});
-  set.with_arrival = false;
+  set.sequel.clear();
   if (const std::optional<Move> step = private_step()) {
     set.moves.assign(1, *step);
     return !has_choices(*step);
   }
-  std::erase_if(candidates_, [&](const Move& move) { return has_choices(move); });
+  std::erase_if(candidates_, [&](const Move& move) {
+    const auto* event = std::get_if<Event>(&move);
+    return event != nullptr ? has_rival_notification(state.device(), enabled, *event) : has_choices(move);
+  });
   std::erase_if(refused_, [&](const Move& move) { return !has_like(candidates_, move); });
-  const auto is_found = [&](const Move& candidate, std::size_t budget) {
+  const auto is_found = [&](const Move& candidate, Budget budget) {
     return is_alone(all_lines(candidate).value_or(first_line(candidate)), budget, set);
   };
   const std::size_t refused_before = refused_.size();
   for (const Move& candidate : candidates_) {
     if (has_like(std::span(refused_).first(refused_before), candidate)) continue;
-    if (is_found(candidate, no_steps) || is_found(candidate, few_steps)) return true;
+    if (is_found(candidate, no_steps)) return true;
+    // A thread with much to do, and no part in the conflict, would use up the steps.
+    const ThreadId suspect = analysis_.suspect();
+    if (suspect != no_thread && has_bystander(candidate, suspect) &&
+        is_found(candidate, {few_steps.steps, suspect}))
+      return true;
+    if (is_found(candidate, few_steps)) return true;
     refused_.push_back(candidate);
   }
   for (const Move& candidate : candidates_) {
@@ -119,11 +136,11 @@ bool Reducer::find_safe_move(const Execution& state, const EnabledMoves& enabled
 bool Reducer::find_set(const Execution& state, const EnabledMoves& enabled, std::span<const Move> violating,
                        PersistentSet& set) {
   start(state, enabled, violating);
-  thorough_budget_ = many_steps;
+  thorough_budget_ = {many_steps};
   for (const QueuePair& pair : state.device().qps())
-    thorough_budget_ += steps_for_a_request * pair.requests.size();
+    thorough_budget_.steps += steps_for_a_request * pair.requests.size();
   set.moves.clear();
-  set.with_arrival = false;
+  set.sequel.clear();
   if (const std::optional<Move> step = private_step()) {
     list_alternatives(*step, set.moves);
     return true;
@@ -135,6 +152,7 @@ bool Reducer::find_set(const Execution& state, const EnabledMoves& enabled, std:
     list_alternatives(move, set.moves);
     return true;
   }
+  if (find_first_entry(set)) return true;
   std::vector<Move> several = candidates_;
   if (!shrink_set(several)) return false;
   for (const Move& move : several) list_alternatives(move, set.moves);
@@ -150,6 +168,17 @@ std::optional<Move> Reducer::private_step() const {
       return move;
   }
   return std::nullopt;
+}
+
+// Some thread other than the suspect would be followed while the move is held.
+bool Reducer::has_bystander(const Move& move, ThreadId suspect) const {
+  const Held held{{&move, 1}};
+  for (std::size_t i = 0; i < enabled_->threads().size(); ++i) {
+    const auto thread = id_at<ThreadId>(i);
+    if (thread != suspect && !held.holds(thread) && enabled_->thread(thread).readiness != Readiness::stopped)
+      return true;
+  }
+  return false;
 }
 
 bool Reducer::has_choices(const Move& move) const {
@@ -255,12 +284,26 @@ bool Reducer::find_lone_line(PersistentSet& set) {
   return false;
 }
 
+bool Reducer::find_first_entry(PersistentSet& set) {
+  for (const Move& candidate : candidates_) {
+    const auto* event = std::get_if<Event>(&candidate);
+    if (event == nullptr ||
+        !entry_order_.can_go_first(*state_, *enabled_, *event, thorough_budget_, set.sequel))
+      continue;
+    if (is_far_ahead(*state_, std::get<ThreadStep>(set.sequel.front()).thread)) continue;
+    set.moves.assign(1, candidate);
+    return true;
+  }
+  set.sequel.clear();
+  return false;
+}
+
 // Tries each way in which the move, with all of its lines, could stand alone.
-bool Reducer::is_alone(const Move& move, std::size_t budget, PersistentSet& set) {
+bool Reducer::is_alone(const Move& move, Budget budget, PersistentSet& set) {
   const auto is_found = [&](const Held& held) {
     if (!is_persistent(held, budget)) return false;
     set.moves.assign(1, move);
-    set.with_arrival = held.with_arrival;
+    if (held.with_arrival) set.sequel.assign(1, arrival_of(*state_, std::get<Event>(move)));
     return true;
   };
   Held held{{&move, 1}};
@@ -297,7 +340,7 @@ bool Reducer::is_alone(const Move& move, std::size_t budget, PersistentSet& set)
 }
 
 // A load commutes with every store whose value would take its thread to the same place.
-bool Reducer::is_indifferent_load(const ThreadStep& step, std::size_t budget) {
+bool Reducer::is_indifferent_load(const ThreadStep& step, Budget budget) {
   const Machine& machine = state_->machine();
   const op::Load& load = std::get<op::Load>(enabled_->thread(step.thread).operation);
   const std::optional<Extent> extent = machine.reach(load.at, load.size, false);

@@ -2,7 +2,7 @@
 // does. The argument for its soundness is in docs/checker.md.
 #pragma once
 
-#include "model/check/reduction/future_analysis.hpp"
+#include "model/check/reduction/entry_order.hpp"
 
 namespace verbcheck::model {
 
@@ -13,12 +13,10 @@ inline bool has_backlog(const QueuePair& pair) { return pair.requests.size() > p
 
 struct PersistentSet {
   std::vector<Move> moves;
-  // The only move stores into GPU memory, and `last_arrival` must be made right after it.
-  bool with_arrival = false;
+  // If there is only one move, these must be made right after it: the arrival of its store in GPU memory, or
+  // the handler of its entry. They violate nothing.
+  Schedule sequel;
 };
-
-// The event by which the latest store on its way to a GPU arrives.
-Event last_arrival(const Device& device);
 
 class Reducer {
  public:
@@ -34,6 +32,7 @@ class Reducer {
 
  private:
   void start(const Execution& state, const EnabledMoves& enabled, std::span<const Move> violating);
+  bool has_bystander(const Move& move, ThreadId suspect) const;
   bool has_choices(const Move& move) const;
   bool has_parts(ThreadId thread) const;
   void list_alternatives(const Move& move, std::vector<Move>& moves) const;
@@ -45,9 +44,10 @@ class Reducer {
   std::optional<Event> line_under_load(const Event& run, ThreadId loader) const;
   bool find_lone_move(PersistentSet& set);
   bool find_lone_line(PersistentSet& set);
-  bool is_alone(const Move& move, std::size_t budget, PersistentSet& set);
-  bool is_indifferent_load(const ThreadStep& step, std::size_t budget);
-  bool is_persistent(const Held& held, std::size_t budget) {
+  bool find_first_entry(PersistentSet& set);
+  bool is_alone(const Move& move, Budget budget, PersistentSet& set);
+  bool is_indifferent_load(const ThreadStep& step, Budget budget);
+  bool is_persistent(const Held& held, Budget budget) {
     return !analysis_.find_conflict(*state_, *enabled_, held, budget);
   }
 
@@ -58,13 +58,14 @@ class Reducer {
 
   const Execution* state_ = nullptr;
   const EnabledMoves* enabled_ = nullptr;
-  std::size_t thorough_budget_ = 0;
+  Budget thorough_budget_;
   std::vector<Move> candidates_;
   std::vector<Move> faults_;
   std::vector<Move> refused_;
   std::vector<PossibleValue> values_;
   Footprint scratch_;
   FutureAnalysis analysis_;
+  EntryOrder entry_order_;
 };
 
 }  // namespace verbcheck::model

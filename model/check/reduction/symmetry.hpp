@@ -4,6 +4,10 @@
 
 namespace verbcheck::model {
 
+struct HashOfHash {
+  std::size_t operator()(const StateHash& hash) const { return hash.low; }
+};
+
 // Hashes a state with the members of each symmetric group in an order of their own, so that states which
 // differ only in who is who count as one. Whatever the order, the hash is that of a state which behaves
 // alike.

@@ -25,26 +25,27 @@ ThreadFuture::Taken& ThreadFuture::Waypoint::take(bool is_signal, std::uint32_t 
   return entry;
 }
 
-void ThreadFuture::start(const Execution& state, const EnabledMoves& enabled, const Held& held,
-                         std::size_t budget, NicFuture& nic, Future& future) {
+void ThreadFuture::start(const Execution& state, const EnabledMoves& enabled, const Held& held, Budget budget,
+                         NicFuture& nic, Future& future) {
   state_ = &state;
   enabled_ = &enabled;
   held_ = &held;
   nic_ = &nic;
   future_ = &future;
-  sole_reader_ = no_thread;
+  sole_reader_ = suspect_ = no_thread;
   for (const Progress& known : progress_) buckets_[known.hash % buckets_.size()] = 0;
   waypoints_.clear();
   progress_.clear();
   entered_.clear();
   if (held.as_one) note_held_stores();
+  note_steps_besides();
   for (std::size_t i = 0; i < state.thread_count() && !future.conflict(); ++i) {
     const auto thread = id_at<ThreadId>(i);
     note_queued_stores(thread);
     const Readiness readiness = enabled.thread(thread).readiness;
     if (readiness == Readiness::stopped || held.holds(thread)) continue;
     Waypoint first{thread, state.state(thread)};
-    budget_ = budget > 0 || readiness != Readiness::ready ? 1 : 0;
+    budget_ = {budget.allows(thread) || readiness != Readiness::ready ? 1U : 0U};
     reach(first);
   }
   budget_ = budget;
@@ -74,11 +75,32 @@ void ThreadFuture::reach(Waypoint& waypoint) {
   for (std::uint32_t link = bucket; link != 0; link = progress_[link - 1].next_in_bucket) {
     if (progress_[link - 1].hash == hash && waypoints_[link - 1] == waypoint) return;
   }
-  if (budget_ == 0) return note_may_access(waypoint.thread, waypoint.state);
-  --budget_;
+  if (!budget_.allows(waypoint.thread)) {
+    if (future_->conflict()) return;
+    note_may_access(waypoint.thread, waypoint.state);
+    if (future_->conflict()) suspect_ = waypoint.thread;
+    return;
+  }
+  --budget_.steps;
   waypoints_.push_back(std::move(waypoint));
   progress_.push_back({hash, bucket, future_->version() - 1});
   bucket = static_cast<std::uint32_t>(progress_.size());
+}
+
+// The loads are not noted as the thread's own, so that they conflict with its stores too.
+void ThreadFuture::note_steps_besides() {
+  std::uint32_t ordinal = 0;
+  const auto note_read = [&](Address at, ByteCount size) {
+    future_->note({Use::read, resource(at.buffer), span_of(at, size)});
+  };
+  for (const Operation& operation : held_->besides) {
+    if (const auto* load = std::get_if<op::Load>(&operation)) note_read(load->at, load->size);
+    if (const auto* compare = std::get_if<op::Compare>(&operation)) note_read(compare->at, compare->size);
+    if (const auto* send = std::get_if<op::PostSend>(&operation))
+      nic_->post(send->qp, send->request, {held_->besides_by, ordinal++});
+    if (const auto* receive = std::get_if<op::PostReceive>(&operation))
+      note_receive(receive->qp, receive->srq, ranges_of(receive->request.local), &receive->request);
+  }
 }
 
 // ---- Stores

@@ -4,18 +4,28 @@
 
 namespace verbcheck::model {
 
+// How far the threads are followed beyond the steps at which they now wait.
+struct Budget {
+  std::size_t steps = 0;
+  ThreadId only = no_thread;  // If set, the others get no steps.
+
+  bool allows(ThreadId thread) const { return steps > 0 && (only == no_thread || only == thread); }
+};
+
 // Enters in a future what the threads that are not held may do. It runs their real code on every reply that
 // the future makes possible. Where a reply is unknown, or the budget is spent, it enters all that the rest of
 // the thread's code may access.
 class ThreadFuture {
  public:
-  // `budget` is the number of steps to follow beyond those at which threads now wait.
-  void start(const Execution& state, const EnabledMoves& enabled, const Held& held, std::size_t budget,
+  void start(const Execution& state, const EnabledMoves& enabled, const Held& held, Budget budget,
              NicFuture& nic, Future& future);
   // Goes on until nothing is added, or something conflicts.
   void settle();
   // This thread on Arm need not be followed once it has acquired something late.
   void stop_at_acquire(ThreadId thread) { sole_reader_ = thread; }
+  // The thread, if any, in the rest of whose code the conflict was found. Following it further may rule that
+  // out.
+  ThreadId suspect() const { return suspect_; }
 
  private:
   struct Taken {
@@ -58,6 +68,7 @@ class ThreadFuture {
   // thread_future.cpp
   void note_queued_stores(ThreadId thread);
   void note_held_stores();
+  void note_steps_besides();
   void reach(Waypoint& waypoint);
   void note_may_access(ThreadId thread, const ThreadState& state);
   void note_life_cycle(ThreadId thread, const MayAccess& access);
@@ -75,7 +86,8 @@ class ThreadFuture {
   NicFuture* nic_ = nullptr;
   Future* future_ = nullptr;
   ThreadId sole_reader_ = no_thread;
-  std::size_t budget_ = 0;
+  ThreadId suspect_ = no_thread;
+  Budget budget_;
   std::vector<Waypoint> waypoints_;
   std::vector<Progress> progress_;
   std::array<std::uint32_t, 1024> buckets_{};  // The last waypoint of each, plus one.

@@ -6,6 +6,7 @@ namespace verbcheck::model {
 namespace {
 
 constexpr std::uint64_t most_choices_followed = 16;
+constexpr std::size_t values_for_a_step = 32;  // Of the budget.
 
 }  // namespace
 
@@ -34,6 +35,8 @@ class ThreadFuture::Stepper {
       values.push_back({static_cast<std::uint64_t>(present.value)});
     }
     if (!program_.takes_any_reply() || !future_.list_values(*extent, from_.thread, values)) return give_up();
+    // A thread that adds to a word in a loop makes ever more values for itself.
+    threads_.budget_.steps -= std::min(threads_.budget_.steps, values.size() / values_for_a_step);
     if (std::exchange(threads_.progress_[index_].seen_values, values.size()) == values.size()) return false;
     bool has_moved = false;
     for (const auto& [value, is_late] : values) {

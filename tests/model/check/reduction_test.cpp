@@ -33,19 +33,22 @@ std::vector<Loaded> checked_entries(const std::string& path) {
   return entries;
 }
 
+void compare_generated(Generated (*generate)(std::uint64_t), int count) {
+  for (std::uint64_t seed = 0; count > 0; ++seed) {
+    const Generated generated = generate(seed);
+    const auto difference = reduction_difference(Loaded(generated.yaml, generated.profile), 1500);
+    if (!difference) continue;
+    --count;
+    BOOST_REQUIRE_MESSAGE(difference->empty(), "seed " << seed << " on " << generated.profile << ": "
+                                                       << *difference << '\n'
+                                                       << generated.yaml);
+  }
+}
+
 }  // namespace
 
 BOOST_AUTO_TEST_CASE(generated_programs_keep_their_kinds_and_outcomes) {
-  int compared = 0;
-  for (std::uint64_t seed = 0; compared < sample_size(600); ++seed) {
-    const Generated generated = generate_any(seed);
-    const auto difference = reduction_difference(Loaded(generated.yaml, generated.profile), 1500);
-    if (!difference) continue;
-    ++compared;
-    BOOST_TEST(difference->empty(), "seed " << seed << " on " << generated.profile << ": " << *difference
-                                            << '\n'
-                                            << generated.yaml);
-  }
+  compare_generated(generate_any, sample_size(700));
 }
 
 BOOST_AUTO_TEST_CASE(shipped_scenarios_keep_their_kinds_and_outcomes) {
@@ -112,7 +115,7 @@ BOOST_AUTO_TEST_CASE(error_paths_gpus_and_arm_are_proved_in_few_states) {
   };
   for (const char* ring : {"gpu-ring", "arm-ring", "sessions"})
     BOOST_TEST(states(ring, {"slots=4", "messages=12", "size=4096"}) < 100U, ring);
-  BOOST_TEST(states("failover", {"window=3", "messages=6"}) < 1000U);
+  BOOST_TEST(states("failover", {"window=4", "messages=12"}) < 1500U);
   BOOST_TEST(states("ticket-clients", {"clients=8"}) < 100U);
 }
 
