@@ -86,6 +86,17 @@ BOOST_AUTO_TEST_CASE(json_comes_back_and_its_faults_are_named) {
   BOOST_TEST(error_of([] { parse_json({"f", R"({"a": 1, "a": 2})"}); }) == "f:1:12: duplicate key 'a'");
 }
 
+BOOST_AUTO_TEST_CASE(json_has_limits) {
+  const auto error_in = [](const std::string& text) { return error_of([&] { parse_json({"f", text}); }); };
+  BOOST_TEST(error_in(R"([{"a": {"a": 1, "b": [{"b": 1}]}, "b": 2}, {"a": 1}])") == "no error");
+  BOOST_TEST(error_in(R"({"x": [{"a": {"b": 1}, "a": 2}]})") == "f:1:26: duplicate key 'a'");
+  BOOST_TEST(error_in(std::string(100, '[') + std::string(100, ']')) == "no error");
+  BOOST_TEST(error_in(std::string(101, '[')) == "f:1:101: nested more than 100 levels deep");
+  std::string wide = "{";
+  for (int i = 0; i <= 10'000; ++i) wide += '"' + std::to_string(i) + R"(": 0,)";
+  BOOST_TEST(error_in(wide).ends_with("an object has more than 10,000 keys"));
+}
+
 BOOST_AUTO_TEST_CASE(a_json_value_of_the_wrong_type_is_refused_by_its_key) {
   const Json json =
       parse_json({"f", R"({"one": 1.0, "half": 0.5, "huge": 1e300, "yes": true, "list": [1]})"});
