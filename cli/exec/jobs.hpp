@@ -10,7 +10,7 @@
 
 namespace verbcheck::cli {
 
-// What the seeds up to the last have come to.
+// The totals of all seeds that were run.
 struct Tally {
   std::uint64_t runs = 0;
   std::uint64_t requests = 0;

@@ -39,7 +39,7 @@ class ExecReport {
       notes_.push_back(run_.findings.explain(note));
       is_new(note.message);
     }
-    // Those of other seeds would only blur a failure.
+    // The notes of other seeds would distract from a failure.
     for (const exec::Finding& note : outcome.tally.notes) {
       if (run_.passed() && is_new(note.message)) notes_.push_back(note);
     }

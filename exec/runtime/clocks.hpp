@@ -14,7 +14,7 @@ timeval timeval_of(Time duration);
 
 // When that clock will show that time. A time that has passed gives now.
 Time when_clock_shows(int clock, const timespec& time);
-// Null is no deadline.
+// A null pointer means no deadline.
 Time deadline_after(const timespec* duration);
 Time time_left(Time deadline);
 

@@ -36,7 +36,7 @@ long wake(long address, bool is_shared, long count, std::uint32_t bits) {
            return is_shared && slot.futex_address % page_size == word % page_size;
          })) {
     waiter->is_woken = own.effects.woke = true;
-    // Threads that poll under one lock pass it round for ever.
+    // Waking the waiter of a mutex is no progress: threads that poll under one lock pass it round for ever.
     if (!waiter->futex_is_mutex) note_progress();
     ++woken;
   }

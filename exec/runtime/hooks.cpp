@@ -10,7 +10,7 @@ namespace {
 
 constexpr Time lock_cost_ns = 20;
 constexpr Time failed_call_cost_ns = 1000;
-// Asks hand_over_for_hook for a probe, and is no Stop.
+// An argument of hand_over_call that is no Stop: it starts a probe instead.
 constexpr long look_for_lock_spin = -1;
 constexpr std::uint32_t locks_before_first_look = 4096;
 

@@ -17,10 +17,10 @@ constexpr std::uint32_t all_passes = 32;
 bool is_bounded_work() {
   const Probe& self = probe();
   bool tests_counter = false;
-  for (const Probe::Habit& habit : self.habits) {
-    if (habit.visits < 2 || habit.address != 0) continue;
-    if (habit.follows_shared_load && !habit.value_changes) return false;
-    tests_counter |= habit.value_changes;
+  for (const Probe::InstructionLog& log : self.logs) {
+    if (log.visits < 2 || log.address != 0) continue;
+    if (log.follows_shared_load && !log.value_changes) return false;
+    tests_counter |= log.value_changes;
   }
   return tests_counter && self.bare_passes >= self.passes;
 }
@@ -35,7 +35,7 @@ void begin_granted_probe() {
     self.passes = self.bare_passes = 0;
     self.last = {};
     self.has_shared_load = false;
-    memset(self.habits.data(), 0, sizeof self.habits);
+    memset(self.logs.data(), 0, sizeof self.logs);
     memset(self.code_seen.data(), 0, sizeof self.code_seen);
   } else if (grant.stop_at_atomic != 0) {
     begin(Phase::reach_atomic);
@@ -71,7 +71,7 @@ void note_code(const ucontext_t& context) {
   const Step step = observe(context);
   self.has_shared_load |= step.operand_address != 0 && is_off_stack(context, step.operand_address) &&
                           !is_thread_local && step.operand >> 40 != top_of_library_address;
-  note_habit(context, step);
+  log_instruction(context, step);
 }
 
 bool after_probed_pass() {

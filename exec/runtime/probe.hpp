@@ -27,7 +27,7 @@ struct Probe {
   };
 
   // What one instruction has been seen to do.
-  struct Habit {
+  struct InstructionLog {
     std::uint64_t instruction;
     std::uint64_t address;
     std::uint64_t value;  // Of its operand, or the flags that it tests.
@@ -86,7 +86,7 @@ struct Probe {
   bool has_counted_passes;
   bool has_shared_load;
   std::uint64_t float_state;
-  std::array<Habit, 256> habits;
+  std::array<InstructionLog, 256> logs;
 
   // The code that the first passes of an idle loop run, and the later ones.
   std::uint32_t passes;
@@ -118,11 +118,11 @@ void on_probe_signal(ucontext_t& context, bool is_own_timer);
 void on_single_step(ucontext_t& context);
 
 // ---- probe_timer.cpp
-// The thread may soon spin, so for a while it is worth a timer: a quick one if it has spun before.
+// The thread may soon spin, so its timer is used for a while: with a short period if it has spun before.
 void expect_spins();
 void note_spin(const ucontext_t& context);
 void arm_probe_timer();
-// For when it falls. Returns whether the thread is worth stepping, and otherwise sets it again.
+// For when the timer expires. Returns whether the thread is worth stepping, and otherwise sets it again.
 bool looks_like_spin(const ucontext_t& context);
 void forget_probe_timer();
 void delete_probe_timer();

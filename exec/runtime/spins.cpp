@@ -40,14 +40,14 @@ Loop kind_of_loop(const ucontext_t& context) {
   bool reads_constant = false;
   bool reads_constant_off_stack = false;
   bool jumps_alike = true;
-  for (const Probe::Habit& habit : self.habits) {
-    if (habit.visits == 0) continue;
-    if (habit.visits < visits_to_be_sure) jumps_alike = false;
-    if (habit.address == 0) {
-      jumps_alike &= !habit.value_changes;
-    } else if (!habit.value_changes && habit.visits >= visits_to_be_sure) {
+  for (const Probe::InstructionLog& log : self.logs) {
+    if (log.visits == 0) continue;
+    if (log.visits < visits_to_be_sure) jumps_alike = false;
+    if (log.address == 0) {
+      jumps_alike &= !log.value_changes;
+    } else if (!log.value_changes && log.visits >= visits_to_be_sure) {
       reads_constant = true;
-      reads_constant_off_stack |= is_off_stack(context, habit.address);
+      reads_constant_off_stack |= is_off_stack(context, log.address);
     }
   }
   if (self.is_irregular || !reads_constant) return Loop::computing;
@@ -132,7 +132,7 @@ void park(const ucontext_t& context) {
 // Brent's method: the state is compared with one from a power of two steps before.
 void find_period(const ucontext_t& context, const Step& step) {
   Probe& self = probe();
-  note_habit(context, step);
+  log_instruction(context, step);
   if (closes_read_loop(context, step))
     return state_in_read_loop(step) == self.lowest_state ? park(context) : begin(Phase::reach_lowest);
   if (step.state == self.mark) {
@@ -167,7 +167,7 @@ void begin_search(bool is_by_timer) {
   self.last = {};
   self.mark = self.marked_at = 0;
   forget_operands();
-  memset(self.habits.data(), 0, sizeof self.habits);
+  memset(self.logs.data(), 0, sizeof self.logs);
 }
 
 void leave_cycle() {

@@ -62,7 +62,7 @@ struct Thread {
   pid_t helper;
 
   bool is_calling_device;
-  std::int32_t fuel;  // For steps that are neither waits nor progress, until it must hand over.
+  std::int32_t fuel;  // How many more locks and small transfers it may do in this turn.
   std::uint32_t locks_held;
   std::uint32_t locks_in_a_row;
   std::uint32_t plain_calls;  // System calls that concern nobody else, in this turn.

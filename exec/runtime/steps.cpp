@@ -51,22 +51,22 @@ bool is_off_stack(const ucontext_t& context, std::uint64_t address) {
   return address + page_size - context.uc_mcontext.gregs[REG_RSP] > 2 * page_size;
 }
 
-void note_habit(const ucontext_t& context, const Step& step) {
+void log_instruction(const ucontext_t& context, const Step& step) {
   Probe& self = probe();
   if (std::exchange(self.float_state, step.float_state) != step.float_state && self.steps > 1)
     self.is_irregular = true;
   const auto note = [&](std::uint64_t instruction, std::uint64_t address, std::uint64_t value) {
-    std::size_t at = mix(instruction, 0) % self.habits.size();
-    for (std::size_t tries = 0; self.habits[at].visits != 0 && self.habits[at].instruction != instruction;
+    std::size_t at = mix(instruction, 0) % self.logs.size();
+    for (std::size_t tries = 0; self.logs[at].visits != 0 && self.logs[at].instruction != instruction;
          ++tries) {
-      if (tries == self.habits.size()) return void(self.is_irregular = true);
-      at = (at + 1) % self.habits.size();
+      if (tries == self.logs.size()) return void(self.is_irregular = true);
+      at = (at + 1) % self.logs.size();
     }
-    Probe::Habit& habit = self.habits[at];
-    if (habit.visits++ == 0) habit = {instruction, address, value, 1};
-    self.is_irregular |= habit.address != address;
-    habit.value_changes |= habit.value != value;
-    if (address == 0) habit.follows_shared_load |= std::exchange(self.has_shared_load, false);
+    Probe::InstructionLog& log = self.logs[at];
+    if (log.visits++ == 0) log = {instruction, address, value, 1};
+    self.is_irregular |= log.address != address;
+    log.value_changes |= log.value != value;
+    if (address == 0) log.follows_shared_load |= std::exchange(self.has_shared_load, false);
   };
   if (step.operand_address != 0) note(next_instruction(context), step.operand_address, step.operand);
   if (self.last.tests_flags)

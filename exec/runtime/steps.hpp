@@ -24,7 +24,7 @@ struct Step {
 // ---- steps.cpp
 void begin(Phase phase);
 Step observe(const ucontext_t& context);
-void note_habit(const ucontext_t& context, const Step& step);
+void log_instruction(const ucontext_t& context, const Step& step);
 bool is_off_stack(const ucontext_t& context, std::uint64_t address);
 // How many bytes of an operand at that address a Step holds.
 std::size_t operand_size_at(std::uint64_t address);

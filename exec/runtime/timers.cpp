@@ -43,7 +43,7 @@ Timer* timer_of(const Trap& trap, Kind kind) {
 
 bool is_running(const Timer& timer) { return timer.due != disarmed && timer.kind != Kind::parents_file; }
 
-// One that finds no room runs on real time.
+// A timer for which the table has no room runs on real time.
 void add(Kind kind, int id, int clock) {
   Process& process = *this_thread().process;
   Timer* timer = find(kind, id);

@@ -5,7 +5,8 @@
 
 namespace verbcheck::exec::runtime {
 
-// By which code outside a signal handler gets into one, to hand over. Its argument is the Stop.
+// A system call of our own. Code outside a signal handler makes it to get into one, where it can hand over.
+// Its argument is the Stop.
 inline constexpr long hand_over_call = 0x7664;
 
 // Both must be called with all signals blocked.
@@ -16,7 +17,7 @@ void announce_end(const ucontext_t& context, Stop why, int number);
 
 // ---- These only count. Where they return a Stop, the thread must hand over with it.
 void note_progress();
-// `least_ns` is what the step takes even if the supervisor is in no hurry.
+// `least_ns` is what the step takes even if the supervisor does not stretch it.
 [[nodiscard]] std::optional<Stop> note_idle(std::uint32_t work, Time least_ns = 0);
 [[nodiscard]] std::optional<Stop> note_point(std::int32_t fuel, Time cost_ns,
                                              bool may_be_part_of_poll = false);

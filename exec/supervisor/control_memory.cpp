@@ -53,7 +53,7 @@ cpu_set_t& as_cpu_set(CpuSet& cpus) {
 
 }  // namespace
 
-std::optional<std::string> obstacle_to_control(const std::string& library_folder) {
+std::optional<std::string> why_no_control(const std::string& library_folder) {
   if (!std::filesystem::exists(runtime_in(library_folder)))
     return "programs are kept under control only on x86-64";
   if (prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF, 0, 0, 0) != 0)

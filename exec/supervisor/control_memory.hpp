@@ -9,7 +9,7 @@
 namespace verbcheck::exec {
 
 // Why this machine cannot keep programs under control, if it cannot.
-std::optional<std::string> obstacle_to_control(const std::string& library_folder);
+std::optional<std::string> why_no_control(const std::string& library_folder);
 
 // While it lives, the calling thread and what it starts keep to one core, where a turn passes fastest.
 class ControlMemory {

@@ -16,7 +16,8 @@ using End = TrialResult::End;
 // For the processes that still use the library when the command ends: on the simulated clock, and on the
 // real.
 constexpr std::chrono::seconds time_to_finish{2};
-// Housekeeping can fall on the first passes of a turn by chance, but not so many times in a row.
+// A polling loop's periodic work can fall on the first passes of a turn by chance, but not this often in a
+// row.
 constexpr int rounds_of_work_to_believe = 3;
 constexpr std::size_t most_waits_noted = 8;
 
@@ -112,7 +113,7 @@ bool Supervisor::are_loops_working() {
 
 void Supervisor::look_for_deadlock() {
   if (command_ended_at_) return;
-  if (are_loops_working() || finds_life_outside()) return note_progress(now());
+  if (are_loops_working() || finds_outside_activity()) return note_progress(now());
   has_verdict_ = true;
   result_.end = End::violation;
   result_.kind = ViolationKind::deadlock;
@@ -174,15 +175,16 @@ void Supervisor::note_survivors() {
 
 // A launcher passes on the status of the process that failed first.
 void Supervisor::blame_process() {
-  auto blamed = std::ranges::find(casualties_, result_.status, &Casualty::status);
-  if (blamed == casualties_.end()) blamed = std::ranges::find(casualties_, true, &Casualty::has_crashed);
-  if (blamed == casualties_.end()) blamed = casualties_.begin();
+  auto blamed = std::ranges::find(failed_processes_, result_.status, &FailedProcess::status);
+  if (blamed == failed_processes_.end())
+    blamed = std::ranges::find(failed_processes_, true, &FailedProcess::has_crashed);
+  if (blamed == failed_processes_.end()) blamed = failed_processes_.begin();
   result_.failure.message = fmt::format("the command exited with status {}", result_.status);
-  if (blamed == casualties_.end()) return;
+  if (blamed == failed_processes_.end()) return;
   if (blamed->has_crashed) result_.failure.message += ": " + blamed->report.message;
   result_.failure.clues = blamed->report.clues;
   result_.blamed_status = blamed->status;
-  casualties_.erase(blamed);
+  failed_processes_.erase(blamed);
 }
 
 void Supervisor::pause_at(const Thread* thread) {
@@ -208,9 +210,8 @@ void Supervisor::conclude() {
     if (result_.status != 0) blame_process();
     note_survivors();
   }
-  for (Casualty& casualty : casualties_) {
-    if (casualty.has_crashed || result_.end != End::exited)
-      result_.notes.push_back(std::move(casualty.report));
+  for (FailedProcess& failed : failed_processes_) {
+    if (failed.has_crashed || result_.end != End::exited) result_.notes.push_back(std::move(failed.report));
   }
   for (const auto& note : control_->missing_symbols.items) {
     if (note[0] != '\0')
@@ -218,10 +219,11 @@ void Supervisor::conclude() {
   }
   std::ranges::copy(result_.findings.notes(), std::back_inserter(result_.notes));
 
-  if (obstacle_) result_.escapes.push_back("threads run freely and on real time, since " + *obstacle_);
+  if (why_uncontrolled_)
+    result_.escapes.push_back("threads run freely and on real time, since " + *why_uncontrolled_);
   for (unsigned bits = control_->escapes; bits != 0; bits &= bits - 1) {
     const auto escape = static_cast<Escape>(std::countr_zero(bits));
-    result_.escapes.push_back(escape_text(escape, escapees_[escape]));
+    result_.escapes.push_back(escape_text(escape, escaped_programs_[escape]));
   }
 
   for (const std::uint64_t word :

@@ -18,9 +18,10 @@ class Idleness {
   explicit Idleness(bool keeps_true_times) : keeps_true_times_(keeps_true_times) {}
 
   void reset() { work_ = 0; }
-  // Each step of their work waits for a turn, so turns stay short from now on.
+  // Polling threads have been seen to pass work to each other. Each such step waits for a turn, so turns stay
+  // short from now on.
   void note_working_loops() { loops_pass_work_ = true; }
-  // Returns true at the moment from which passes would soon take very long.
+  // Counts idle work. Returns true once, just before passes begin to be stretched.
   bool add(std::uint64_t work) {
     const bool was_natural = work_ <= natural_work;
     work_ += work;

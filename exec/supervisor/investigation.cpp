@@ -124,7 +124,7 @@ Guarantees find_guarantees(const Trial& scripted, const TrialResult& failed, Rer
   // A hang takes long to run, and one on a device that keeps every order has another cause.
   const bool is_hang = failed.end == End::violation && failed.kind == ViolationKind::deadlock;
   Guarantees found;
-  // So has a failure that may have come back, or not, by mere chance.
+  // Nor is one sought where the run may not repeat: the failure could go away by chance.
   if (failed.requests == 0 || (!device_had_a_part && (is_hang || !failed.escapes.empty()))) return found;
   for (const Guarantee guarantee : all_of<Guarantee>()) {
     if (!scripted.device.guarantees.has(guarantee) && rules_out(guarantee, scripted, failed, reruns))
@@ -142,7 +142,7 @@ Investigation investigate(const Trial& trial, const Conditions& conditions, Tria
   std::optional<TrialResult> latest;  // That has failed alike.
   const auto still_fails = [&](const std::vector<model::Decision>& decisions) {
     scripted.script = decisions;
-    // With few decisions it may be the last, and then need not be run once more.
+    // A run with so few decisions may be the one to report. Explaining it now saves running it again.
     std::optional<TrialResult> run = reruns.run(scripted, decisions.size() <= 1);
     if (!run || !fails_alike(*run, failed)) return false;
     latest = decisions.size() <= 1 ? std::move(run) : std::nullopt;

@@ -28,7 +28,7 @@ bool is_target(const Process& process, const Process& sender, int target) {
 
 }  // namespace
 
-void Supervisor::adopt(Thread& parent, Time time) {
+void Supervisor::add_child(Thread& parent, Time time) {
   Thread& child = threads_.add(parent.slot.subject, &parent);
   switches_.begin(child);
   child.idle_since = child.busy_until = time;
@@ -53,11 +53,11 @@ void Supervisor::deliver_signal(const Thread& sender, Time time) {
            (target == -1 || reaches_parents || is_target(thread.process, sender.process, target));
   });
   if (target == getpid()) processes_->handle_signals();
-  bury_the_dead();
+  remove_ended_processes();
 }
 
 // Its other threads never run again.
-void Supervisor::begin_ending(Thread& thread, Time time) {
+void Supervisor::begin_exit(Thread& thread, Time time) {
   const Process& process = thread.process;
   const int number = thread.slot.number;
   const bool has_died = thread.slot.stop == Stop::death;
@@ -68,17 +68,18 @@ void Supervisor::begin_ending(Thread& thread, Time time) {
                              : has_died  ? "was ended by " + signal_name(number)
                                          : fmt::format("exited with status {}", number);
     const Caller caller = caller_of(thread);
-    casualties_.push_back({has_died ? status_of_signal(number) : number,
-                           has_crashed,
-                           {fmt::format("{} (process {}) {}", process.program, process.shown_id, what),
-                            {{what, caller, true}}}});
-    if (conditions_.at_failure && casualties_.back().status == conditions_.failing_status) pause_at(&thread);
+    failed_processes_.push_back({has_died ? status_of_signal(number) : number,
+                                 has_crashed,
+                                 {fmt::format("{} (process {}) {}", process.program, process.shown_id, what),
+                                  {{what, caller, true}}}});
+    if (conditions_.at_failure && failed_processes_.back().status == conditions_.failing_status)
+      pause_at(&thread);
   }
   threads_.remove_others(thread);
   schedule(thread, time + (process.uses_library ? teardown_ns : 0), true);
 }
 
-void Supervisor::let_end(Thread& thread) {
+void Supervisor::finish_exit(Thread& thread) {
   device_.flush();
   const bool is_last = thread.slot.stop != Stop::thread_exit || threads_.count_in(thread.process) == 1;
   begin_turn(thread);
@@ -86,7 +87,7 @@ void Supervisor::let_end(Thread& thread) {
     while (!has_ended(thread.process, std::chrono::milliseconds(5))) {
       if (must_stop()) return;
     }
-    return bury(thread.process);
+    return remove_process(thread.process);
   }
   if (!await_thread_exit(thread, watch_)) return;
   latest_ = nullptr;
@@ -98,7 +99,7 @@ void Supervisor::let_end(Thread& thread) {
 }
 
 // Its files close, its parent gets SIGCHLD, and its locks are free, so any wait may be over.
-void Supervisor::bury(const Process& process) {
+void Supervisor::remove_process(const Process& process) {
   latest_ = nullptr;
   server_.drop_process(process.real_id);
   threads_.remove(process);
@@ -108,11 +109,11 @@ void Supervisor::bury(const Process& process) {
   wake(now(), [](const Thread& thread) { return !thread.unanswered; });
 }
 
-void Supervisor::bury_the_dead() {
+void Supervisor::remove_ended_processes() {
   std::list<Process>& all = threads_.processes();
   for (auto next = all.begin(); next != all.end();) {
     const Process& process = *next++;
-    if (has_ended(process)) bury(process);
+    if (has_ended(process)) remove_process(process);
   }
 }
 
@@ -125,7 +126,7 @@ void Supervisor::kill_victims() {
     if (process == nullptr) continue;
     while (!has_ended(*process, std::chrono::milliseconds(5)) && !must_stop()) {
     }
-    bury(*process);
+    remove_process(*process);
   }
 }
 

@@ -32,16 +32,16 @@ bool Supervisor::must_stop() {
 }
 
 // Nothing here changes a run that is under control.
-void Supervisor::look_around() {
+void Supervisor::poll_real_world() {
   const RealClock::time_point real_now = RealClock::now();
   if (real_now < next_look_) return;
   next_look_ = real_now + between_looks;
   must_stop();
-  if (is_open()) attend_to_outside();
+  if (is_open()) handle_outside_changes();
 }
 
 bool Supervisor::is_open() {
-  return obstacle_ || has_strangers_ || processes_->interruption() ||
+  return why_uncontrolled_ || has_uncontrolled_processes_ || processes_->interruption() ||
          std::ranges::any_of(threads_.all(),
                              [](const Thread& any) { return any.is_detached || any.slot.waits_outside; });
 }
@@ -54,12 +54,12 @@ void Supervisor::detach(Thread& thread, Escape escape) {
   thread.is_runnable = false;
   control_.unpin(thread.slot.real_id);
   watch_.is_impatient |= escape == Escape::long_turn;
-  attend_to_outside();
+  handle_outside_changes();
 }
 
 void Supervisor::note_escape(Escape escape, const std::string& program) {
   control_->note(escape);
-  escapees_.try_emplace(escape, program);
+  escaped_programs_.try_emplace(escape, program);
 }
 
 Time Supervisor::keep_pace(Time time) {
@@ -91,7 +91,7 @@ Time Supervisor::keep_pace(Time time) {
 }
 
 // Nothing says what the outside has changed, so every thread that waits looks again.
-void Supervisor::attend_to_outside() {
+void Supervisor::handle_outside_changes() {
   must_stop();
   device_.read_journal();
   for (Thread& thread : threads_.all()) {
@@ -101,35 +101,37 @@ void Supervisor::attend_to_outside() {
     return end_turn(thread);
   }
   server_.collect();
-  if (server_.answer_uncontrolled()) has_strangers_ = true;
-  attend_to_device();
+  if (server_.answer_uncontrolled()) has_uncontrolled_processes_ = true;
+  handle_device_changes();
   device_.flush();
   quiet_since_ = std::max(quiet_since_, now());
   if (RealClock::now() < next_retry_) return;
   next_retry_ = RealClock::now() + between_looks;
-  bury_the_dead();
-  if (has_strangers_ && !server_.uncontrolled_client()) has_strangers_ = stranger().has_value();
+  remove_ended_processes();
+  if (has_uncontrolled_processes_ && !server_.uncontrolled_client())
+    has_uncontrolled_processes_ = uncontrolled_process().has_value();
   wake(now(), [](const Thread& thread) { return !thread.unanswered; });
 }
 
-std::optional<pid_t> Supervisor::stranger() {
+std::optional<pid_t> Supervisor::uncontrolled_process() {
   for (const pid_t process : descendants()) {
     if (threads_.find(process) == nullptr) return process;
   }
   return std::nullopt;
 }
 
-// A process may have been killed from outside, a signal may have come, or a stranger may be at work.
-bool Supervisor::finds_life_outside() {
-  if (const std::optional<pid_t> process = stranger()) {
+// A process may have been killed from outside, a signal may have come, or an uncontrolled process may be at
+// work.
+bool Supervisor::finds_outside_activity() {
+  if (const std::optional<pid_t> process = uncontrolled_process()) {
     note_escape(Escape::uncontrolled_program, program_name(*process));
-    return has_strangers_ = true;
+    return has_uncontrolled_processes_ = true;
   }
   pollfd signals{processes_->signals().get(), POLLIN};
   if (!trial_.script) poll(&signals, 1, last_chance.count());
   if (must_stop() || processes_->interruption()) return true;
   const std::uint64_t before = progress_count_;
-  bury_the_dead();
+  remove_ended_processes();
   std::vector<Thread*> blocked;
   for (Thread& thread : threads_.all()) {
     const bool may_hear =

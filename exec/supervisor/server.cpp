@@ -13,7 +13,7 @@ namespace {
 
 constexpr double cm_call_ns = 2000;
 // For processes that are not under control, and so have no ordinal.
-constexpr std::uint32_t first_stranger = 1U << 30;
+constexpr std::uint32_t first_uncontrolled_ordinal = 1U << 30;
 
 template <class Message>
 bool receive_into(const Descriptor& socket, Message& message, std::vector<Descriptor>& brought) {
@@ -123,7 +123,7 @@ VerbsDevice::Opener Server::opener_of(pid_t process, std::optional<std::uint32_t
   if (is_new) {
     const Process* known = threads_.find(process);
     opener = {node ? *node : nodes_dealt_++ % node_count_,
-              known != nullptr ? known->ordinal : first_stranger + strangers_++};
+              known != nullptr ? known->ordinal : first_uncontrolled_ordinal + uncontrolled_count_++};
   }
   opener.node = node.value_or(opener.node);
   return opener;

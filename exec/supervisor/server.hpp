@@ -69,7 +69,7 @@ class Server {
   std::map<pid_t, VerbsDevice::Opener> openers_;
   std::map<NodeId, pid_t> processes_by_context_;
   std::uint32_t nodes_dealt_ = 0;
-  std::uint32_t strangers_ = 0;
+  std::uint32_t uncontrolled_count_ = 0;
 };
 
 }  // namespace verbcheck::exec

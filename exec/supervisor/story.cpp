@@ -100,7 +100,7 @@ class Narrator {
   }
 
  private:
-  // Those in flight then, and those that are posted before the last of them is over.
+  // The requests in flight at that time, and those that are posted before the last of them is over.
   void show_around(double time) {
     std::size_t count = 0;
     double until = time;

@@ -28,14 +28,15 @@ Supervisor::Supervisor(const Trial& trial, const Conditions& conditions, TrialRe
     : trial_(trial),
       conditions_(conditions),
       result_(result),
-      obstacle_(trial.real_time ? "--real-time was given" : obstacle_to_control(conditions.library_folder)),
+      why_uncontrolled_(trial.real_time ? "--real-time was given"
+                                        : why_no_control(conditions.library_folder)),
       socket_name_(unguessable_name()),
       chooser_(chooser_for(trial, conditions.explains)),
       device_({trial.device, trial.costs, trial.allowed, trial.cluster, trial.faults,
                conditions.keeps_timeline ? &result.timeline : nullptr},
               result.findings, chooser_),
       connections_(device_, trial.cluster, chooser_, result.findings),
-      control_(trial, conditions, socket_name_, !obstacle_),
+      control_(trial, conditions, socket_name_, !why_uncontrolled_),
       threads_(control_),
       server_(socket_name_, trial.cluster.nodes.size(), device_, connections_, result.findings, threads_),
       processes_(std::in_place, trial, conditions, control_.variables(), [this] { control_.enter(); }),
@@ -51,7 +52,7 @@ Supervisor::Supervisor(const Trial& trial, const Conditions& conditions, TrialRe
                       is_open();
              }} {
   const auto real_now = std::chrono::nanoseconds(RealClock::now().time_since_epoch());
-  device_.board().clock_offset_ns = obstacle_ ? real_now.count() : uptime_at_start_ns;
+  device_.board().clock_offset_ns = why_uncontrolled_ ? real_now.count() : uptime_at_start_ns;
   // A year is as good as no limit, and more could overflow the clock.
   if (conditions.time_limit && *conditions.time_limit < std::chrono::years(1))
     deadline_ = RealClock::now() + std::chrono::ceil<RealClock::duration>(*conditions.time_limit);
@@ -59,7 +60,7 @@ Supervisor::Supervisor(const Trial& trial, const Conditions& conditions, TrialRe
 
 void Supervisor::run() {
   try {
-    if (!obstacle_) {
+    if (!why_uncontrolled_) {
       Thread& command = threads_.add(ControlMemory::command_slot, nullptr);
       command.process.program = trial_.command.front();
       switches_.begin(command);
@@ -78,7 +79,7 @@ void Supervisor::run() {
 }
 
 void Supervisor::step() {
-  look_around();
+  poll_real_world();
   note_decisions();
   if (std::exchange(must_check_loops_, false) && are_loops_working()) return note_progress(now());
   if (device_.in_flight() || connections_.in_flight()) quiet_since_ = std::max(quiet_since_, now());
@@ -96,7 +97,7 @@ void Supervisor::step() {
   }
   const Time due = next_due();
   if (!advance_to(std::min(due, limit))) return;
-  if (due == no_deadline || due > limit) return paced_at_ ? attend_to_outside() : look_for_deadlock();
+  if (due == no_deadline || due > limit) return paced_at_ ? handle_outside_changes() : look_for_deadlock();
   Thread& next = *next_thread();
   next.unanswered ? answer_call(next) : give_turn(next);
 }
@@ -119,7 +120,7 @@ bool Supervisor::advance_to(Time time) {
   while (!event_queue.empty() && event_queue.next_time() <= static_cast<double>(time)) {
     event_queue.run_next();
     note_decisions();
-    attend_to_device();
+    handle_device_changes();
     if (tickets_ != tickets || threads_.all().size() != count) return false;
     if (was_in_flight && !device_.in_flight() && !connections_.in_flight()) {
       quiet_since_ = std::max(quiet_since_, now());
@@ -130,8 +131,8 @@ bool Supervisor::advance_to(Time time) {
   return true;
 }
 
-// Wakes those who may care.
-void Supervisor::attend_to_device() {
+// Wakes the threads that may be waiting for what the device has changed.
+void Supervisor::handle_device_changes() {
   const std::uint64_t notices = device_.notices() + connections_.notices();
   if (device_.changes() == changes_seen_ && notices == notices_seen_) return;
   changes_seen_ = device_.changes();

@@ -21,7 +21,7 @@ class Supervisor {
   using RealClock = std::chrono::steady_clock;
 
   // A process that has ended with a failure.
-  struct Casualty {
+  struct FailedProcess {
     int status = 0;
     bool has_crashed = false;
     Report report;
@@ -31,10 +31,10 @@ class Supervisor {
   Time now() { return static_cast<Time>(std::ceil(device_.event_queue().now())); }
   void step();
   Thread* next_thread();
-  // Rings the device's alarms up to that time. Returns false if one has woken a thread, or has ended all
+  // Runs the device's alarms up to that time. Returns false if one has woken a thread, or has ended all
   // that was in flight, and stops there.
   bool advance_to(Time time);
-  void attend_to_device();
+  void handle_device_changes();
   void note_decisions();
   bool is_anybody_working(const Thread* but = nullptr) const;
   void schedule(Thread& thread, Time time, bool is_runnable);
@@ -55,31 +55,32 @@ class Supervisor {
   void await_end_of_turn(Thread& thread);
   bool answers_question(Thread& thread);
   void end_turn(Thread& thread);
-  void spread_effects(const Thread& thread, Time end);
-  void see_to_stop(Thread& thread, Time end);
+  void wake_affected_threads(const Thread& thread, Time end);
+  void schedule_after_stop(Thread& thread, Time end);
   void answer_call(Thread& thread);
   void record(const Thread& thread, std::uint64_t what);
 
   // ---- lives.cpp: births, signals and deaths.
-  void adopt(Thread& parent, Time time);
+  void add_child(Thread& parent, Time time);
   void deliver_signal(const Thread& sender, Time time);
-  void begin_ending(Thread& thread, Time time);
-  void let_end(Thread& thread);
-  void bury(const Process& process);
-  void bury_the_dead();
+  void begin_exit(Thread& thread, Time time);
+  void finish_exit(Thread& thread);
+  void remove_process(const Process& process);
+  void remove_ended_processes();
   void kill_victims();
 
   // ---- outside.cpp: real time, and what is not under control.
   bool must_stop();
-  void look_around();
+  void poll_real_world();
+  // Whether anything outside control can affect the run at present.
   bool is_open();
   void detach(Thread& thread, Escape escape);
   void note_escape(Escape escape, const std::string& program);
   // Waits until the real clock has caught up with that time, or less. Returns how far the run may go.
   Time keep_pace(Time time);
-  void attend_to_outside();
-  std::optional<pid_t> stranger();
-  bool finds_life_outside();
+  void handle_outside_changes();
+  std::optional<pid_t> uncontrolled_process();
+  bool finds_outside_activity();
 
   // ---- endings.cpp: deadlocks, and the result.
   bool is_over();
@@ -96,7 +97,7 @@ class Supervisor {
   const Trial& trial_;
   const Conditions& conditions_;
   TrialResult& result_;
-  const std::optional<std::string> obstacle_;  // To control.
+  const std::optional<std::string> why_uncontrolled_;
   const std::string socket_name_;
   model::Chooser chooser_;
   Switches switches_{chooser_, trial_.seed};
@@ -120,7 +121,7 @@ class Supervisor {
   std::uint64_t progress_count_ = 0;
   Digest digest_;
 
-  std::vector<Casualty> casualties_;
+  std::vector<FailedProcess> failed_processes_;
   Thread* running_ = nullptr;
   Thread* latest_ = nullptr;  // The one that has last had a turn.
   std::optional<Time> command_ended_at_;
@@ -132,8 +133,8 @@ class Supervisor {
   RealClock::time_point next_retry_;
   std::optional<RealClock::time_point> paced_at_;
   Time paced_time_ = 0;
-  bool has_strangers_ = false;  // Descendants that are not under control.
-  std::map<Escape, std::string> escapees_;
+  bool has_uncontrolled_processes_ = false;
+  std::map<Escape, std::string> escaped_programs_;
 };
 
 }  // namespace verbcheck::exec

@@ -4,8 +4,9 @@
 
 namespace verbcheck::exec {
 
-// Makes this process fit to be a NIC: many descriptors, exact timers, and a core as soon as it wakes. Each is
-// only a wish. The destructor puts back what the next command would inherit.
+// Asks the kernel for what a supervisor needs: many descriptors, exact timers, and a core as soon as it
+// wakes. A refusal is ignored. The destructor restores the settings, since the next command would inherit
+// them.
 class Tuning {
  public:
   Tuning();

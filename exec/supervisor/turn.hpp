@@ -27,9 +27,9 @@ struct TurnEnd {
 
 void begin_turn(const Thread& thread);
 TurnEnd await_turn_end(const Thread& thread, const TurnWatch& watch);
-// For a thread that has been let go to its end. Returns false if the watch has said to stop.
+// Waits until a thread that is exiting has gone. Returns false if the watch has said to stop.
 bool await_thread_exit(const Thread& thread, const TurnWatch& watch);
-// Has a thread that runs put its registers into its slot, soon.
+// Signals a running thread, which soon writes its registers into its slot and checks whether it spins.
 void probe(const Thread& thread);
 
 }  // namespace verbcheck::exec

@@ -19,7 +19,7 @@ void Supervisor::give_turn(Thread& thread, bool checks_idleness) {
   ThreadSlot& slot = thread.slot;
   if (!thread.is_detached &&
       (slot.stop == Stop::exit || slot.stop == Stop::death || slot.stop == Stop::thread_exit))
-    return let_end(thread);
+    return finish_exit(thread);
   device_.flush();
   slot.time = std::max(slot.time, now());
   slot.effects = {};
@@ -62,7 +62,7 @@ void Supervisor::await_end_of_turn(Thread& thread) {
     case TurnEnd::Kind::stopped: return;
     case TurnEnd::Kind::died:
       if (thread.slot.is_execing) note_escape(Escape::uncontrolled_program, text_in(thread.slot.program));
-      return bury_the_dead();
+      return remove_ended_processes();
   }
 }
 
@@ -120,12 +120,12 @@ void Supervisor::end_turn(Thread& thread) {
     must_check_loops_ |= idleness_.add(slot.effects.idle_work + idle_work::turn);
   }
   // A switch comes after what the thread has done, and holds back none of it.
-  spread_effects(thread, slot.stop == Stop::point ? start + posting : end);
-  see_to_stop(thread, end);
-  attend_to_device();
+  wake_affected_threads(thread, slot.stop == Stop::point ? start + posting : end);
+  schedule_after_stop(thread, end);
+  handle_device_changes();
 }
 
-void Supervisor::spread_effects(const Thread& thread, Time end) {
+void Supervisor::wake_affected_threads(const Thread& thread, Time end) {
   const Effects& effects = thread.slot.effects;
   const auto is_sibling = [&](const Thread& other) {
     return &other != &thread && &other.process == &thread.process;
@@ -146,7 +146,7 @@ void Supervisor::spread_effects(const Thread& thread, Time end) {
   });
 }
 
-void Supervisor::see_to_stop(Thread& thread, Time end) {
+void Supervisor::schedule_after_stop(Thread& thread, Time end) {
   ThreadSlot& slot = thread.slot;
   switch (slot.stop) {
     case Stop::idle: {
@@ -180,7 +180,7 @@ void Supervisor::see_to_stop(Thread& thread, Time end) {
         if (&any.process == &thread.process) switches_.begin(any);
       }
       break;
-    case Stop::spawned: return adopt(thread, end);
+    case Stop::spawned: return add_child(thread, end);
     case Stop::started:
       threads_.remove_others(thread);
       thread.process.program = program_name(thread.process.real_id);
@@ -190,7 +190,7 @@ void Supervisor::see_to_stop(Thread& thread, Time end) {
       break;
     case Stop::signaled: schedule(thread, end, true); return deliver_signal(thread, end);
     case Stop::exit:
-    case Stop::death: return begin_ending(thread, end);
+    case Stop::death: return begin_exit(thread, end);
     case Stop::thread_exit: return schedule(thread, now(), true);
     case Stop::ready:
     case Stop::point:
@@ -209,7 +209,7 @@ void Supervisor::answer_call(Thread& thread) {
     record(thread, answered->summary);
   }
   schedule(thread, answered ? thread.busy_until : no_deadline, true);
-  attend_to_device();
+  handle_device_changes();
 }
 
 void Supervisor::record(const Thread& thread, std::uint64_t what) {
