@@ -17,8 +17,7 @@ Time whole_ns(double time) { return static_cast<Time>(std::ceil(time)); }
 
 void Supervisor::give_turn(Thread& thread, bool checks_idleness) {
   ThreadSlot& slot = thread.slot;
-  if (!thread.is_detached &&
-      (slot.stop == Stop::exit || slot.stop == Stop::death || slot.stop == Stop::thread_exit))
+  if (!thread.is_detached && (slot.stop == Stop::exit || slot.stop == Stop::death))
     return finish_exit(thread);
   device_.flush();
   slot.time = std::max(slot.time, now());
@@ -191,7 +190,8 @@ void Supervisor::schedule_after_stop(Thread& thread, Time end) {
     case Stop::signaled: schedule(thread, end, true); return deliver_signal(thread, end);
     case Stop::exit:
     case Stop::death: return begin_exit(thread, end);
-    case Stop::thread_exit: return schedule(thread, now(), true);
+    // Its joiner may free its stack, so no other thread runs until it has gone.
+    case Stop::thread_exit: return finish_exit(thread);
     case Stop::ready:
     case Stop::point:
     case Stop::fixed_port: break;

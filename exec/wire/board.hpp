@@ -9,7 +9,7 @@
 
 namespace verbcheck::exec {
 
-// One for the whole fabric.
+// One for the whole run.
 class Board {
  public:
   explicit Board(const DeviceTraits& traits);

@@ -15,7 +15,7 @@
 
 namespace verbcheck::exec::cm {
 
-// Follows the name of the fabric's socket.
+// Follows the name of the supervisor's socket.
 inline constexpr const char* socket_suffix = "-cm";
 
 enum class Id : std::uint32_t { none };

@@ -52,7 +52,7 @@ Record Journal::take(std::vector<std::byte>& payload) {
   Header header;
   copy_out(position, writable_bytes_of(header));
   if (header.record.index() >= std::variant_size_v<Record> || header.payload_size > max_payload) {
-    throw EnvironmentError("a process has overwritten the memory that it shares with the fabric");
+    throw EnvironmentError("a process has overwritten the memory that it shares with verbcheck");
   }
   payload.resize(header.payload_size);
   copy_out(position, payload);

@@ -22,7 +22,7 @@ Descriptor socket_at(const std::string& name, int (*attach)(int, const sockaddr*
   Descriptor end(checked(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), "socket"));
   const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + length);
   checked(TEMP_FAILURE_RETRY(attach(end.get(), reinterpret_cast<const sockaddr*>(&address), size)),
-          "the fabric's socket");
+          "the supervisor's socket");
   return end;
 }
 

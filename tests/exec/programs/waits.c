@@ -272,6 +272,20 @@ static void is_given_a_port(void) {
   printf("%d\n", ntohs(address.sin_port));
 }
 
+static void* sleep_briefly(void* result) {
+  usleep(100);
+  return result;
+}
+static void frees_the_stack_of_a_joined_thread(void) {
+  enum { size = 1 << 18 };
+  void* stack = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  pthread_attr_t attributes;
+  pthread_t thread;
+  REQUIRE(pthread_attr_init(&attributes) == 0 && pthread_attr_setstack(&attributes, stack, size) == 0);
+  REQUIRE(pthread_create(&thread, &attributes, sleep_briefly, NULL) == 0 && pthread_join(thread, NULL) == 0);
+  REQUIRE(munmap(stack, size) == 0 && usleep(100) == 0);
+}
+
 static void keeps_its_port(void) {
   struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   socklen_t size = sizeof address;
@@ -324,6 +338,7 @@ int main(int argc, char** argv) {
                              WAY(uses_a_timer_file),
                              WAY(is_woken_by_timers),
                              WAY(cancels_and_kills),
+                             WAY(frees_the_stack_of_a_joined_thread),
                              WAY(keeps_its_port),
                              WAY(splices),
                              WAY(spins_on_two_words),
