@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/device_parameters.hpp"
 #include "cli/options.hpp"
 #include "files/escape.hpp"
 #include "files/paths.hpp"
@@ -28,8 +29,12 @@ Subject subject_of(const Arguments& arguments, harness::Scenario scenario, harne
   const model::Profile profile = profile_for(arguments, scenario, entry);
   const Guarantees assume = scenario.assume | guarantees_in(arguments, assume_option) | entry.assume;
   const Guarantees without = guarantees_in(arguments, without_option) | entry.without;
-  return {std::move(scenario), std::move(settings), model::adjusted(profile, assume, without),
-          profile.device.guarantees};
+  const model::Profile adjusted = model::adjusted(profile, assume, without);
+  if (const harness::Settings more = device_settings(scenario, settings, adjusted); !more.empty()) {
+    settings.insert(settings.end(), more.begin(), more.end());
+    scenario = harness::load_scenario(scenario.sources, settings);
+  }
+  return {std::move(scenario), std::move(settings), adjusted, profile.device.guarantees};
 }
 
 // Outside a call's parentheses no expression has a comma, and none has two dots.

@@ -12,7 +12,8 @@ params:
   rx_depth: 512
   bidirectional: 0
   batch: min(post_list, depth)
-  period: min(cq_mod, depth - batch + 1)
+  period: min(cq_mod, depth - batch + 1) if device_unsignaled else 1
+  receives: rx_depth
 nodes:
   host:
     count: 2
@@ -22,14 +23,14 @@ nodes:
       counts: {size: 16 * qps, registered: false}
     cqs:
       sent: {depth: depth * qps}
-      received: {depth: rx_depth * qps}
+      received: {depth: receives * qps}
 connections:
   lane:
     count: qps
     between: [host(0), host(1)]
     service: uc if unreliable else rc
     send_depth: depth
-    recv_depth: rx_depth
+    recv_depth: receives
     send_cq: sent
     recv_cq: received
     max_inline: inline
@@ -47,12 +48,15 @@ procedures:
               - call: refill(lowest + q)
           - set: {lowest: qps, highest: 0}
           - poll: {cq: sent, as: wc}
-          - while: wc.found
+          - while: wc.found and completed < iterations * qps
             do:
-              - set: {lowest: "min(lowest, wc.id % qps)", highest: "max(highest, wc.id % qps)"}
-              - set: {at: 16 * (wc.id % qps) + 8, done: wc.id / qps}
-              - set: {completed: completed + done - u64(counts + at)}
-              - store: {at: counts + at, value: done}
+              - set: {which: wc.id % qps if qps > 1 else 0}
+              - set: {lowest: "min(lowest, which)", highest: "max(highest, which)", at: 16 * which + 8}
+              # Where each request has a completion, they are counted, because on SRD they come in any order.
+              - set: {more: 1 if period == 1 else wc.id / qps - u64(counts + at)}
+              - set: {completed: completed + more}
+              # The count never passes `iterations`. Saying so bounds the values that `check` has to consider.
+              - store: {at: counts + at, value: "min(u64(counts + at) + more, iterations)"}
               - try_poll: {cq: sent, as: wc}
   refill:
     args: [q]

@@ -2,6 +2,7 @@
 # ranks that share it. What those ranks pass to each other inside the node takes time, at local_rate. Bytes are
 # moved but not combined: ring-all-reduce.yaml and all-to-all.yaml check the data too.
 version: 1
+include: _arrivals.yaml
 params:
   size: 8MiB           # As nccl-tests count it: the whole array of one rank.
   size_is_block: false # As MPI's benchmarks count an all-gather or all-to-all: one rank's part of it.

@@ -1,5 +1,6 @@
 # What perftest's benchmarks have in common. Parameters carry the meaning of its options.
 version: 1
+include: _device.yaml
 params:
   size: 2
   iterations: 1000

@@ -13,6 +13,7 @@ params:
   lag: local * slices
   total: steps * slices
   depth: 4
+  receives: lag + 2 * depth if waits_for_receives else total
 connections:
   ring:
     count: [simulated_nodes, simulated_nics]
@@ -20,14 +21,7 @@ connections:
     between: [server(i), server((i + 1) % simulated_nodes)]
     nic: n
     send_depth: depth
-    recv_depth: lag + 2 * depth
-procedures:
-  take:
-    args: [left, k]
-    steps:
-      - poll: {cq: left.recv, as: wc}
-      - assert: wc.imm == k
-      - recv: {qp: left}
+    recv_depth: receives
 threads:
   proxy:
     count: lanes
@@ -39,7 +33,7 @@ threads:
           n: me % simulated_nics
           left: ring((me / simulated_nics + simulated_nodes - 1) % simulated_nodes, n)
           right: ring(me / simulated_nics, n)
-      - repeat: lag + 2 * depth
+      - repeat: receives
         do:
           - recv: {qp: left}
       - barrier: ready
@@ -52,7 +46,7 @@ threads:
             do:
               - if: total > lag and k >= lag
                 then:
-                  - call: take(left, k - lag)
+                  - call: take(left, k - lag, 0)
               - if: local == 1 and adding_steps > 0 and total > lag and lag <= k < lag + adding_steps * slices
                 then:
                   - call: pass_locally(chunk / slices)
@@ -67,5 +61,5 @@ threads:
           - repeat: min(lag, total)
             as: k
             do:
-              - call: take(left, max(total - lag, 0) + k)
+              - call: take(left, max(total - lag, 0) + k, 0)
       - poll: {cq: right.send, count: "min(depth, total)"}

@@ -4,6 +4,8 @@ description: >
   leaves of the other. Slices are added on their way up to the root, and handed down while later ones still rise.
 include: _collective.yaml
 params:
+  sides: 2
+  reposts: false
   share: size / nics / 2
   slices: max(min(share / 64KiB, 32), share / 1GiB + 1)
   message: max(share / slices, 1)
@@ -31,11 +33,6 @@ procedures:
       - repeat: slices
         do:
           - recv: {qp: q}
-  take:
-    args: [q, k]
-    steps:
-      - poll: {cq: q.recv, as: wc}
-      - assert: wc.imm == k
   # A rank handles a slice of every tree, on its way up and down.
   handle:
     args: [times]
@@ -61,7 +58,7 @@ threads:
           - repeat: children
             as: c
             do:
-              - call: take(edge(2 * p + 1 + c, t), k)
+              - call: take(edge(2 * p + 1 + c, t), k, c)
           - call: handle(1)
           - if: p == 0
             then:
@@ -89,7 +86,7 @@ threads:
                 then:
                   - wait_signal: summed(t)
                 else:
-                  - call: take(edge(p, t), k)
+                  - call: take(edge(p, t), k, 0)
               - compute: overhead
               - repeat: children
                 as: c

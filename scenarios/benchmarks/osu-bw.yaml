@@ -52,6 +52,7 @@ threads:
           - call: receive_windows(index)
 expect:
   - {verdict: pass, set: {iterations: 3, window: 2, size: 8}}
+  - {verdict: pass, profile: efa, set: {iterations: 3, window: 2, size: 8}}
   - {verdict: pass, set: {iterations: 2, window: 1, size: 64, eager_limit: 8, bidirectional: true}}
   - {verdict: pass, command: run, measures: {bandwidth: {bandwidth: {min: 90Gb/s, max: 100Gb/s}}}}
   - verdict: pass

@@ -2,11 +2,12 @@ version: 1
 description: >
   osu_latency: half the round trip of a message through an MPI library. Up to eager_limit a message is copied
   through bounce buffers. Above it the sender announces it, and the receiver READs it and says so.
+include: _device.yaml
 params:
   size: 8
   iterations: 100
   warmup: 0
-  inline: 128
+  inline: min(128, device_max_inline)
   eager_limit: 8KiB
   rendezvous: 0ns  # The receiver's work for each announced message.
   window: 1
@@ -14,6 +15,8 @@ params:
   cold: false
   eager: size <= eager_limit
   slot: max(size, 8) if eager else 8
+  slots: window  # Bounce buffers of the sender.
+  receives: window + 2
   queue: 3 * window + 4  # A window of messages, of READs and of replies to the peer's.
   # What a message is, in its immediate, and what a request is, in its id.
   payload: 1
@@ -26,16 +29,16 @@ nodes:
     buffers:
       source: {count: pairs, size: "max(size, 8)", cold: cold}
       target: {count: pairs, size: "max(size, 8)"}
-      outbox: {count: pairs, size: slot * window}
+      outbox: {count: pairs, size: slot * slots}
       inbox: {count: pairs, size: slot}
     cqs:
-      events: {count: pairs, depth: 2 * queue}
+      events: {count: pairs, depth: "queue + max(queue, receives)"}
 connections:
   pair:
     count: pairs
     between: [host(0), host(1)]
     send_depth: queue
-    recv_depth: queue
+    recv_depth: max(queue, receives)
     send_cq: events(index)
     recv_cq: events(index)
     max_inline: max(inline, 8)
@@ -44,7 +47,7 @@ procedures:
   start:
     args: [me]
     steps:
-      - repeat: window + 2
+      - repeat: receives
         do:
           - recv: {qp: pair(me), local: inbox(me), size: slot}
       - barrier: ready
@@ -63,8 +66,8 @@ procedures:
         then:
           - send: {qp: pair(me), local: source(me), size: size, inline: true, imm: payload, id: payload}
           - return
-      - copy: {to: outbox(me) + n % window * slot, from: source(me), size: size}
-      - send: {qp: pair(me), local: outbox(me) + n % window * slot, size: size, imm: payload, id: payload}
+      - copy: {to: outbox(me) + n % slots * slot, from: source(me), size: size}
+      - send: {qp: pair(me), local: outbox(me) + n % slots * slot, size: size, imm: payload, id: payload}
   progress:
     args: [me]
     shares: [sent, received, acks]
@@ -125,5 +128,6 @@ threads:
 expect:
   - {verdict: pass, set: {iterations: 2}}
   - {verdict: pass, set: {iterations: 2, size: 64, eager_limit: 8}}
+  - {verdict: pass, profile: efa, set: {iterations: 2}}
   - {verdict: pass, command: run, measures: {latency: {latency: {min: 0.5us, max: 2us}}}}
   - {verdict: pass, command: run, set: {size: 1MiB}, measures: {latency: {latency: {min: 84us, max: 95us}}}}

@@ -16,5 +16,6 @@ threads:
           - call: stream()
 expect:
   - {verdict: pass, set: {size: 8, iterations: 4, depth: 2, cq_mod: 2}}
+  - {verdict: pass, profile: efa, set: {size: 8, iterations: 4, depth: 2}}
   - {command: run, verdict: pass, measures: {read: {bandwidth: {min: 95Gb/s, max: 100Gb/s}}}}
   - {command: run, verdict: pass, set: {size: 4KiB, max_reads: 2}, bottleneck: window}

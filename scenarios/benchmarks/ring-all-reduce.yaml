@@ -2,6 +2,7 @@ version: 1
 description: >
   A ring all-reduce of `size` bytes: ranks - 1 steps that add a chunk and pass it on, then as many that hand the sums
   round. Only the first word of each chunk is really added; `reduce_rate` is what adding all of it would cost.
+include: _arrivals.yaml
 params:
   ranks: 8
   size: 8MiB
@@ -24,15 +25,15 @@ connections:
 procedures:
   exchange:
     args: [me, round, step]
+    shares: [early]
     steps:
       - set:
           left: ring((me + ranks - 1) % ranks)
           out: (me + 2 * ranks - step) % ranks * chunk
           in: (me + 2 * ranks - step - 1) % ranks * chunk
           slot: (round % 2 * steps + step) * chunk
-      - write: {qp: ring(me), local: data + out, size: chunk, remote: inbox + slot, imm: step}
-      - poll: left.recv
-      - recv: {qp: left}
+      - write: {qp: ring(me), local: data + out, size: chunk, remote: inbox + slot, imm: round * steps + step}
+      - call: take(left, round * steps + step, 0)
       - if: step < ranks - 1
         then:
           - compute: chunk * 8 * 1us / (reduce_rate / 1000000)
@@ -69,4 +70,5 @@ threads:
               - assert: u64(data + c * chunk) == ranks * (ranks - 1) / 2 + ranks * c
 expect:
   - {verdict: pass, set: {ranks: 2, size: 16, iterations: 2}}
+  - {verdict: pass, profile: efa, random: 20, set: {ranks: 2, size: 16, iterations: 1}}
   - {command: run, verdict: pass, measures: {all_reduce: {latency: {min: 1.17ms, max: 1.4ms}}}}

@@ -7,6 +7,9 @@ params:
   size: 64KiB
   iterations: 640
   window: 32
+  # The stream has no flow control, and counts its completions without looking at which message they are for.
+  receives: window + 2 if waits_for_receives else max(window + 2, iterations)
+  slots: window if device_delivery_order else iterations
 threads:
   client:
     node: host(0)
@@ -29,4 +32,5 @@ threads:
       - call: wait_for(0, 0, iterations, 0)
 expect:
   - {verdict: pass, set: {iterations: 3, window: 2, size: 8}}
+  - {verdict: pass, profile: efa, set: {iterations: 3, window: 2, size: 64}}
   - {verdict: pass, command: run, measures: {bandwidth: {bandwidth: {min: 90Gb/s, max: 100Gb/s}}}}

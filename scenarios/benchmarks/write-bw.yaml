@@ -16,6 +16,7 @@ threads:
           - call: stream()
 expect:
   - {verdict: pass, set: {size: 8, iterations: 4, depth: 2, cq_mod: 2}}
+  - {verdict: pass, profile: efa, set: {size: 8, iterations: 4, depth: 2}}
   - command: run
     verdict: pass
     set: {size: 1MiB, iterations: 1000}

@@ -4,8 +4,8 @@ description: >
   Latency is half a round trip.
 include: _latency.yaml
 params:
-  inline: 32
   relaxed_ordering: 0  # As in ib_write_lat, since the last byte must land last.
+  inline: 32 if device_inline_writes else 0
 procedures:
   ping:
     args: [turn]
@@ -38,5 +38,6 @@ threads:
           - call: ping(i % 255 + 1)
 expect:
   - {verdict: pass, set: {iterations: 2}}
+  - {verdict: pass, profile: efa, set: {iterations: 2}}
   - {command: run, verdict: pass, measures: {write: {latency: {min: 0.9us, max: 1.1us}}}, bottleneck: latency}
   - {command: run, verdict: pass, set: {size: 64}, measures: {write: {latency: {min: 1.5us, max: 1.7us}}}}
