@@ -14,7 +14,12 @@ using NewPlatform = decltype(&model::fabric::verbcheck_new_platform);
 NewPlatform load_simgrid() {
   void* module = ::dlopen(own_library("libverbcheck_simgrid.so").c_str(), RTLD_LAZY);
   void* entry = module != nullptr ? ::dlsym(module, "verbcheck_new_platform") : nullptr;
-  if (entry == nullptr) throw EnvironmentError(std::string("cannot load SimGrid: ") + ::dlerror());
+  if (entry == nullptr) {
+    throw EnvironmentError(std::string("this network needs SimGrid, which cannot be loaded: ") + ::dlerror() +
+                           ". Install that version of SimGrid, or build verbcheck on this system. A single "
+                           "switch (topology: star), "
+                           "`check` and `--backend verbs` do not need it");
+  }
   return reinterpret_cast<NewPlatform>(entry);
 }
 

@@ -6,10 +6,16 @@ find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(Boost REQUIRED COMPONENTS context)
-pkg_check_modules(SimGrid REQUIRED IMPORTED_TARGET simgrid)
-# Its way of building a topology changes between versions, and model/simgrid relies on the names of its links.
-if(NOT SimGrid_VERSION MATCHES "^(3\\.32|4\\.[01])(\\.|$)")
-  message(FATAL_ERROR "SimGrid ${SimGrid_VERSION} is not supported. Install 3.32, 4.0 or 4.1.")
-endif()
 pkg_check_modules(Verbs REQUIRED IMPORTED_TARGET libibverbs)
 pkg_check_modules(XxHash REQUIRED IMPORTED_TARGET libxxhash)
+
+if(VERBCHECK_SIMGRID)
+  pkg_check_modules(SimGrid IMPORTED_TARGET simgrid)
+endif()
+if(NOT TARGET PkgConfig::SimGrid)
+  message(STATUS "Building without SimGrid: the only network that can be simulated is a single switch")
+elseif(NOT SimGrid_VERSION MATCHES "^(3\\.32|4\\.[01])(\\.|$)")
+  # Its way of building a topology changes between versions, and model/simgrid relies on the names of its links.
+  message(FATAL_ERROR "SimGrid ${SimGrid_VERSION} is not supported. Install 3.32, 4.0 or 4.1, "
+                      "or build without it: -DVERBCHECK_SIMGRID=OFF")
+endif()

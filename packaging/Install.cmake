@@ -43,7 +43,13 @@ endforeach()
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(verbcheck-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES verbcheck-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/verbcheck-config-version.cmake AddScenarios.cmake
+set(has_simgrid 0)
+if(TARGET PkgConfig::SimGrid)
+  set(has_simgrid 1)
+endif()
+configure_file(verbcheck-config.cmake verbcheck-config.cmake @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/verbcheck-config.cmake
+              ${CMAKE_CURRENT_BINARY_DIR}/verbcheck-config-version.cmake AddScenarios.cmake
         DESTINATION lib/cmake/verbcheck)
 
 # All that is installed, and none of the tests.
