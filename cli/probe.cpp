@@ -44,6 +44,7 @@ model::Profile probed_profile(const real::Probe& probe) {
   profile.description = fmt::format("{} (firmware {}) of {}, as probed.", facts.at("device"),
                                     facts.at("firmware"), facts.at("host"));
   profile.device = probe.traits;
+  profile.link = probe.link;
   profile.probe = {probe.device, probe.queried, probe.granted};
   for (const char* key : probed_values) profile.origins[key] = {model::Basis::probed};
   if (const std::optional<model::Profile> shipped = shipped_profile_of(probe)) {

@@ -160,7 +160,9 @@ DeviceTraits verbs_device(const Arguments& arguments, const DeviceTraits& wanted
   const real::Probe probe = real::probe(chosen_devices(arguments), real::Effort::guarantees);
   DeviceTraits device = probe.traits;
   const std::optional<model::Profile> shipped = shipped_profile_of(probe);
-  device.habits = shipped ? shipped->device.habits : wanted.habits;
+  device.habits = shipped                       ? shipped->device.habits
+                  : probe.link == LinkType::efa ? probe.traits.habits
+                                                : wanted.habits;
   device.habits.completes_unacknowledged |= probe.traits.habits.completes_unacknowledged;
   device.habits.reads_need_remote_write |= probe.traits.habits.reads_need_remote_write;
 

@@ -39,7 +39,7 @@ class QueueProbe {
                           .recv_cq = cq_.get(),
                           .cap = {send_depth, trial_depth, 1, 1, max_inline},
                           .qp_type = type};
-    QpHandle qp(ibv_create_qp(nic_.domain(0).pd.get(), &wish));
+    QpHandle qp = create_on(nic_.port(), nic_.domain(0).pd.get(), wish);
     granted_ = wish.cap;
     return qp;
   }
@@ -96,7 +96,9 @@ Facts identity_of(const Port& port) {
           {"vendor_id", fmt::format("{:#x}", port.abilities.vendor_id)},
           {"part_id", std::to_string(port.abilities.vendor_part_id)},
           {"port", std::to_string(port.number)},
-          {"link_layer", port.is_ethernet() ? "Ethernet" : "InfiniBand"},
+          {"link_layer", port.efa             ? "EFA"
+                         : port.is_ethernet() ? "Ethernet"
+                                              : "InfiniBand"},
           {"mtu", std::to_string(bytes_of(port.mtu))},
           {"gid", gid_text(port.gid.raw)},
           {"gid_index", std::to_string(port.gid_index)},
@@ -150,6 +152,8 @@ Facts identify(const DeviceChoice& choice) { return identity_of(find_ports(choic
 Probe probe(const DeviceChoice& choice, Effort effort) {
   const Port port = find_ports(choice).front();
   Probe found{queried_traits(port), identity_of(port), attributes_of(port)};
+  if (port.efa) found.link = LinkType::efa;
+  if (port.protocol == Protocol::iwarp) found.link = LinkType::iwarp;
   DeviceTraits& traits = found.traits;
 
   QueueProbe trial(port);

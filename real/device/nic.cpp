@@ -14,7 +14,8 @@ const Domain& Nic::domain(std::uint32_t number) {
   unsigned access = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ;
   if (traits_.habits.reads_need_remote_write) access |= IBV_ACCESS_REMOTE_WRITE;
   domain.scratch_region.reset(
-      made(ibv_reg_mr(domain.pd.get(), domain.scratch.data(), word_size, access), "register memory"));
+      made(ibv_reg_mr(domain.pd.get(), domain.scratch.data(), word_size, port_.usable_access(access)),
+           "register memory"));
   return domain;
 }
 

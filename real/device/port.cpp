@@ -77,7 +77,7 @@ void choose_roce_gid(ibv_context* context, const DeviceChoice& choice, Port& por
 
 void choose_gid(ibv_context* context, const DeviceChoice& choice, Port& port) {
   // The traffic class is a field of the global routing header.
-  port.routed = port.is_ethernet() || choice.gid_index || choice.traffic_class ||
+  port.routed = port.is_ethernet() || port.efa || choice.gid_index || choice.traffic_class ||
                 (port.state.flags & IBV_QPF_GRH_REQUIRED) != 0;
   const std::uint32_t index = choice.gid_index.value_or(0);
   if (port.protocol == Protocol::roce) {
@@ -85,7 +85,7 @@ void choose_gid(ibv_context* context, const DeviceChoice& choice, Port& port) {
   } else if (index < most_gids &&
              ibv_query_gid(context, port.number, static_cast<int>(index), &port.gid) == 0) {
     port.gid_index = static_cast<std::uint8_t>(index);
-    port.gid_type = port.protocol == Protocol::iwarp ? "iWARP" : "InfiniBand";
+    port.gid_type = port.efa ? "EFA" : port.protocol == Protocol::iwarp ? "iWARP" : "InfiniBand";
   }
   if (!port.gid_type.empty()) return;
   throw EnvironmentError(fmt::format(
@@ -120,6 +120,18 @@ void refuse_what_iwarp_lacks(const DeviceChoice& choice, const Port& port) {
   }
 }
 
+void refuse_what_efa_lacks(const DeviceChoice& choice, const Port& port) {
+  const char* option = choice.connect == ConnectMode::cm    ? "--connect cm"
+                       : choice.mtu                         ? "--mtu"
+                       : choice.pkey_index.value_or(0) != 0 ? "--pkey-index"
+                       : choice.service_level               ? "--sl"
+                       : choice.traffic_class               ? "--traffic-class"
+                                                            : nullptr;
+  if (option != nullptr)
+    throw EnvironmentError(
+        fmt::format("{} is an EFA device, on which this backend cannot use {}", port.device, option));
+}
+
 ibv_mtu choose_mtu(const DeviceChoice& choice, const Port& port) {
   if (!choice.mtu) return port.state.active_mtu;
   for (int mtu = IBV_MTU_256; mtu <= port.state.active_mtu; ++mtu) {
@@ -132,13 +144,23 @@ ibv_mtu choose_mtu(const DeviceChoice& choice, const Port& port) {
 Port inspect(const std::string& device, const DeviceChoice& choice) {
   const ContextHandle context = open_device(device);
   const ibv_transport_type transport = context->device->transport_type;
-  if (transport != IBV_TRANSPORT_IB && transport != IBV_TRANSPORT_IWARP)
-    throw EnvironmentError(device +
-                           " is not InfiniBand, RoCE or iWARP, which are all that this backend drives");
+  const std::optional<EfaAbilities> efa = transport == IBV_TRANSPORT_IB || transport == IBV_TRANSPORT_IWARP
+                                              ? std::nullopt
+                                              : query_efa(context.get());
+  if (transport != IBV_TRANSPORT_IB && transport != IBV_TRANSPORT_IWARP && !efa) {
+    throw EnvironmentError(
+        device +
+        " is not InfiniBand, RoCE, iWARP or EFA, which are all that this backend drives. EFA "
+        "needs libefa.so.1, which is a part of rdma-core");
+  }
   Port port{.device = device, .service_level = choice.service_level, .traffic_class = choice.traffic_class};
   require(ibv_query_device(context.get(), &port.abilities), "query " + device);
   choose_port(context.get(), choice, port);
-  if (transport == IBV_TRANSPORT_IWARP) {
+  if (efa) {
+    port.protocol = Protocol::efa;
+    port.efa = efa;
+    refuse_what_efa_lacks(choice, port);
+  } else if (transport == IBV_TRANSPORT_IWARP) {
     port.protocol = Protocol::iwarp;
     refuse_what_iwarp_lacks(choice, port);
   } else {
@@ -228,6 +250,7 @@ DeviceTraits queried_traits(const Port& port) {
   limits.max_regions = abilities.max_mr;
   limits.max_message = port.state.max_msg_sz;
   limits.max_datagram = bytes_of(port.state.active_mtu);
+  if (port.efa) apply_efa(*port.efa, port.state, traits);
   return traits;
 }
 

@@ -4,18 +4,19 @@
 #include <string>
 #include <vector>
 
-#include "real/device/handles.hpp"
+#include "real/device/efa.hpp"
 #include "real/options.hpp"
 
 namespace verbcheck::real {
 
-enum class Protocol : std::uint8_t { infiniband, roce, iwarp };
+enum class Protocol : std::uint8_t { infiniband, roce, iwarp, efa };
 
 struct Port {
   std::string device;
   Protocol protocol = Protocol::infiniband;
   bool uses_cm = false;  // RC queue pairs connect through librdmacm.
   ibv_device_attr abilities{};
+  std::optional<EfaAbilities> efa;
   std::uint8_t number = 0;
   ibv_port_attr state{};
   ibv_mtu mtu = IBV_MTU_256;
@@ -30,6 +31,8 @@ struct Port {
 
   // What two ports must have in common to talk: "RoCEv2 over IPv4".
   std::string network() const;
+  // `flags` of ibv_reg_mr, less those that the device refuses.
+  unsigned usable_access(unsigned flags) const { return efa ? flags & efa->region_access() : flags; }
   bool is_ethernet() const { return state.link_layer == IBV_LINK_LAYER_ETHERNET; }
 };
 

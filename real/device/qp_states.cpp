@@ -33,6 +33,11 @@ std::uint8_t read_limit(std::uint32_t asked, std::uint32_t most) {
 
 }  // namespace
 
+QpHandle create_on(const Port& port, ibv_pd* pd, ibv_qp_init_attr& wish) {
+  return QpHandle(port.efa && wish.qp_type == IBV_QPT_RC ? create_srd(pd, wish, *port.efa)
+                                                         : ibv_create_qp(pd, &wish));
+}
+
 QpHandle create_queue_pair(Nic& nic, const QpSpec& spec, const Limits& limits, std::uint32_t gather,
                            ibv_qp_init_attr wish) {
   const Limits& own = nic.traits().limits;
@@ -50,7 +55,7 @@ QpHandle create_queue_pair(Nic& nic, const QpSpec& spec, const Limits& limits, s
                 .max_send_sge = gather,
                 .max_recv_sge = spec.srq ? 0 : gather,
                 .max_inline_data = spec.max_inline};
-    QpHandle qp(ibv_create_qp(pd, &wish));
+    QpHandle qp = create_on(nic.port(), pd, wish);
     if (qp || !takes_any || gather <= 1) return qp;
   }
 }
@@ -96,7 +101,8 @@ void make_created(ibv_qp* qp, const Nic& nic) {
     wish.qp_access_flags |= IBV_ACCESS_REMOTE_READ;
     if (nic.traits().features.has(Feature::atomics)) wish.qp_access_flags |= IBV_ACCESS_REMOTE_ATOMIC;
   }
-  int mask = IBV_QP_STATE | IBV_QP_PORT | (qp->qp_type == IBV_QPT_UD ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS);
+  int mask = IBV_QP_STATE | IBV_QP_PORT |
+             (qp->qp_type == IBV_QPT_UD || is_srd(*qp) ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS);
   if (nic.port().protocol != Protocol::iwarp) mask |= IBV_QP_PKEY_INDEX;
   require(ibv_modify_qp(qp, &wish, mask), "initialise a queue pair");
 }
@@ -122,8 +128,14 @@ void make_ready(ibv_qp* qp, const Nic& nic, const QpSpec& spec, const msg::Endpo
   ibv_qp_attr wish = connection_attributes(nic, spec, own, peer);
   int receiving = IBV_QP_STATE;
   int sending = IBV_QP_STATE | IBV_QP_SQ_PSN;
-  if (spec.service != Service::ud) receiving |= IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
-  if (spec.service == Service::rc) {
+  if (is_srd(*qp)) {
+    wish.qkey = connection_qkey(own.qp, peer.qp);
+    receiving |= IBV_QP_QKEY;
+    if (nic.port().efa->retries_for_receives) sending |= IBV_QP_RNR_RETRY;
+  } else if (spec.service != Service::ud) {
+    receiving |= IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
+  }
+  if (qp->qp_type == IBV_QPT_RC) {
     receiving |= IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
     sending |= IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC;
   }

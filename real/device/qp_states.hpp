@@ -8,6 +8,10 @@ namespace verbcheck::real {
 
 inline constexpr std::uint32_t datagram_qkey = 0x76626b31;
 
+// As ibv_create_qp, but on EFA it makes SRD where `wish` asks for RC.
+QpHandle create_on(const Port& port, ibv_pd* pd, ibv_qp_init_attr& wish);
+inline bool is_srd(const ibv_qp& qp) { return qp.qp_type == IBV_QPT_DRIVER; }
+
 // `wish` has the CQs, the SRQ and the context. `gather` is Layout::most_gather_entries, and counts where
 // `spec` has no max_gather. Returns null, with errno, if the device refuses.
 QpHandle create_queue_pair(Nic& nic, const QpSpec& spec, const Limits& limits, std::uint32_t gather,

@@ -99,7 +99,7 @@ void Node::file(CompletionQueue& queue, const ibv_wc& entry, std::size_t nic) {
     completion.opcode = entry.opcode == IBV_WC_RECV_RDMA_WITH_IMM ? Opcode::write : Opcode::send;
     completion.has_immediate = (entry.wc_flags & IBV_WC_WITH_IMM) != 0;
     if (completion.has_immediate) completion.immediate = ntohl(entry.imm_data);
-    if (pair.spec.service == Service::ud) completion.source = source_of(entry, posted, nics_[nic].port());
+    if (pair.spec.service == Service::ud) completion.source = source_of(entry, posted, pair);
   } else {
     completion.opcode = posted.opcode;
     if (!is_message(posted.opcode)) completion.size = posted.size;
@@ -108,8 +108,13 @@ void Node::file(CompletionQueue& queue, const ibv_wc& entry, std::size_t nic) {
   if (!is_own) queue.entries.push_back({completion, posted.queue, slots, posted.site});
 }
 
-QpId Node::source_of(const ibv_wc& entry, const Posted& posted, const Port& port) const {
+QpId Node::source_of(const ibv_wc& entry, const Posted& posted, const QueuePair& pair) const {
+  const Port& port = nic_of(pair).port();
   const auto is_at = [&](const msg::Endpoint& sender) {
+    if (port.efa) {
+      const auto known = pair.destinations.find({sender.lid, sender.gid});
+      return known != pair.destinations.end() && address_number(known->second.get()) == entry.slid;
+    }
     if (!port.is_ethernet()) return sender.lid == entry.slid;
     return posted.header && names_sender(memory_.locate(*posted.header, datagram_header_size), sender.gid);
   };

@@ -42,9 +42,24 @@ void Node::connect(QpId id, QpId peer, Site site) {
     handshakes_[id] = {};
     is_connecting_ = true;
   } else {
+    if (nic.port().efa) introduce_peers(pair);
     make_ready(pair.handle.get(), nic, pair.spec, pair.endpoint, pair.peer);
   }
   enter(pair, QpState::ready);
+}
+
+// EFA serves READs and WRITEs only for senders that it has an address handle for, and names a datagram's
+// sender by that handle.
+void Node::introduce_peers(QueuePair& pair) {
+  if (pair.spec.service == Service::rc) {
+    pair.srd_peer = {address_handle(pair, pair.peer), pair.peer.number,
+                     connection_qkey(pair.endpoint.qp, pair.peer.qp)};
+    return;
+  }
+  for (std::size_t id = 0; id < layout_.qps.size(); ++id) {
+    const msg::Endpoint* other = directory_.endpoint(id_at<QpId>(id));
+    if (other != nullptr && other->service == Service::ud) address_handle(pair, *other);
+  }
 }
 
 void Node::end_handshake(QueuePair& pair) {

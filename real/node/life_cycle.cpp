@@ -167,6 +167,7 @@ void Node::change_qp(QpId id, op::QpChange change) {
   } else {
     pair.handle.reset();
     pair.destinations.clear();
+    pair.srd_peer = {};
   }
   forget_entries(pair);
   start_anew(pair);

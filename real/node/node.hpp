@@ -100,6 +100,7 @@ class Node {
 
   // connecting.cpp
   void connect(QpId id, QpId peer, Site site);
+  void introduce_peers(QueuePair& pair);
   bool advance_handshake(QueuePair& pair, bool may_call);
   void end_handshake(QueuePair& pair);
   const msg::Endpoint* connecting_peer(const QueuePair& pair) const;
@@ -111,6 +112,7 @@ class Node {
   void check_size(const QueuePair& pair, ByteCount size, Site site) const;
   void translate(QueuePair& pair, const SendRequest& request, ibv_send_wr& work, ibv_sge* pieces);
   ibv_sge piece_of(const Segment& segment, std::uint32_t nic) const;
+  ibv_ah* address_handle(QueuePair& pair, const msg::Endpoint& to);
   void address_datagram(QueuePair& pair, const msg::Endpoint* destination, ibv_send_wr& work);
   void check_refusal(int error, const Nic& nic, Site site) const;
   void check_refusal(int error, const QueuePair& pair, const SendRequest& request, Site site) const;
@@ -121,7 +123,7 @@ class Node {
   int fetch(CompletionQueue& queue);
   void fetch_all(CompletionQueue& queue);
   void file(CompletionQueue& queue, const ibv_wc& entry, std::size_t nic);
-  QpId source_of(const ibv_wc& entry, const Posted& posted, const Port& port) const;
+  QpId source_of(const ibv_wc& entry, const Posted& posted, const QueuePair& pair) const;
   void notice_failure(QueuePair& pair, const Posted& posted, Status status);
   bool peer_has_left(const QueuePair& pair) const;
   void notice_overrun(const CompletionQueue& queue);

@@ -95,14 +95,19 @@ ibv_sge Node::piece_of(const Segment& segment, std::uint32_t nic) const {
           device_key(directory_.region(segment.key, segment.at.buffer), id_, &msg::Region::local_keys, nic)};
 }
 
-void Node::address_datagram(QueuePair& pair, const msg::Endpoint* destination, ibv_send_wr& work) {
-  const msg::Endpoint& to = destination != nullptr ? *destination : pair.endpoint;
+ibv_ah* Node::address_handle(QueuePair& pair, const msg::Endpoint& to) {
   AhHandle& handle = pair.destinations[{to.lid, to.gid}];
   if (!handle) {
     ibv_ah_attr route = route_to(to, nic_of(pair).port());
     handle.reset(made(ibv_create_ah(pair.handle->pd, &route), "create an address handle"));
   }
-  work.wr.ud = {handle.get(), destination != nullptr ? to.number : invalid_qp_number, datagram_qkey};
+  return handle.get();
+}
+
+void Node::address_datagram(QueuePair& pair, const msg::Endpoint* destination, ibv_send_wr& work) {
+  const msg::Endpoint& to = destination != nullptr ? *destination : pair.endpoint;
+  work.wr.ud = {address_handle(pair, to), destination != nullptr ? to.number : invalid_qp_number,
+                datagram_qkey};
 }
 
 void Node::translate(QueuePair& pair, const SendRequest& request, ibv_send_wr& work, ibv_sge* pieces) {
@@ -176,7 +181,9 @@ std::size_t Node::hand_over(QueuePair& pair, std::span<const SendRequest> reques
   if (requests.empty()) return 0;
   for (std::size_t i = 0; i < requests.size(); ++i) chain_[i].wr_id = wr_id_of(pair.sends.draft());
   ibv_send_wr* refused = nullptr;
-  const int error = ibv_post_send(pair.handle.get(), chain_.data(), &refused);
+  ibv_qp* handle = pair.handle.get();
+  const int error = is_srd(*handle) ? post_on_srd(handle, chain_.data(), pair.srd_peer)
+                                    : ibv_post_send(handle, chain_.data(), &refused);
   const std::size_t taken = error == 0 ? requests.size() : refused != nullptr ? refused - chain_.data() : 0;
 
   for (std::size_t i = 0; i < requests.size(); ++i) {

@@ -63,6 +63,7 @@ struct QueuePair {
   std::uint64_t receives_needed = 0;  // By the requests posted here.
   std::uint64_t receives_taken = 0;   // By messages that came here.
   std::map<std::pair<std::uint16_t, Gid>, AhHandle> destinations;
+  SrdDestination srd_peer;  // On EFA, from the connect on.
   QpHandle handle;
   std::unique_ptr<CmConnection> connection;  // Null unless librdmacm connects it.
 

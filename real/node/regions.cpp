@@ -42,7 +42,8 @@ Key Node::register_region(const op::Register& request) {
     ibv_pd* pd = nic.domain(spec.protection_domain).pd.get();
     unsigned flags = access_flags(spec, profile_);
     if (!nic.traits().features.has(Feature::atomics)) flags &= ~unsigned{IBV_ACCESS_REMOTE_ATOMIC};
-    ibv_mr* handle = ibv_reg_mr_iova2(pd, start, spec.size, reinterpret_cast<std::uintptr_t>(start), flags);
+    ibv_mr* handle = ibv_reg_mr_iova2(pd, start, spec.size, reinterpret_cast<std::uintptr_t>(start),
+                                      nic.port().usable_access(flags));
     if (const int error = errno; handle == nullptr) {
       fail_to(fmt::format("register {} of {}", files::format_size(spec.size),
                           layout_.buffers[index_of(spec.at.buffer)].name),

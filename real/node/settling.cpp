@@ -73,8 +73,10 @@ bool Node::settle(QueuePair& pair, SideChannel& side, std::vector<Remark>& warni
   const Posted* oldest = oldest_outstanding(pair.sends);
   if (unheard && oldest == nullptr) return true;
 
-  if (!pair.ending.has_tail) post_tail(pair);
-  if (pair.sends.outstanding() == 0) return reliable || has_waited(pair, least_grace);
+  // On EFA every request has a completion, and none says anything of those before it.
+  const bool is_efa = nic_of(pair).port().efa.has_value();
+  if (!pair.ending.has_tail && !is_efa) post_tail(pair);
+  if (pair.sends.outstanding() == 0) return (reliable && !is_efa) || has_waited(pair, least_grace);
   if (!reliable) return false;
 
   if (unheard) {

@@ -5,3 +5,5 @@ target_sources(conformance_test PRIVATE backend.cpp)
 
 add_test(NAME conformance_sim_soft_roce COMMAND conformance_test -- sim soft-roce)
 set_tests_properties(conformance_sim_soft_roce PROPERTIES LABELS unit TIMEOUT 600)
+add_test(NAME conformance_sim_efa COMMAND conformance_test -- sim efa)
+set_tests_properties(conformance_sim_efa PROPERTIES LABELS unit TIMEOUT 600)

@@ -67,6 +67,11 @@ std::string with(Features needed, const std::string& expected) {
   return device().features.has_all(needed) ? expected : "refused";
 }
 
+std::string raise_flag(const std::string& target, const std::string& keys) {
+  const char* source = device().features.has(Feature::inline_writes) ? "value: 1" : "local: data, size: 1";
+  return fmt::format("{{write: {{qp: ab, {}, remote: {}{}}}}}", source, target, keys);
+}
+
 RunResult run(const Case& program) {
   const harness::Scenario scenario = load(program);
   std::string backend = argument(1, "sim");

@@ -39,6 +39,13 @@ std::string with(Features needed, const std::string& expected);
 // iWARP runs over TCP. A message completes once it has left, fails if no receive is posted, and any failure
 // closes the connection.
 inline bool runs_over_tcp() { return habits().completes_unacknowledged; }
+inline bool waits_for_receives() { return !runs_over_tcp() && !habits().ignores_rnr_retry; }
+
+// A step of node a that WRITEs a 1 on ab. It is inline where the device allows that. `keys` begins with a
+// comma.
+std::string raise_flag(const std::string& target = "word", const std::string& keys = "");
+// Keys for a request that is unsignaled where the device allows that.
+inline std::string quietly() { return device().features.has(Feature::unsignaled) ? ", signaled: false" : ""; }
 
 template <class... Values>
 std::string values(Values... each) {

@@ -6,8 +6,10 @@ using namespace verbcheck::tests;
 
 namespace {
 
-const std::string flag = "{write: {qp: ab, value: 1, remote: word}}";
 const std::string poll_send = "{poll: {cq: ab.send, as: wc}}";
+
+// Where a flag ends one byte beyond `word`.
+std::string beyond_word() { return device().features.has(Feature::inline_writes) ? "word + 1" : "word + 8"; }
 
 }  // namespace
 
@@ -20,19 +22,20 @@ BOOST_AUTO_TEST_CASE(unsignaled_requests_keep_their_slots_unless_the_device_free
   BOOST_TEST(result_of({.connection = "send_depth: 3",
                         .a = "{repeat: 40, do: [" + post + ", {if: not taken, then: [{compute: 100ms}," +
                              post + "]}, {if: not taken, then: [break]}, {set: {n: n + 1}}]}",
-                        .observe = {"a.n"}}) == values(habits().frees_slots_unpolled ? 40 : 3));
+                        .observe = {"a.n"}}) ==
+             with({Feature::unsignaled}, values(habits().frees_slots_unpolled ? 40 : 3)));
 }
 
 BOOST_AUTO_TEST_CASE(one_poll_frees_the_unsignaled_slots_before_it) {
   BOOST_TEST(result_of({.connection = "send_depth: 2",
                         .a = "{repeat: 9, do: [{write: {qp: ab, value: 1, remote: word, signaled: false}}," +
-                             flag + ", {poll: ab.send}]}",
-                        .observe = {"u64(b.word)"}}) == values(1));
+                             raise_flag() + ", {poll: ab.send}]}",
+                        .observe = {"u64(b.word)"}}) == with({Feature::unsignaled}, values(1)));
 }
 
 // Nothing completes, since the peer has no receive, so even a device that frees slots early fills up.
 BOOST_AUTO_TEST_CASE(a_full_queue_is_a_violation) {
-  const std::string post = runs_over_tcp() ? flag : "{send: {qp: ab}}";
+  const std::string post = waits_for_receives() ? "{send: {qp: ab}}" : raise_flag();
   BOOST_TEST(result_of({.connection = "send_depth: 2", .a = "{repeat: 40, do: [" + post + "]}"}) ==
              "send-queue-full");
   BOOST_TEST(result_of({.connection = "recv_depth: 2", .a = "{repeat: 40, do: [{recv: {qp: ab}}]}"}) ==
@@ -46,16 +49,16 @@ BOOST_AUTO_TEST_CASE(a_chain_is_taken_as_far_as_it_fits) {
                              "signaled: false}}]}]}",
                         .observe = {"u64(b.inbox + 8 * a.n - 8) > u64(b.inbox + 8 * a.n)",
                                     habits().frees_slots_unpolled ? "a.n >= 2 and a.n < 40" : "a.n == 2"}}) ==
-             values(1, 1));
+             with({Feature::unsignaled}, values(1, 1)));
 }
 
 BOOST_AUTO_TEST_CASE(a_cq_overruns_beyond_its_depth) {
   const Case exact{.node = "cqs: {main: {depth: 2}}",
                    .connection = "send_cq: main",
-                   .a = flag + "," + flag,
+                   .a = raise_flag() + "," + raise_flag(),
                    .observe = {"1"}};
   Case over = exact;
-  over.a += "," + flag;
+  over.a += "," + raise_flag();
   BOOST_TEST(result_of(exact) == values(1));
   BOOST_TEST(result_of(over) == "cq-overrun");
 }
@@ -63,7 +66,7 @@ BOOST_AUTO_TEST_CASE(a_cq_overruns_beyond_its_depth) {
 BOOST_AUTO_TEST_CASE(entries_of_a_destroyed_queue_pair) {
   BOOST_TEST(result_of({.node = "cqs: {main: {depth: 4}}",
                         .connection = "send_cq: main",
-                        .a = "{arm: main}," + flag +
+                        .a = "{arm: main}," + raise_flag() +
                              ", {wait_event: main}, {destroy: ab}, {try_poll: {cq: main, as: wc}}",
                         .observe = {"a.wc.found"}}) == values(habits().keeps_entries_of_dead_qps));
 }
@@ -74,7 +77,8 @@ BOOST_AUTO_TEST_SUITE(refusals)
 
 BOOST_AUTO_TEST_CASE(too_much_inline_data) {
   BOOST_TEST(result_of({.a = "{write: {qp: ab, local: data, remote: inbox, size: 33, inline: true}}"}) ==
-             "invalid-request");
+             with({Feature::inline_writes}, "invalid-request"));
+  BOOST_TEST(result_of({.a = "{send: {qp: ab, local: data, size: 33, inline: true}}"}) == "invalid-request");
 }
 
 BOOST_AUTO_TEST_CASE(too_many_gather_entries) {
@@ -83,12 +87,13 @@ BOOST_AUTO_TEST_CASE(too_many_gather_entries) {
                            ", as: i, at: data + 64 * i, size: 1}}}",
                       .observe = {"u8(b.inbox + " + std::to_string(count - 1) + ")"}});
   };
-  BOOST_TEST(gather(device().limits.max_gather) == values(1));
-  BOOST_TEST(gather(device().limits.max_gather + 1) == "invalid-request");
+  const std::uint32_t most = std::min(device().limits.max_gather, device().limits.max_rdma_gather);
+  BOOST_TEST(gather(most) == values(1));
+  BOOST_TEST(gather(most + 1) == "invalid-request");
 }
 
 BOOST_AUTO_TEST_CASE(a_send_before_the_connection) {
-  BOOST_TEST(result_of({.connection = "state: created", .a = flag}) == "invalid-request");
+  BOOST_TEST(result_of({.connection = "state: created", .a = raise_flag()}) == "invalid-request");
 }
 
 BOOST_AUTO_TEST_CASE(an_unaligned_atomic) {
@@ -113,7 +118,8 @@ BOOST_AUTO_TEST_CASE(no_receive) {
                         .allows_errors = true}) == values(habits().no_receive));
   BOOST_TEST(result_of({.a = "{send: {qp: ab}}, {signal: sent}," + poll_send,
                         .b = "{wait_signal: sent}, {compute: 20ms}, {recv: {qp: ab}}",
-                        .observe = {"a.wc.status"}}) == values(Status::success));
+                        .observe = {"a.wc.status"}}) ==
+             (waits_for_receives() ? values(Status::success) : "completion-error"));
 }
 
 BOOST_AUTO_TEST_CASE(a_receive_that_is_too_small) {
@@ -125,16 +131,24 @@ BOOST_AUTO_TEST_CASE(a_receive_that_is_too_small) {
                     habits().short_receive_at_receiver));
 }
 
-BOOST_AUTO_TEST_CASE(a_bad_remote_key_bound_or_right_fails_both_ends) {
+BOOST_AUTO_TEST_CASE(a_bad_remote_key_bound_or_right_fails_both_ends_unless_they_survive_it) {
   const std::pair<std::string, std::string> mistakes[] = {
       {"{deregister: word},", "word"},
-      {"", "word + 1"},
+      {"", beyond_word()},
       {"{register: {at: word, size: 8, rights: [local-write, remote-read], publish: true}},", "word"}};
   for (const auto& [preparation, target] : mistakes) {
     BOOST_TEST_INFO(preparation + target);
     // Over TCP a WRITE is complete before it is refused. A READ behind it then shows the failure.
     const std::string behind =
         runs_over_tcp() ? "{read: {qp: ab, local: inbox, remote: data, size: 8}}," : "";
+    if (habits().survives_remote_errors) {
+      BOOST_TEST(
+          result_of({.a = "{wait_signal: go}," + raise_flag(target) + "," + poll_send + ", {send: {qp: ab}}",
+                     .b = preparation + "{recv: {qp: ab}}, {signal: go}, {poll: {cq: ab.recv, as: wc}}",
+                     .observe = {"a.wc.status", "b.wc.status", "u64(b.word)"},
+                     .allows_errors = true}) == values(Status::rem_access_err, Status::success, 0));
+      continue;
+    }
     const std::string event = habits().reports_remote_errors ? "wait_async" : "try_async";
     BOOST_TEST(
         result_of(
@@ -157,17 +171,28 @@ BOOST_AUTO_TEST_CASE(a_bad_local_key_fails_and_all_behind_it_flush) {
                 "id: 3}}]},"
                 "{poll: {cq: ab.send, as: x}}, {poll: {cq: ab.send, as: y}}, {poll: {cq: ab.send, as: z}},"
                 "{poll: {cq: ab.recv, as: r}}," +
-                flag + "," + poll_send,
+                raise_flag() + "," + poll_send,
            .observe = {"a.x.status", "a.y.status", "a.y.id", "a.z.status", "a.r.status", "a.wc.status",
                        "u64(b.word)"},
-           .allows_errors = true}) == values(habits().bad_local_key, Status::wr_flush_err, 2,
-                                             Status::wr_flush_err, Status::wr_flush_err, Status::wr_flush_err,
-                                             0));
+           .allows_errors = true}) ==
+      with({Feature::unsignaled},
+           values(habits().bad_local_key, Status::wr_flush_err, 2, Status::wr_flush_err, Status::wr_flush_err,
+                  Status::wr_flush_err, 0)));
+}
+
+BOOST_AUTO_TEST_CASE(a_bad_local_key_fails_the_queue_pair) {
+  BOOST_TEST(result_of({.a = "{deregister: inbox}, {recv: {qp: ab}}, {write: {qp: ab, local: inbox, remote: "
+                             "inbox, size: 64}},"
+                             "{poll: {cq: ab.send, as: x}}, {poll: {cq: ab.recv, as: r}}," +
+                             raise_flag() + "," + poll_send,
+                        .observe = {"a.x.status", "a.r.status", "a.wc.status", "u64(b.word)"},
+                        .allows_errors = true}) ==
+             values(habits().bad_local_key, Status::wr_flush_err, Status::wr_flush_err, 0));
 }
 
 BOOST_AUTO_TEST_CASE(a_datagram_that_is_too_long) {
-  BOOST_TEST(result_of({.connection = "service: ud", .a = "{send: {qp: ab, local: data}}"}) ==
-             with({Feature::ud}, "completion-error"));
+  const std::string send = "{send: {qp: ab, gather: [{at: data, size: 8KiB}, {at: inbox, size: 8KiB}]}}";
+  BOOST_TEST(result_of({.connection = "service: ud", .a = send}) == with({Feature::ud}, "completion-error"));
 }
 
 BOOST_AUTO_TEST_CASE(a_dead_peer_uses_up_the_retries) {
@@ -179,13 +204,13 @@ BOOST_AUTO_TEST_CASE(a_dead_peer_uses_up_the_retries) {
   }
   const auto with_retries = [](const std::string& retries, Nanoseconds limit) {
     return result_of({.connection = "ack_timeout: 4ms, retry_count: " + retries,
-                      .a = "{wait_signal: gone}," + flag + "," + poll_send,
+                      .a = "{wait_signal: gone}," + raise_flag() + "," + poll_send,
                       .b = "{destroy: ab}, {signal: gone}",
                       .observe = {"a.wc.status"},
                       .allows_errors = true,
                       .time_limit = limit});
   };
-  const std::string failed = values(Status::retry_exc_err);
+  const std::string failed = values(habits().no_answer);
   BOOST_TEST(with_retries("6", Nanoseconds(30e9)) == failed);
   const bool for_ever = habits().retries_for_ever;
   BOOST_TEST(with_retries("7", Nanoseconds(for_ever ? 1e9 : 30e9)) == (for_ever ? "hangs" : failed));
@@ -204,14 +229,14 @@ BOOST_AUTO_TEST_CASE(draining_a_queue_pair_on_an_srq_raises_the_last_wqe_event) 
 }
 
 BOOST_AUTO_TEST_CASE(a_failure_that_nobody_polls_for_is_noticed) {
-  const std::string stray = "{write: {qp: ab, value: 1, remote: word + 1, signaled: false}}";
+  const std::string stray = raise_flag(beyond_word(), quietly());
   BOOST_TEST(result_of({.a = stray}) == "completion-error");
   BOOST_TEST(result_of({.a = stray, .b = "{await: u64(word) != 0}"}) == "completion-error");
   BOOST_TEST(result_of({.a = stray + ", {await: u64(word) != 0}"}) == "completion-error");
 }
 
 BOOST_AUTO_TEST_CASE(the_cause_is_blamed_and_not_the_flush) {
-  const RunResult result = run({.a = "{wait_signal: go}, {write: {qp: ab, value: 1, remote: word + 1}}",
+  const RunResult result = run({.a = "{wait_signal: go}," + raise_flag(beyond_word()),
                                 .b = "{recv: {qp: ab}}, {signal: go}, {poll: ab.recv}"});
   BOOST_TEST_REQUIRE(result.violation.has_value());
   const char* cause = runs_over_tcp() ? "access_err" : "rem_access_err";
@@ -221,7 +246,7 @@ BOOST_AUTO_TEST_CASE(the_cause_is_blamed_and_not_the_flush) {
 
 BOOST_AUTO_TEST_CASE(a_peer_that_leaves_after_all_has_landed_is_no_failure) {
   BOOST_TEST(result_of({.connection = "ack_timeout: 16ms",
-                        .a = "{write: {qp: ab, value: 1, remote: word, signaled: false}}",
+                        .a = raise_flag("word", quietly()),
                         .b = "{await: u64(word) == 1}, {compute: 5ms}, {destroy: ab}",
                         .observe = {"u64(b.word)"}}) == values(1));
 }

@@ -4,6 +4,13 @@
 using namespace verbcheck;
 using namespace verbcheck::tests;
 
+namespace {
+
+// A step for both nodes, between two messages whose order matters.
+std::string keep_order() { return device().guarantees.has(Guarantee::delivery_order) ? "" : "{barrier: m},"; }
+
+}  // namespace
+
 BOOST_AUTO_TEST_SUITE(requests)
 
 BOOST_AUTO_TEST_CASE(write_lands_where_it_is_aimed) {
@@ -15,26 +22,27 @@ BOOST_AUTO_TEST_CASE(write_lands_where_it_is_aimed) {
 }
 
 BOOST_AUTO_TEST_CASE(send_takes_receives_in_order) {
-  BOOST_TEST(result_of({.a = "{wait_signal: go}, {send: {qp: ab, value: 5, size: 2}},"
+  BOOST_TEST(result_of({.a = "{wait_signal: go}, {send: {qp: ab, value: 5, size: 2}}," + keep_order() +
                              "{send: {qp: ab, local: data, size: 3000, "
                              "imm: 0x01020304}}",
                         .b = "{recv: {qp: ab, local: word, id: 1}}, {recv: {qp: ab, local: inbox, id: 2}},"
-                             "{signal: go}, {poll: {cq: ab.recv, as: x}}, {poll: {cq: ab.recv, as: y}}",
+                             "{signal: go}, {poll: {cq: ab.recv, as: x}}," +
+                             keep_order() + "{poll: {cq: ab.recv, as: y}}",
                         .observe = {"u64(b.word)", "b.x.id", "b.x.size", "b.x.has_imm", "b.y.id", "b.y.size",
                                     "b.y.imm", "b.y.is_recv", "filled(b.inbox, 3000, 1)"}}) ==
              with({Feature::send_immediate}, values(5, 1, 2, 0, 2, 3000, 0x01020304, 1, 1)));
 }
 
 BOOST_AUTO_TEST_CASE(write_with_immediate_takes_a_receive_but_not_its_buffer) {
-  BOOST_TEST(
-      result_of({.a = "{wait_signal: go},"
-                      "{write: {qp: ab, local: data, remote: inbox, size: 100, imm: 7}}, {send: {qp: ab}}",
-                 .b = "{recv: {qp: ab, local: word}}, {recv: {qp: ab}}, {signal: go},"
-                      "{poll: {cq: ab.recv, as: x}},"
-                      "{set: {seen: 'filled(inbox, 100, 1)', is_write: x.opcode == write}},"
-                      "{poll: {cq: ab.recv, as: empty}}",
-                 .observe = {"b.seen", "b.is_write", "b.x.size", "b.x.imm", "u64(b.word)",
-                             "b.empty.size"}}) == values(1, 1, 100, 7, 0, 0));
+  BOOST_TEST(result_of({.a = "{wait_signal: go},"
+                             "{write: {qp: ab, local: data, remote: inbox, size: 100, imm: 7}}," +
+                             keep_order() + "{send: {qp: ab}}",
+                        .b = "{recv: {qp: ab, local: word}}, {recv: {qp: ab}}, {signal: go},"
+                             "{poll: {cq: ab.recv, as: x}},"
+                             "{set: {seen: 'filled(inbox, 100, 1)', is_write: x.opcode == write}}," +
+                             keep_order() + "{poll: {cq: ab.recv, as: empty}}",
+                        .observe = {"b.seen", "b.is_write", "b.x.size", "b.x.imm", "u64(b.word)",
+                                    "b.empty.size"}}) == values(1, 1, 100, 7, 0, 0));
 }
 
 BOOST_AUTO_TEST_CASE(read_follows_an_earlier_write) {
@@ -43,7 +51,8 @@ BOOST_AUTO_TEST_CASE(read_follows_an_earlier_write) {
           {.a = "{write: {qp: ab, value: 77, remote: data, signaled: false}},"
                 "{read: {qp: ab, local: inbox, remote: data, size: 4000}}, {poll: {cq: ab.send, as: wc}},"
                 "{set: {first: u64(inbox), rest: 'filled(inbox + 8, 3992, 2)'}}",
-           .observe = {"a.first", "a.rest", "a.wc.size"}}) == values(77, 1, 4000));
+           .observe = {"a.first", "a.rest", "a.wc.size"}}) ==
+      with({Feature::unsignaled}, values(77, 1, 4000)));
 }
 
 BOOST_AUTO_TEST_CASE(atomics_return_the_old_value) {
@@ -59,13 +68,13 @@ BOOST_AUTO_TEST_CASE(atomics_return_the_old_value) {
 BOOST_AUTO_TEST_CASE(fence_waits_for_a_read) {
   BOOST_TEST(result_of({.a = "{read: {qp: ab, local: inbox, remote: data, size: 64}},"
                              "{write: {qp: ab, local: inbox, remote: inbox, size: 64, fence: true}}",
-                        .observe = {"filled(b.inbox, 64, 2)"}}) == values(1));
+                        .observe = {"filled(b.inbox, 64, 2)"}}) == with({Feature::fence}, values(1)));
 }
 
 BOOST_AUTO_TEST_CASE(inline_data_is_copied_at_the_post) {
   BOOST_TEST(result_of({.a = "{write: {qp: ab, local: data, remote: inbox, size: 32, inline: true}},"
                              "{fill: {at: data, size: 32, byte: 9}}",
-                        .observe = {"filled(b.inbox, 32, 1)"}}) == values(1));
+                        .observe = {"filled(b.inbox, 32, 1)"}}) == with({Feature::inline_writes}, values(1)));
 }
 
 BOOST_AUTO_TEST_CASE(gather_and_scatter_lists) {
@@ -79,17 +88,17 @@ BOOST_AUTO_TEST_CASE(gather_and_scatter_lists) {
 BOOST_AUTO_TEST_CASE(the_end_waits_for_unsignaled_requests) {
   BOOST_TEST(
       result_of(
-          {.a = "{repeat: 16, as: i, do: [{write: {qp: ab, local: data, remote: inbox + 512 * i, size: 512,"
-                "signaled: false}}]}",
+          {.a = "{repeat: 16, as: i, do: [{write: {qp: ab, local: data, remote: inbox + 512 * i, size: 512" +
+                quietly() + "}}]}",
            .observe = {"filled(b.inbox, 8KiB, 1)"}}) == values(1));
 }
 
 BOOST_AUTO_TEST_CASE(a_send_left_waiting_is_a_warning) {
   const RunResult result =
-      run({.a = "{write: {qp: ab, value: 1, remote: word, signaled: false}}, {send: {qp: ab}},"
-                "{write: {qp: ab, value: 2, remote: word}}",
+      run({.a = raise_flag("word", quietly()) +
+                ", {send: {qp: ab}}, {write: {qp: ab, local: data, size: 8, remote: word}}",
            .observe = {"u64(b.word)"}});
-  if (runs_over_tcp()) {
+  if (!waits_for_receives()) {
     BOOST_TEST((result.violation && result.violation->kind == ViolationKind::completion_error));
     return;
   }
@@ -153,7 +162,8 @@ BOOST_AUTO_TEST_SUITE(events)
 BOOST_AUTO_TEST_CASE(a_shared_channel_names_the_cq) {
   BOOST_TEST(result_of({.node = "cqs: {one: {depth: 2}, two: {depth: 2, channel: one}}",
                         .connection = "send_cq: two, recv_cq: one",
-                        .a = "{arm: one}, {arm: two}, {write: {qp: ab, value: 1, remote: word}},"
+                        .a = "{arm: one}, {arm: two}," + raise_flag() +
+                             ","
                              "{wait_event: {cq: one, as: raised}}, {try_poll: {cq: two, as: wc}},"
                              "{try_event: {cq: one, as: more}}, {set: {right: raised == two}}",
                         .observe = {"a.right", "a.wc.found", "a.more"}}) == values(1, 1, 0));
@@ -162,7 +172,8 @@ BOOST_AUTO_TEST_CASE(a_shared_channel_names_the_cq) {
 BOOST_AUTO_TEST_CASE(arming_after_the_entry_gives_no_event) {
   BOOST_TEST(
       result_of(
-          {.a = "{write: {qp: ab, value: 1, remote: word}}, {write: {qp: ab, value: 1, remote: word}},"
+          {.a = raise_flag() + "," + raise_flag() +
+                ","
                 "{compute: 200ms}, {arm: ab.send}, {compute: 5ms}, {try_event: {cq: ab.send, as: raised}},"
                 "{try_poll: {cq: ab.send, as: wc}}",
            .observe = {"a.raised", "a.wc.found"}}) == values(0, 1));
@@ -174,7 +185,7 @@ BOOST_AUTO_TEST_CASE(solicited_arming_ignores_other_messages) {
           {.a = "{wait_signal: go}, {send: {qp: ab}}, {wait_signal: go}, {send: {qp: ab, solicited: true}}",
            .b = "{recv: {qp: ab}}, {recv: {qp: ab}}, {arm: {cq: ab.recv, solicited: true}}, {signal: go},"
                 "{poll: ab.recv}, {try_event: {cq: ab.recv, as: early}}, {signal: go}, {wait_event: ab.recv}",
-           .observe = {"b.early"}}) == values(0));
+           .observe = {"b.early"}}) == with({Feature::solicited}, values(0)));
 }
 
 BOOST_AUTO_TEST_SUITE_END()
@@ -197,10 +208,10 @@ BOOST_AUTO_TEST_CASE(queue_pairs_are_created_connected_and_made_again) {
 BOOST_AUTO_TEST_CASE(nodes_connect_in_different_orders) {
   BOOST_TEST(result_of({.connection = "state: created",
                         .connections = "second: {between: [a, b], state: created}",
-                        .a = "{connect: ab}, {connect: second}, {wait_signal: go},"
-                             "{write: {qp: ab, value: 1, remote: word}}, {await: u64(word) == 2}",
+                        .a = "{connect: ab}, {connect: second}, {wait_signal: go}," + raise_flag() +
+                             ", {await: u64(word) == 2}",
                         .b = "{connect: second}, {connect: ab}, {signal: go}, {await: u64(word) == 1},"
-                             "{write: {qp: second, value: 2, remote: word}}",
+                             "{write: {qp: second, local: data, size: 1, remote: word}}",
                         .observe = {"u64(a.word)", "u64(b.word)"}}) == values(2, 1));
 }
 
@@ -208,14 +219,19 @@ BOOST_AUTO_TEST_CASE(reset_drops_receives_and_allows_a_new_connection) {
   const std::string again =
       "{barrier: m}, {reset: ab}, {recv: {qp: ab, local: inbox, id: 2}}, {connect: ab}, {barrier: m},";
   BOOST_TEST(
-      result_of({.a = "{write: {qp: ab, value: 1, remote: word}}, {poll: ab.send}," + again +
-                      "{send: {qp: ab, value: 3}}",
+      result_of({.a = raise_flag() + ", {poll: ab.send}," + again + "{send: {qp: ab, value: 3}}",
                  .b = "{recv: {qp: ab, local: data, id: 1}}," + again + "{poll: {cq: ab.recv, as: wc}}",
                  .observe = {"b.wc.id", "u64(b.inbox)"}}) ==
       (habits().reuses_queue_pairs ? values(2, 3) : "invalid-request"));
 }
 
 BOOST_AUTO_TEST_CASE(drain_flushes_without_a_violation) {
+  // On EFA a SEND neither waits for a receive nor can be posted after the drain.
+  if (habits().ignores_rnr_retry) {
+    BOOST_TEST(result_of({.a = "{recv: {qp: ab, id: 1}}, {drain: ab}, {poll: {cq: ab.recv, as: x}}",
+                          .observe = {"a.x.status", "a.x.id"}}) == values(Status::wr_flush_err, 1));
+    return;
+  }
   // The SEND waits for a receive, except over TCP. There it is posted after the drain.
   const std::string send = "{send: {qp: ab, id: 2}},";
   const std::string drain = "{drain: ab},";
@@ -226,19 +242,18 @@ BOOST_AUTO_TEST_CASE(drain_flushes_without_a_violation) {
 }
 
 BOOST_AUTO_TEST_CASE(a_key_can_travel_as_a_value) {
-  BOOST_TEST(
-      result_of(
-          {.a = "{await: u64(word) != 0}, {write: {qp: ab, value: 8, remote: inbox + 64, rkey: u64(word)}}",
-           .b = "{deregister: inbox}, {register: {at: inbox + 64, size: 8, as: key}},"
-                "{write: {qp: ab, value: key, remote: word}}",
-           .observe = {"u64(b.inbox + 64)"}}) == values(8));
+  BOOST_TEST(result_of({.a = "{await: u64(word) != 0}," + raise_flag("inbox + 64", ", rkey: u64(word)"),
+                        .b = "{deregister: inbox}, {register: {at: inbox + 64, size: 8, as: key}}, {store: "
+                             "{at: word, value: key}},"
+                             "{write: {qp: ab, local: word, remote: word}}",
+                        .observe = {"u64(b.inbox + 64)"}}) == values(1));
 }
 
 BOOST_AUTO_TEST_CASE(peers_know_a_new_key_once_register_returns) {
-  BOOST_TEST(
-      result_of({.a = "{await: u64(word) == 1}, {write: {qp: ab, value: 8, remote: inbox}}",
-                 .b = "{deregister: inbox}, {register: inbox}, {write: {qp: ab, value: 1, remote: word}}",
-                 .observe = {"u64(b.inbox)"}}) == values(8));
+  BOOST_TEST(result_of({.a = "{await: u64(word) != 0}," + raise_flag("inbox"),
+                        .b = "{deregister: inbox}, {register: inbox}, {write: {qp: ab, local: data, size: 8, "
+                             "remote: word}}",
+                        .observe = {"u64(b.inbox)"}}) == values(1));
 }
 
 BOOST_AUTO_TEST_CASE(a_registration_keeps_the_old_pages_after_a_remap) {

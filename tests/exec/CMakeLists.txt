@@ -68,5 +68,11 @@ add_test(NAME exec_pyverbs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/pyverbs $<TARGET_
 add_test(NAME exec_conformance
          COMMAND verbcheck exec --time-limit 300s --allow completion-error --allow buffer-in-use
                  -- $<TARGET_FILE:conformance_test> -- verbs rc verbcheck0 verbcheck0)
+foreach(profile efa intel-e810-iwarp)
+  add_test(NAME exec_conformance_${profile}
+           COMMAND verbcheck exec --profile ${profile} --time-limit 300s --allow completion-error --allow buffer-in-use
+                   -- $<TARGET_FILE:conformance_test> -- verbs ${profile} verbcheck0 verbcheck0)
+  set_tests_properties(exec_conformance_${profile} PROPERTIES LABELS exec TIMEOUT 600)
+endforeach()
 set_tests_properties(exec_test exec_verbs exec_tools exec_repeats exec_pyverbs exec_conformance
                      PROPERTIES LABELS exec TIMEOUT 600)
