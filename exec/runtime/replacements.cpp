@@ -79,10 +79,8 @@ void check_needs(const link_map& module, const Replacement* only = nullptr) {
 const char* replaced_path(const char* name, unsigned stage) {
   static Text<4200> path;
   const Replacement* library = replacement_of(name);
-  // The loader would try some twenty paths in our folder for each library of the system.
-  const bool is_in_vain =
-      stage == LA_SER_LIBPATH && is_in_library_folder(name) && !contains(name, "/libverbcheck_");
-  if (library == nullptr) return is_in_vain ? nullptr : name;
+  // Null would save the loader a try, but it can then give up the rest of the user's LD_LIBRARY_PATH.
+  if (library == nullptr) return name;
   // A library that is already loaded gets a further name only if the loader searches for that name. Without
   // it, the loader's check of versions ends the process.
   if (stage == LA_SER_ORIG && library->module != nullptr && !contains(name, "/")) return name;

@@ -97,6 +97,12 @@ BOOST_AUTO_TEST_CASE(what_a_plugin_misses_is_named_though_its_program_goes_on) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(each_library_is_looked_for_in_the_folders_of_the_user) {
+  BOOST_TEST_REQUIRE(run("mkdir own && cp $(ldd /bin/sed | awk '/=>/ { print $3 }') own") == 0, err);
+  run("LD_LIBRARY_PATH=$PWD/own " + program + " exec -- sed p /proc/self/maps");
+  BOOST_TEST(contains(out, "/own/libc.so"), out);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace
