@@ -45,6 +45,7 @@ std::string VerbsDevice::Surroundings::node_name(NodeId node) const {
 void VerbsDevice::kill_process(NodeId context) {
   const std::uint32_t process = contexts_[index_of(context)].process;
   victims_.push_back(context);
+  note_change(context);  // The supervisor looks for victims only after a change.
   for (std::size_t i = 0; i < contexts_.size(); ++i) {
     if (contexts_[i].process == process) close(id_at<NodeId>(i));
   }
@@ -84,9 +85,14 @@ void VerbsDevice::risk_failure(Caller caller, std::string_view verb) {
   using model::ChoiceKind;
   const std::uint32_t process = contexts_[index_of(caller.context)].process;
   const std::uint64_t number = processes_[process].allocations++;
-  const auto fault = call_pace_.offer({ChoiceKind::failed_call}, {process, number}, false,
-                                      [](ChoiceKind, model::Random&) { return std::uint64_t{1}; });
+  // Programs allocate before they send, so calls would take nearly every fault from the other kinds.
+  const auto is_turn_of_calls = [this](ChoiceKind, model::Random&) -> std::uint64_t {
+    model::Random random(chooser_.style(ChoiceKind::failed_call).bits() + faults_so_far());
+    return random.below(fault_kinds_) == 0 ? 1 : 0;
+  };
+  const auto fault = call_pace_.offer({ChoiceKind::failed_call}, {process, number}, false, is_turn_of_calls);
   if (!fault) return;
+  ++failed_calls_;
   chooser_.explain(
       {fault->key, fmt::format("{} fails with ENOMEM", verb), {{"called", caller.context, caller.site}}});
   throw CallRefused{ENOMEM, "the fault failed-call was injected"};

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <sys/eventfd.h>
 
+#include <bit>
 #include <cstring>
 
 #include "exec/device/link_traits.hpp"
@@ -88,7 +89,8 @@ VerbsDevice::VerbsDevice(const Setup& setup, Findings& findings, model::Chooser&
       memory_(stores_),
       world_(*this, setup.timeline),
       nics_(world_, nic_options(chooser)),
-      call_pace_(chooser, model::ChoiceKind::failed_call) {
+      call_pace_(chooser, model::ChoiceKind::failed_call),
+      fault_kinds_(std::popcount(setup.faults.bits())) {
   board().keeps_old_pages = allowed_.has(ViolationKind::buffer_in_use);
   board().calls_may_fail = setup.faults.has(model::ChoiceKind::failed_call);
   board().ports_may_flap = setup.faults.has(model::ChoiceKind::port_flap);

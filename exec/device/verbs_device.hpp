@@ -281,6 +281,7 @@ class VerbsDevice final : model::fabric::AlarmHandler {
   void change_port(NodeId context, bool is_up);
   void kill_process(NodeId context);
   void risk_failure(Caller caller, std::string_view verb);
+  std::uint64_t faults_so_far() const { return nics_.faults().size() + failed_calls_; }
   void take_down(Caller caller, const Qp& qp, op::QpChange change);
   bool is_open(NodeId context) const { return contexts_[index_of(context)].async_events.has_value(); }
 
@@ -386,6 +387,8 @@ class VerbsDevice final : model::fabric::AlarmHandler {
   Surroundings world_;
   model::fabric::Nics nics_;
   model::fabric::FaultPace call_pace_;
+  const std::uint32_t fault_kinds_;  // How many the user has asked for.
+  std::uint64_t failed_calls_ = 0;
 
   std::vector<Context> contexts_;
   std::map<std::uint32_t, Process> processes_;

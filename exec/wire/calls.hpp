@@ -26,8 +26,8 @@ constexpr bool concerns_port(ibv_event_type type) {
 
 // What one context may have at a time. Each CQ takes a mapping, of which Linux gives a process about 65,000.
 inline constexpr std::uint32_t max_cqs = 1U << 15;
-inline constexpr std::uint32_t max_domains = 1U << 20;
-inline constexpr std::uint32_t max_address_handles = 1U << 20;
+inline constexpr std::uint32_t max_domains = 1U << 16;
+inline constexpr std::uint32_t max_address_handles = 1U << 18;
 inline constexpr std::uint32_t max_keys =
     1U << 18;  // Of windows, and of regions where the profile has no limit.
 

@@ -1,4 +1,4 @@
-// Mistakes in addresses, MTUs and the number of objects under exec.
+// Mistakes in addresses, MTUs and the number of objects under exec, and faults that meet the set-up.
 #include <boost/test/unit_test.hpp>
 
 #include "shell.hpp"
@@ -40,6 +40,36 @@ BOOST_FIXTURE_TEST_CASE(a_packet_that_is_longer_than_the_mtu_of_the_port_is_drop
 
 BOOST_FIXTURE_TEST_CASE(the_limit_that_the_device_reports_is_enforced, Shell) {
   BOOST_TEST(exec(on_roce + "-- all_domains") == 0, err);
+}
+
+BOOST_FIXTURE_TEST_CASE(a_request_that_gets_no_answer_after_a_failed_call_is_no_violation, Shell) {
+  bool has_failed = false;
+  for (int seed = 0; seed < 20 && !has_failed; ++seed) {
+    exec(on_roce + fmt::format("--seed {} --fault failed-call -- careless_target", seed));
+    BOOST_TEST(!says("completion-error"), err);
+    has_failed = contains(out, "retry counter exceeded");
+  }
+  BOOST_TEST(has_failed);
+}
+
+BOOST_FIXTURE_TEST_CASE(failed_calls_leave_most_seeds_to_the_other_kinds_of_fault, Shell) {
+  int failed_calls = 0;
+  for (int seed = 0; seed < 12; ++seed) {
+    exec(on_roce +
+         fmt::format("--seed {} --fault failed-call --fault link-down --fault port-flap --fault lost-ack "
+                     "-- careless_target",
+                     seed));
+    failed_calls += says("failed-call was injected") ? 1 : 0;
+  }
+  BOOST_TEST(failed_calls > 0);
+  BOOST_TEST(failed_calls < 6);
+}
+
+BOOST_FIXTURE_TEST_CASE(a_dead_peer_dies_at_the_moment_that_it_loses_its_device, Shell) {
+  for (const char* seed : {"1", "2", "3", "4"}) {
+    exec(on_roce + "--fault dead-peer --repeat 10 --seed " + seed + "0 -- arming_target");
+    BOOST_TEST(says("status 137"), err);
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()
