@@ -19,6 +19,7 @@ constexpr double most_cables = 1 << 20;
 
 constexpr auto topology_names = std::to_array<std::string_view>({"star", "fat-tree", "dragonfly", "torus"});
 constexpr auto routing_names = std::to_array<std::string_view>({"static", "ecmp", "adaptive"});
+constexpr auto flow_control_names = std::to_array<std::string_view>({"fair-share", "pause"});
 
 const Form& network_form() {
   static const Form form{
@@ -28,6 +29,7 @@ const Form& network_form() {
        {"latency", "expression", "Of each link, in place of the profile's"},
        {"buffer", "expression", "The most that waits for one link, in place of the profile's"},
        {"routing", "text", "Which of several ways a message takes (static)", routing_names},
+       {"flow_control", "text", "What slows the senders to a full link (fair-share)", flow_control_names},
        {"down", "list of expression", "Fat tree: the children of a switch, for each level from the lowest"},
        {"up", "list of expression", "Fat tree: the parents of each of those children"},
        {"parallel", "list of expression", "Fat tree: the cables between a child and a parent (1)"},
@@ -78,13 +80,21 @@ class NetworkReader {
       if (network.routing != Routing::fixed && fields_.has("platform"))
         routing->fail("a platform file gives one route between two hosts, so its routing can only be static");
     }
+    if (const auto flow_control = fields_.optional("flow_control")) {
+      network.flow_control =
+          static_cast<FlowControl>(constants_.word(*flow_control, "flow control", flow_control_names));
+      const bool is_tree = std::holds_alternative<topology::Star>(network.topology) ||
+                           std::holds_alternative<topology::FatTree>(network.topology);
+      if (network.flow_control == FlowControl::pause && !is_tree)
+        flow_control->fail("pause frames are modelled only on a star or a fat tree");
+    }
     return network;
   }
 
  private:
   void allow_only(const std::string& what, files::Names keys) const {
     if (!fields_.has("platform")) keys.insert(keys.end(), {"topology", "bandwidth", "latency"});
-    keys.insert(keys.end(), {"buffer", "routing"});
+    keys.insert(keys.end(), {"buffer", "routing", "flow_control"});
     for (const auto& [key, value] : fields_.node().entries()) {
       if (key.text() == "exact_sharing" || std::ranges::count(keys, key.text()) != 0) continue;
       key.fail(files::in_quotes(key.text()) + " does not apply to " + what + ", which takes " +

@@ -68,6 +68,12 @@ enum class Routing : std::uint8_t {
   adaptive,  // By the load of the moment.
 };
 
+// What stops senders from overfilling a link.
+enum class FlowControl : std::uint8_t {
+  fair_share,  // Each slows to its max-min share, as under ideal congestion control.
+  pause,       // Switches pause whole links, as with PFC or InfiniBand's credits alone. Only for trees.
+};
+
 struct Network {
   std::variant<topology::Star, topology::FatTree, topology::Dragonfly, topology::Torus,
                topology::PlatformFile>
@@ -77,6 +83,7 @@ struct Network {
   std::optional<double> latency_ns;
   std::optional<double> buffer_bytes;
   Routing routing = Routing::fixed;
+  FlowControl flow_control = FlowControl::fair_share;
 };
 
 }  // namespace verbcheck

@@ -89,7 +89,7 @@ void Hosts::pass_on(Thread& thread, const Reply& reply) {
                  },
                  [&](const op::BeginMeasure& begin) {
                    thread.recorder.begin(begin.measure, Nanoseconds{world_.now()});
-                   if (!std::exchange(has_measure_begun_, true)) world_.ledger.restart(world_.now());
+                   if (!std::exchange(has_measure_begun_, true)) world_.restart_usage();
                  },
                  [&](const op::EndMeasure& end) { measured(thread, end); },
                  [&](const op::CreateBuffer& creation) { world_.note_buffer(creation); },
@@ -127,7 +127,7 @@ void Hosts::measured(Thread& thread, const op::EndMeasure& end) {
   if (passes >= end.warmup) {
     has_pass_counted_ = true;
   } else if (++passes == end.warmup && !has_pass_counted_) {
-    world_.ledger.restart(world_.now());
+    world_.restart_usage();
   }
 }
 

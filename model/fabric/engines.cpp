@@ -12,8 +12,8 @@ Engines::Engines(World& world) : world_(world) {
   }
 }
 
-double Engines::hold(Engine engine, const Terminal& where, QpId qp, double arrival, double work) {
-  Nic& nic = nics_[world_.wiring.port_of(where.node, where.nic)];
+double Engines::hold(Engine engine, std::size_t port, QpId qp, double arrival, double work) {
+  Nic& nic = nics_[port];
   if (world_.costs.qp_cache > 0 && misses_cache(nic, qp)) work += world_.costs.qp_cache_miss;
   work = world_.jittered(work);
   world_.ledger.charge(nic.accounts[index_of(engine)], work);

@@ -15,7 +15,7 @@ class Engines {
   explicit Engines(World& world);
 
   // Queues `work` for `qp`, which reaches the engine at `arrival`, and returns when it is done.
-  double hold(Engine engine, const Terminal& where, QpId qp, double arrival, double work);
+  double hold(Engine engine, std::size_t port, QpId qp, double arrival, double work);
 
  private:
   struct Nic {

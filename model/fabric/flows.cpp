@@ -10,25 +10,36 @@ enum Step : std::uint32_t { transfer_ends, sharing_is_due };
 
 }  // namespace
 
-LinkId Flows::add_link(double capacity, AccountId account, double buffer, bool is_shared) {
-  links_.push_back({.account = account,
-                    .time_per_byte = 1 / capacity,
-                    .buffer = buffer,
-                    .spare = is_shared ? capacity * (1 + 1e-9) : never});
-  return sharing_.add_link(capacity);
+Flows::Flows(EventQueue& event_queue, Ledger& ledger, bool has_pause_frames)
+    : event_queue_(event_queue), ledger_(ledger), may_have_queues_(has_pause_frames) {
+  if (has_pause_frames) pause_frames_.emplace(sharing_);
+}
+
+LinkId Flows::add_link(const LinkSpec& spec) {
+  const double rate = std::min(spec.capacity, spec.limit);
+  links_.push_back({.account = spec.account,
+                    .rate = rate,
+                    .time_per_byte = 1 / spec.capacity,
+                    .buffer = spec.buffer,
+                    .spare = spec.is_shared ? rate * (1 + 1e-9) : never});
+  const LinkId id = sharing_.add_link(rate);
+  if (pause_frames_) pause_frames_->add_link(id, spec.buffer);
+  return id;
 }
 
 PathId Flows::add_path(const PathSpec& spec) {
-  Path path{.first_hop = spec.first_hop, .is_copy = spec.is_copy};
+  Path& path = paths_.emplace_back(Path{.spec = spec});
   for (const LinkId id : spec.links) {
     const Link& link = links_[index_of(id)];
     const auto crossings = link.spare != never ? std::ranges::count(spec.links, id) : 1;
-    path.full_rate = std::min(path.full_rate, sharing_.capacity(id) / static_cast<double>(crossings));
-    path.links.push_back(id);
+    path.full_rate = std::min(path.full_rate, link.rate / static_cast<double>(crossings));
   }
-  // As SimGrid weighs a Comm: a flow that has come further gets less of a link.
-  if (spec.latency > 0) path.weight = 1000 / spec.latency;
-  paths_.push_back(std::move(path));
+  // Pause frames act through the senders' links, and take the place of sharing on the later hops.
+  for (std::size_t hop = 0; pause_frames_ && hop < spec.hops.size(); ++hop) {
+    Link& link = links_[index_of(spec.hops[hop])];
+    link.is_contended = hop == 0;
+    link.spare = never;
+  }
   return id_at<PathId>(paths_.size() - 1);
 }
 
@@ -36,13 +47,14 @@ PathId Flows::add_path(const PathSpec& spec) {
 void Flows::claim_links(PathId id) {
   Path& path = paths_[index_of(id)];
   std::vector<PathId> affected;
-  for (const LinkId crossed : path.links) {
+  for (const LinkId crossed : path.spec.links) {
     Link& link = links_[index_of(crossed)];
     if (link.is_contended || link.spare == never) continue;
     if (path.most_transfers == 0) link.paths.push_back(id);
     link.spare -= path.full_rate;
     if (link.spare >= 0) continue;
     link.is_contended = true;
+    may_have_queues_ |= link.buffer > 0;
     for (const PathId other : std::exchange(link.paths, {})) affected.push_back(other);
   }
   ++path.most_transfers;
@@ -52,18 +64,25 @@ void Flows::claim_links(PathId id) {
 BundleId Flows::bundle_of(PathId id) {
   Path& path = paths_[index_of(id)];
   if (path.bundle) return *path.bundle;
+  const PathSpec& spec = path.spec;
   std::vector<LinkId> contended;
-  for (const LinkId link : path.links) {
+  for (const LinkId link : spec.links) {
     if (links_[index_of(link)].is_contended) contended.push_back(link);
   }
-  const std::optional<LinkId> first_hop =
-      std::ranges::count(contended, path.first_hop) != 0 ? path.first_hop : std::nullopt;
+  // The hops that set bundles apart: all with pause frames, and otherwise the first, if a backlog can form there.
+  std::vector<LinkId> hops = spec.hops;
+  if (!pause_frames_ && !hops.empty()) hops.resize(links_[index_of(hops.front())].is_contended ? 1 : 0);
+  // As SimGrid weighs a Comm: a flow that has come further gets less of a link.
+  const double weight = spec.latency > 0 ? 1000 / spec.latency : 1;
+
   const auto fresh = id_at<BundleId>(bundles_.size());
-  const BundleKey key{contended, path.weight, path.full_rate, first_hop, path.is_copy};
+  const BundleKey key{contended, hops, weight, path.full_rate, spec.is_copy};
   const BundleId found = contended.empty() ? fresh : bundle_ids_.try_emplace(key, fresh).first->second;
   if (found == fresh) {
-    sharing_.add_bundle(contended, path.weight, path.full_rate);
-    bundles_.push_back(std::make_unique<Bundle>(Bundle{path.full_rate, first_hop, path.is_copy}));
+    sharing_.add_bundle(contended, weight, path.full_rate);
+    if (pause_frames_) pause_frames_->add_bundle(fresh, hops);
+    const auto first_hop = hops.empty() ? std::nullopt : std::optional(hops.front());
+    bundles_.push_back(std::make_unique<Bundle>(Bundle{path.full_rate, first_hop, spec.is_copy}));
   }
   path.bundle = found;
   return found;
@@ -95,7 +114,7 @@ void Flows::rebundle(PathId id) {
 
 void Flows::start(PathId id, double bytes, const Alarm& done, double following) {
   Path& path = paths_[index_of(id)];
-  if (path.links.empty() || bytes == 0) return event_queue_.after(0, done);
+  if (path.full_rate == never || bytes == 0) return event_queue_.after(0, done);
   if (path.transfers == path.most_transfers) claim_links(id);
   ++path.transfers;
   const BundleId joined = path.bundle ? *path.bundle : bundle_of(id);
@@ -152,8 +171,8 @@ void Flows::end_transfers(BundleId id) {
     flows.goals -= transfer.goal + transfer.following;
     Path& path = paths_[index_of(transfer.path)];
     --path.transfers;
-    for (const LinkId link : path.links)
-      ledger_.charge(account_of(link), transfer.bytes * links_[index_of(link)].time_per_byte);
+    if (path.uncharged_bytes == 0) uncharged_.push_back(transfer.path);
+    path.uncharged_bytes += transfer.bytes;
     transfer.done.handler->on_alarm(transfer.done);
   }
   flows.is_ending = false;
@@ -172,14 +191,16 @@ void Flows::recount(BundleId id) {
   flows.rate = rate;
   flows.counted = count;
   if (count == 0) flows.goals = flows.backlog = 0;
-  if (sharing_.is_solved()) return set_alarm(id);
+  if (pause_frames_) pause_frames_->update_load(id);
+  if (sharing_.is_solved() && !pause_frames_) return set_alarm(id);
   if (recounted_.empty()) event_queue_.after(0, {this, sharing_is_due});
   recounted_.push_back(id);
 }
 
 void Flows::share() {
   double change = 0;
-  for (const BundleId id : sharing_.solve()) {
+  ++sharings_;
+  for (const BundleId id : pause_frames_ ? pause_frames_->solve() : sharing_.solve()) {
     Bundle& flows = bundle(id);
     catch_up(flows);
     const double before = std::exchange(flows.rate, sharing_.rate(id));
@@ -197,7 +218,24 @@ std::uint32_t Flows::transfers_on(LinkId link) const {
   return count;
 }
 
-// Each bundle's backlog stands at the link that holds it back.
+void Flows::charge_links() {
+  for (const PathId id : uncharged_) {
+    Path& path = paths_[index_of(id)];
+    const double bytes = std::exchange(path.uncharged_bytes, 0);
+    for (const LinkId link : path.spec.links)
+      ledger_.charge(account_of(link), bytes * links_[index_of(link)].time_per_byte);
+  }
+  uncharged_.clear();
+}
+
+double Flows::queue_delay(LinkId link) {
+  if (pause_frames_ ? pause_frames_->wait(link) == 0 : !sharing_.is_full(link)) return 0;
+  const double delay = pause_frames_ ? wait_behind_pauses(link) : wait_at_full_link(link);
+  ledger_.note_queue_delay(account_of(link), delay);
+  return delay;
+}
+
+// Each bundle's backlog waits at its bottleneck.
 double Flows::wait_at_full_link(LinkId link) {
   const double buffer = links_[index_of(link)].buffer;
   double bytes = 0;
@@ -208,9 +246,27 @@ double Flows::wait_at_full_link(LinkId link) {
     bytes += std::max(0.0, flows.backlog);
     if (bytes >= buffer) break;
   }
-  const double delay = std::min(bytes, buffer) * links_[index_of(link)].time_per_byte;
-  ledger_.note_queue_delay(account_of(link), delay);
-  return delay;
+  return std::min(bytes, buffer) / links_[index_of(link)].rate;
+}
+
+// Each bundle's backlog fills the queues on its path from the last one backwards. Once this one is full, it is
+// taken to stay so until the shares change.
+double Flows::wait_behind_pauses(LinkId link) {
+  const PauseFrames& pauses = pause_frames_.value();
+  const double longest = pauses.wait(link);
+  if (links_[index_of(link)].filled_at == sharings_) return longest;
+  double load = 0;
+  double bytes = 0;
+  for (const BundleId id : pauses.bundles_on(link)) {
+    Bundle& flows = bundle(id);
+    catch_up(flows);
+    const double rate = flows.rate * flows.counted;
+    load += rate;
+    bytes += std::clamp(flows.backlog - rate * pauses.wait_after(id, link), 0.0, rate * longest);
+  }
+  if (bytes == 0) return 0;
+  if (bytes >= load * longest * (1 - 1e-9)) links_[index_of(link)].filled_at = sharings_;
+  return bytes / load;
 }
 
 }  // namespace verbcheck::model::fabric

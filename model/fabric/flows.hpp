@@ -9,27 +9,35 @@
 #include <memory>
 
 #include "model/fabric/ledger.hpp"
-#include "model/fabric/max_min.hpp"
+#include "model/fabric/pause_frames.hpp"
 #include "model/fabric/throughput.hpp"
 
 namespace verbcheck::model::fabric {
 
 enum class PathId : std::uint32_t {};
 
+struct LinkSpec {
+  double capacity = 0;
+  AccountId account{};
+  double limit = never;   // It carries no more than this either. Its use is still a share of `capacity`.
+  double buffer = 0;      // The most bytes that wait for it, or with pause frames in the port at its far end.
+  bool is_shared = true;  // Otherwise each transfer gets its whole capacity.
+};
+
 struct PathSpec {
   std::vector<LinkId> links;
-  double latency = 0;  // Of its network links together.
-  // Its first link of the network. What that holds back waits in the NIC, where it delays nobody else.
-  std::optional<LinkId> first_hop;
+  // Those of them that are in the network. A backlog at the first stays in the NIC, and delays nobody else.
+  std::vector<LinkId> hops;
+  double latency = 0;  // Of its hops together.
   bool is_copy = false;  // By a thread, and so no part of the throughput.
 };
 
 class Flows final : public AlarmHandler {
  public:
-  Flows(EventQueue& event_queue, Ledger& ledger) : event_queue_(event_queue), ledger_(ledger) {}
+  // With pause frames, the hops of every path must go up a tree and down again.
+  Flows(EventQueue& event_queue, Ledger& ledger, bool has_pause_frames);
 
-  // At most `buffer` bytes wait for the link. One that is not shared gives each transfer its whole capacity.
-  LinkId add_link(double capacity, AccountId account, double buffer = 0, bool is_shared = true);
+  LinkId add_link(const LinkSpec& spec);
   AccountId account_of(LinkId link) const { return links_[index_of(link)].account; }
   PathId add_path(const PathSpec& spec);
   double full_rate(PathId path) const { return paths_[index_of(path)].full_rate; }
@@ -39,7 +47,11 @@ class Flows final : public AlarmHandler {
   void start(PathId id, double bytes, const Alarm& done, double following = 0);
 
   // How long a packet that came now would wait for this link.
-  double queue_delay(LinkId link) { return sharing_.is_full(link) ? wait_at_full_link(link) : 0; }
+  double queue_delay(LinkId link);
+  // If not, every queue_delay is 0.
+  bool may_have_queues() const { return may_have_queues_; }
+  // Adds the transfers that have ended since the last call to the use of their links.
+  void charge_links();
   std::uint32_t transfers_on(LinkId link) const;
   Throughput throughput(double end) const { return meter_.until(end); }
 
@@ -49,21 +61,21 @@ class Flows final : public AlarmHandler {
   struct Link {
     AccountId account{};
     bool is_contended = false;
+    double rate = 0;  // The most that it carries.
     double time_per_byte = 0;
     double buffer = 0;
+    std::uint64_t filled_at = 0;  // The value of `sharings_` when pause frames had last filled its queue.
     double spare = 0;           // What its paths would leave if all were as busy as they have ever been.
     std::vector<PathId> paths;  // Until it is contended.
   };
 
   struct Path {
-    InlineList<LinkId, 8> links;
-    double full_rate = never;
-    double weight = 1;
-    std::optional<LinkId> first_hop;
-    bool is_copy = false;
     std::optional<BundleId> bundle;
     std::uint32_t transfers = 0;
     std::uint32_t most_transfers = 0;
+    double uncharged_bytes = 0;
+    double full_rate = never;
+    PathSpec spec;
   };
 
   struct Transfer {
@@ -94,7 +106,7 @@ class Flows final : public AlarmHandler {
     double backlog = 0;  // What its senders would have sent at full speed, beyond what has got through.
   };
 
-  using BundleKey = std::tuple<std::vector<LinkId>, double, double, std::optional<LinkId>, bool>;
+  using BundleKey = std::tuple<std::vector<LinkId>, std::vector<LinkId>, double, double, bool>;
 
   Bundle& bundle(BundleId id) { return *bundles_[index_of(id)]; }
   BundleId bundle_of(PathId id);
@@ -107,17 +119,22 @@ class Flows final : public AlarmHandler {
   void recount(BundleId id);
   void share();
   double wait_at_full_link(LinkId link);
+  double wait_behind_pauses(LinkId link);
 
   EventQueue& event_queue_;
   Ledger& ledger_;
   MaxMin sharing_;
+  std::optional<PauseFrames> pause_frames_;
   ThroughputMeter meter_;
   std::vector<Link> links_;
   std::vector<Path> paths_;
   std::vector<std::unique_ptr<Bundle>> bundles_;  // A bundle stays where it is, since `done` may add others.
   std::map<BundleKey, BundleId> bundle_ids_;
-  std::vector<BundleId>
-      recounted_;  // Their alarms wait until the links are shared out, later in this instant.
+  // Their alarms wait until the links are shared out, later in this instant.
+  std::vector<BundleId> recounted_;
+  std::vector<PathId> uncharged_;
+  bool may_have_queues_ = false;
+  std::uint64_t sharings_ = 0;
   std::uint64_t next_order_ = 0;
 };
 

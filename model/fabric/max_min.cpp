@@ -41,6 +41,18 @@ std::optional<LinkId> MaxMin::bottleneck(BundleId id) const {
   return std::nullopt;
 }
 
+double MaxMin::rate_before(BundleId id, LinkId link) const {
+  double level = bundle(id).top_level;
+  for (const LinkId* earlier = bundle(id).links.begin(); *earlier != link; ++earlier)
+    level = std::min(level, links_[index_of(*earlier)].level);
+  return level * bundle(id).weight;
+}
+
+void MaxMin::set_capacity(LinkId id, double capacity) {
+  links_[index_of(id)].capacity = capacity;
+  add_load(id, 0);
+}
+
 void MaxMin::add_load(LinkId id, double load) {
   Link& link = links_[index_of(id)];
   link.load += load;

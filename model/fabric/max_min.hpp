@@ -26,7 +26,9 @@ class MaxMin {
   BundleId add_bundle(std::span<const LinkId> links, double weight, double top_rate);
 
   double capacity(LinkId id) const { return links_[index_of(id)].capacity; }
+  std::uint32_t flows(BundleId id) const { return bundle(id).flows; }
 
+  void set_capacity(LinkId id, double capacity);
   void set_flows(BundleId id, std::uint32_t flows);
   bool is_solved() const { return upset_.empty(); }
   // Returns the bundles whose rates it changed. The list holds until the next call.
@@ -35,8 +37,10 @@ class MaxMin {
   // These are provisional unless is_solved().
   double rate(BundleId id) const { return bundle(id).level * bundle(id).weight; }  // Of each flow.
   bool is_full(LinkId id) const { return links_[index_of(id)].level != never; }
-  // The first of its links that holds the bundle to its rate.
+  // The first of its links that limits the bundle to its rate.
   std::optional<LinkId> bottleneck(BundleId id) const;
+  // The rate of each flow if `link` and the links after it had no limit.
+  double rate_before(BundleId id, LinkId link) const;
 
   // Those that have flows.
   std::span<const BundleId> bundles_on(LinkId id) const { return links_[index_of(id)].bundles; }

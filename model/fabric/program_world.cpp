@@ -9,6 +9,7 @@ ProgramWorld::ProgramWorld(const Program& program, const DeviceTraits& traits, c
       schedule_(records.schedule) {
   attach(execution_.device());
   execution_.forgo_stale_loads();
+  if (schedule_ == nullptr) connect_directly(execution_);
   for (const SetupStep& step : layout.setup) {
     if (const auto* creation = std::get_if<op::CreateBuffer>(&step.operation)) note_buffer(*creation);
   }

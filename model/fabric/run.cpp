@@ -78,6 +78,7 @@ Played Run::play(Watchdog& watchdog, std::uint64_t runs) {
   played.result.time = Nanoseconds{world_.last_activity()};
   played.result.requests = hosts_.requests();
   played.tallies = tallies();
+  world_.wiring.flows().charge_links();
   played.usage = usage();
   played.timeline = std::move(timeline_);
   played.faults = nics_.faults();

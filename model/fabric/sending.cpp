@@ -53,12 +53,14 @@ const Route& Nics::route_of(QpId qp, const Request& request) {
   if (work.flags.has(SendFlag::last_line_last)) flight.lookups += costs.ordered_pause;
   if (request.pending.has(Stage::fetch))
     flight.fetching = world_.jittered(costs.dma_read) + 2 * route.source_latency;
-  for (const Segment& segment : work.local) flight.fetching += world_.warm(segment.at.buffer);
+  if (world_.has_cold_buffers()) {
+    for (const Segment& segment : work.local) flight.fetching += world_.warm(segment.at.buffer);
+  }
 
   const std::size_t extra_entries = work.local.empty() || work.is_inline() ? 0 : work.local.size() - 1;
   const double engine_work = costs.nic_request + costs.nic_gather * static_cast<double>(extra_entries);
-  const Terminal& own = is_message(work.opcode) ? route.from : route.to;
-  flight.ready = engines_.hold(Engine::send, own, ticket.qp, arrival, engine_work) + flight.fetching;
+  const std::size_t port = is_message(work.opcode) ? route.from_port : route.to_port;
+  flight.ready = engines_.hold(Engine::send, port, ticket.qp, arrival, engine_work) + flight.fetching;
 }
 
 // The two ends look their pages up side by side.

@@ -97,11 +97,11 @@ void Nics::change_window(Ticket ticket, const Request& request) {
 [[gnu::flatten]] void Nics::receive_message(Ticket ticket, const Request& request) {
   const Costs& costs = world_.costs;
   const Route& route = *flight_of(ticket).route;
-  double taken = engines_.hold(Engine::receive, route.to, request.responder, world_.now(), costs.nic_receive);
+  double taken = engines_.hold(Engine::receive, route.to_port, request.responder, world_.now(), costs.nic_receive);
   if (request.work.takes_receive()) taken += costs.receive_match;
   double placed = taken + world_.jittered(costs.dma_write) + route.target_latency;
-  for (const Target& target : request.targets) {
-    placed += world_.warm(world_.buffer_of(target.extent.pages));
+  if (world_.has_cold_buffers()) {
+    for (const Target& target : request.targets) placed += world_.warm(world_.buffer_of(target.extent.pages));
   }
   if (request.pending.meets({Stage::place, Stage::notify})) at(placed, Step::place, ticket);
 
@@ -119,7 +119,7 @@ void Nics::receive_read(Ticket ticket, const Request& request) {
   if (request.has_failed()) return after(route.wire_latency + costs.dma_write, Step::complete, ticket);
   const bool is_read = request.work.opcode == Opcode::read;
   const double work = is_read ? costs.nic_read : costs.nic_atomic;
-  flight.ready = engines_.hold(Engine::receive, route.from, request.responder, world_.now(), work) +
+  flight.ready = engines_.hold(Engine::receive, route.from_port, request.responder, world_.now(), work) +
                  world_.jittered(costs.read_latency + costs.dma_read) + 2 * route.source_latency +
                  (request.size != 0 ? world_.warm(request.work.remote.buffer) : 0);
   if (!is_read) return at(flight.ready, Step::atomic, ticket);
@@ -162,8 +162,7 @@ void Nics::sample(Ticket ticket) {
 }
 
 void Nics::execute_atomic(Ticket ticket) {
-  const Terminal& responder = flight_of(ticket).route->from;
-  const std::size_t port = world_.wiring.port_of(responder.node, responder.nic);
+  const std::size_t port = flight_of(ticket).route->from_port;
   if (const auto open = std::ranges::find(open_atomics_, port, &OpenAtomic::port);
       open != open_atomics_.end())
     return open->waiting.push_back(ticket);

@@ -9,9 +9,9 @@
 namespace verbcheck::model::fabric {
 namespace {
 
-// Where a sender's own link and a later one are just as full, no queue forms: the switch gets no more than it
-// can pass on. So that sharing sees it that way too, the later links are wider by a hair.
-constexpr double switch_speedup = 1 + 1e-7;
+// Of two equal links on a path, the first is the bottleneck: the second gets no more than it can pass on, and has
+// no queue. Later links are wider by this factor, so that sharing breaks the tie in the same way.
+constexpr double tie_break = 1 + 1e-7;
 
 std::uint32_t dealt_to(std::uint32_t index, std::uint32_t count, std::uint32_t hands) {
   return static_cast<std::uint32_t>(std::uint64_t{index} * hands / count);
@@ -39,10 +39,11 @@ Wiring::Wiring(const Layout& layout, const Costs& costs, std::uint64_t seed, Eve
       topology_(open_topology(layout,
                               rate_of(layout.network.gigabits_per_second.value_or(costs.link_bandwidth)),
                               layout.network.latency_ns.value_or(costs.hop_latency))),
-      flows_(event_queue, ledger),
+      flows_(event_queue, ledger, layout.network.flow_control == FlowControl::pause),
       mtu_(static_cast<ByteCount>(std::clamp(costs.mtu, 1.0, 1e18))),
       inflation_(1 + costs.header / costs.mtu),
       buffer_(layout.network.buffer_bytes.value_or(costs.switch_buffer)) {
+  if (layout.network.flow_control == FlowControl::pause) buffer_ = std::max(buffer_, wire_bytes(mtu_));
   std::size_t port = 0;
   for (const NodeInfo& node : layout.nodes) {
     first_ports_.push_back(port);
@@ -78,7 +79,7 @@ Wiring::Seat Wiring::bank_seat(NodeId node, Bank bank) const {
 }
 
 LinkId Wiring::new_link(double gigabits_per_second, AccountId account) {
-  return flows_.add_link(rate_of(gigabits_per_second) * inflation_, account);
+  return flows_.add_link({rate_of(gigabits_per_second) * inflation_, account});
 }
 
 // `upwards` is towards the sockets. A part without a limit needs no link.
@@ -103,7 +104,8 @@ void Wiring::add_part(std::vector<LinkId>& chain, NodeId node, Part part, std::u
       {static_cast<std::uint32_t>(node), static_cast<std::uint32_t>(part), index, upwards});
   if (is_new) {
     const std::string& name = layout_.nodes[index_of(node)].name;
-    entry->second = new_link(costs_.*kind.bandwidth,
+    const double after_receivers_link = part == Part::nic && upwards ? tie_break * tie_break : 1;
+    entry->second = new_link(costs_.*kind.bandwidth * after_receivers_link,
                              ledger_.open(kind.limiter, fmt::format(fmt::runtime(kind.name), name, index,
                                                                     upwards ? "from" : "to")));
   }
@@ -152,17 +154,19 @@ const Wiring::NetworkLink& Wiring::network_link(const Way& way, std::size_t hop,
   if (!is_new) return entry->second;
   const LinkFacts facts = topology_->facts(way[hop]);
   const bool own_cables = has_own_cables(layout_.network);
-  AccountId account{};
+  LinkSpec spec{.capacity = hop == 0 ? facts.capacity : facts.capacity * tie_break,
+                .buffer = buffer_ * facts.cables,
+                .is_shared = facts.shared};
   if (own_cables && hop == 0) {
-    account = ledger_.open(Limiter::sender_link, "sender's link of " + nic_name(from.node, from.nic));
+    spec.account = ledger_.open(Limiter::sender_link, "sender's link of " + nic_name(from.node, from.nic));
   } else if (own_cables && hop + 1 == way.size()) {
-    account = ledger_.open(Limiter::receiver_link, "receiver's link of " + nic_name(to.node, to.nic));
+    spec.account = ledger_.open(Limiter::receiver_link, "receiver's link of " + nic_name(to.node, to.nic));
+    // A NIC takes no more from its link than its PCIe passes on, so the rest waits in the switch.
+    spec.limit = rate_of(costs_.pcie_bandwidth) * inflation_ * tie_break;
   } else {
-    account = ledger_.open(Limiter::network_link, "network " + facts.name);
+    spec.account = ledger_.open(Limiter::network_link, "network " + facts.name);
   }
-  const double capacity = hop == 0 ? facts.capacity : facts.capacity * switch_speedup;
-  const LinkId id = flows_.add_link(capacity, account, buffer_ * facts.cables, facts.shared);
-  return entry->second = {id, facts.capacity / facts.cables, facts.latency};
+  return entry->second = {flows_.add_link(spec), facts.capacity / facts.cables, facts.latency};
 }
 
 void Wiring::note_sender(LinkId last_link, const Route& route) {
@@ -180,7 +184,7 @@ void Wiring::add_network(PathSpec& path, Route& route, const Way& way, const Way
     const NetworkLink& link = network_link(way, hop, route.from, route.to);
     path.links.push_back(link.id);
     path.latency += link.latency;
-    if (hop == 0) path.first_hop = link.id;
+    path.hops.push_back(link.id);
     if (hop > 0) route.buffering += costs_.store_and_forward / link.capacity;
     if (hop > 0 || !own_cables) route.queues.push_back(link.id);
     if (hop + 1 == way.size() && own_cables) note_sender(link.id, route);
@@ -191,7 +195,7 @@ void Wiring::add_network(PathSpec& path, Route& route, const Way& way, const Way
 }
 
 Route& Wiring::add_route(const Terminal& from, const Terminal& to, const Way& way, const Way& way_back) {
-  Route& route = routes_.emplace_back(Route{.from = from, .to = to});
+  Route& route = routes_.emplace_back(Route{.from = from, .to = to, .from_port = port_of(from.node, from.nic), .to_port = port_of(to.node, to.nic)});
   PathSpec path;
   if (from.node == to.node && has_nvlink(from.node, from.bank, to.bank)) {
     route.wire_latency = costs_.nvlink_latency;

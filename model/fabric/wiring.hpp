@@ -34,6 +34,8 @@ struct Terminal {
 struct Route {
   Terminal from;
   Terminal to;
+  std::size_t from_port = 0;
+  std::size_t to_port = 0;
   PathId path{};
   double time_per_byte = 0;   // With the path to itself.
   double wire_latency = 0;    // From inside one NIC to inside the other, for a packet without payload.
@@ -72,6 +74,7 @@ class Wiring {
   // How long a packet that left now would wait in switches. Pass a route's `queues` or `return_queues`.
   double queue_delay(std::span<const LinkId> queues) {
     double delay = 0;
+    if (!flows_.may_have_queues()) return delay;
     for (const LinkId link : queues) delay += flows_.queue_delay(link);
     return delay;
   }

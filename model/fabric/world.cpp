@@ -20,6 +20,7 @@ void World::note_buffer(const op::CreateBuffer& creation) {
   const BufferSpec& spec = creation.spec;
   buffers_[index] = {{spec.memory, spec.location}, std::max<ByteCount>(spec.page, 1)};
   if (!spec.cold) return;
+  has_cold_buffers_ = true;
   buffers_[index].chill = costs.cold_miss;
   buffers_[index].misses = ledger.open(Limiter::set_up, "cold misses on " + name_of(layout.buffers[index]));
 }
@@ -36,6 +37,11 @@ void World::note_buffer(const op::CreateBuffer& creation) {
   std::vector<Level>& levels = levels_[index_of(kind)];
   if (index >= levels.size()) levels.resize(index + 1);
   levels[index] = level;
+}
+
+void World::restart_usage() {
+  wiring.flows().charge_links();
+  ledger.restart(now());
 }
 
 std::vector<QueueMark> World::queue_marks() const {

@@ -4,11 +4,11 @@
 
 #include <array>
 
-#include "model/device/device.hpp"
 #include "model/fabric/chooser.hpp"
 #include "model/fabric/timeline.hpp"
 #include "model/fabric/watches.hpp"
 #include "model/fabric/wiring.hpp"
+#include "model/host/execution.hpp"
 
 namespace verbcheck::model::fabric {
 
@@ -45,9 +45,9 @@ class World {
   }
 
   // The event must be allowed. Throws what the subclass does for a violation.
-  void happen(const Event& event) {
+  [[gnu::always_inline]] void happen(const Event& event) {
     note_move();
-    perform(event);
+    direct_ != nullptr ? direct_->happen(event) : perform(event);
   }
   std::uint64_t moves() const { return moves_; }
   // Alarms that have lost their meaning can ring long after a run's last move.
@@ -62,6 +62,7 @@ class World {
   void note_buffer(const op::CreateBuffer& creation);
   Bank bank_of(BufferId id) const { return buffer(id).bank; }
   ByteCount page_of(BufferId id) const { return buffer(id).page; }
+  bool has_cold_buffers() const { return has_cold_buffers_; }
   // What this use of the buffer loses to cold caches.
   double warm(BufferId id) { return buffer(id).chill == 0 ? 0 : warm_cold(id); }
   virtual BufferId buffer_of(PagesId pages) const = 0;
@@ -75,6 +76,7 @@ class World {
   virtual void set_port(NodeId host, std::uint32_t nic, bool is_up) = 0;
 
   // ---- Records
+  void restart_usage();  // Forgets how busy all resources have been.
   void mark_queue(QueueKind kind, std::size_t index, std::size_t used, std::uint32_t depth) {
     const std::vector<Level>& levels = levels_[index_of(kind)];
     if (index >= levels.size() || used > levels[index].high_water)
@@ -94,6 +96,8 @@ class World {
   ~World() = default;
 
   void attach(const Device& device) { device_ = &device; }
+  // Events then go straight to the execution, and not through `perform`.
+  void connect_directly(Execution& execution) { direct_ = &execution; }
   // For each node of the device in turn, unless those are the layout's own.
   void add_host(NodeId host) { hosts_.push_back(host); }
   void note_move() {
@@ -120,9 +124,11 @@ class World {
   double jitter_factor();
 
   const Device* device_ = nullptr;
+  Execution* direct_ = nullptr;
   Timeline* timeline_;
   std::vector<NodeId> hosts_;
   bool is_large_ = layout.qps.size() > 32;
+  bool has_cold_buffers_ = false;
   std::uint64_t moves_ = 0;
   double last_activity_ = 0;
   Random random_;
