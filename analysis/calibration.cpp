@@ -76,7 +76,7 @@ void adopt_stated_link(const std::vector<Sweep>& sweeps, model::Profile& profile
   }
 }
 
-// What is not fitted must not hold the fit back.
+// A bandwidth that is not fitted must not be below the measured one.
 void make_room_for(double gigabits, model::Profile& profile) {
   constexpr double measuring_slack = 1.05;
   const bool link_is_known = is_known(profile, cost_named("link_bandwidth"));
@@ -120,12 +120,12 @@ model::Profile starting_profile(const Measurements& measured, std::span<const Sa
 
 double rounded(double value) { return std::stod(fmt::format("{:.5g}", value)); }
 
-// The search only ever comes near 0.
-void tidy(std::span<const Knob> knobs, model::Costs& costs) {
+// The search works on logarithms, so it cannot reach 0 exactly.
+void tidy(std::span<const Variable> variables, model::Costs& costs) {
   constexpr double as_good_as_none = 5e-3;
-  for (const Knob& knob : knobs) {
-    for (const model::CostInfo* cost : knob.costs) {
-      const bool is_none = knob.usual == 0 && time_like(costs, *cost) < as_good_as_none * knob.scale;
+  for (const Variable& variable : variables) {
+    for (const model::CostInfo* cost : variable.costs) {
+      const bool is_none = variable.usual == 0 && time_like(costs, *cost) < as_good_as_none * variable.scale;
       costs.*cost->member = is_none ? 0 : rounded(costs.*cost->member);
     }
   }
@@ -147,10 +147,10 @@ std::vector<Estimate> figures_of(const Certainty& certainty) {
   return {figure("bandwidth", "ib_write_bw", large), rate, figure("base_latency", "ib_write_lat", small)};
 }
 
-std::vector<Estimate> estimates_of(std::span<const Knob> knobs, const Certainty& certainty) {
+std::vector<Estimate> estimates_of(std::span<const Variable> variables, const Certainty& certainty) {
   std::vector<Estimate> estimates;
-  for (const Knob& knob : knobs) {
-    for (const model::CostInfo* cost : knob.costs) {
+  for (const Variable& variable : variables) {
+    for (const model::CostInfo* cost : variable.costs) {
       Estimate& estimate = estimates.emplace_back(certainty.of_cost(*cost));
       if (cost->name != "link_bandwidth") continue;
       estimate.is_determined = false;
@@ -212,15 +212,15 @@ void record_rows(const Measurements& measured, HoldOut hold_out, Calibration& ca
 
 void fit(std::span<const Sample> samples, const Simulate& simulate, Calibration& calibration) {
   model::Profile& profile = calibration.profile;
-  const Rig rig{profile.device, simulate};
-  const std::vector<Knob> knobs = knobs_for(samples, profile);
+  const Simulator simulator{profile.device, simulate};
+  const std::vector<Variable> variables = variables_for(samples, profile);
   const bool fits_eager_limit = !is_known(profile, cost_named("eager_limit"));
-  profile.costs = best_costs(samples, knobs, profile.costs, fits_eager_limit, rig);
-  tidy(knobs, profile.costs);
+  profile.costs = best_costs(samples, variables, profile.costs, fits_eager_limit, simulator);
+  tidy(variables, profile.costs);
 
-  const Certainty certainty(samples, profile, rig);
+  const Certainty certainty(samples, profile, simulator);
   calibration.figures = figures_of(certainty);
-  calibration.costs = estimates_of(knobs, certainty);
+  calibration.costs = estimates_of(variables, certainty);
   if (fits_eager_limit) calibration.eager_limit = sizes_around(profile.costs.eager_limit, samples);
   record_estimates(calibration);
 }

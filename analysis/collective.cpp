@@ -36,7 +36,7 @@ double array_of(const Row& row) {
   return static_cast<double>(row.size) * static_cast<double>(blocks);
 }
 
-// In nanoseconds. An MPI library announces only its large messages.
+// In nanoseconds. An MPI library uses a rendezvous only for large messages.
 double overhead_of(const Sweep& sweep, const Row& row, const model::Costs& costs) {
   const double parts = sweep.scenario == send_receive ? 1 : static_cast<double>(row.parameters.at("ranks"));
   const bool is_eager = row.parameters.at("on_gpus") == 0 && array_of(row) / parts <= costs.eager_limit;

@@ -85,7 +85,7 @@ struct Measurements {
   void add(Measurements more);
 };
 
-// Outside these bounds a value is a slip, and its errors would overflow.
+// Outside these bounds a value is a mistake, and its errors would overflow.
 inline bool is_plausible(double value) { return value >= 1e-12 && value <= 1e12; }
 
 // The same for equal rows, however their file was named or saved.

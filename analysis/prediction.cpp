@@ -36,53 +36,53 @@ struct CostedJob {
 };
 
 // From `start` iterations on, each further `period` takes the same time.
-struct Rhythm {
+struct SteadyState {
   std::int64_t start = 0;
   std::int64_t period = 0;
 };
 
 // How many requests of a queue pair the NIC keeps in flight, where that is fewer than its depth; or else 0.
-std::int64_t read_window(const CostedJob& trial) {
-  const Job& job = trial.job;
+std::int64_t read_window(const CostedJob& costed) {
+  const Job& job = costed.job;
   if (!job.scenario.starts_with("read-") && !job.scenario.starts_with("atomic-")) return 0;
-  return value_or(job.parameters, Setting::max_reads, std::llround(trial.costs.outstanding_reads));
+  return value_or(job.parameters, Setting::max_reads, std::llround(costed.costs.outstanding_reads));
 }
 
-Rhythm rhythm_of(const CostedJob& trial, Metric metric) {
-  const Parameters& parameters = trial.job.parameters;
+SteadyState steady_state_of(const CostedJob& costed, Metric metric) {
+  const Parameters& parameters = costed.job.parameters;
   if (metric == Metric::latency) return {ping_pong_passes, ping_pong_passes};
   if (const std::int64_t window = value_or(parameters, Setting::window, 0)) {
     // Where each window ends before the next begins, all take alike.
-    if (trial.job.scenario != "ucx-bw") return {0, window};
+    if (costed.job.scenario != "ucx-bw") return {0, window};
     return {round_up(settling_requests, window), round_up(2 * settling_requests, window)};
   }
   const std::int64_t batch =
       std::lcm(value_or(parameters, Setting::cq_mod, 1), value_or(parameters, Setting::post_list, 1));
   const std::int64_t window = std::max(batch, value_or(parameters, Setting::depth, 1) / batch * batch);
   // READs leave in rounds of their own. Where those seldom end with a batch, many rounds even that out.
-  const std::int64_t reads = std::max<std::int64_t>(read_window(trial), 1);
+  const std::int64_t reads = std::max<std::int64_t>(read_window(costed), 1);
   const std::int64_t round = std::min(std::lcm(batch, reads), round_up(64 * reads, batch));
   return {round_up(settling_requests, window), round_up(round_up(2 * settling_requests, window), round)};
 }
 
 // Beyond the requests in flight that fill the path, deeper queues and more of them change nothing but the
 // share that the NIC's cache can hold.
-CostedJob thinned(CostedJob trial) {
-  Parameters& parameters = trial.job.parameters;
+CostedJob thinned(CostedJob costed) {
+  Parameters& parameters = costed.job.parameters;
   const std::int64_t batch =
       std::max(value_or(parameters, Setting::cq_mod, 1), value_or(parameters, Setting::post_list, 1));
   cap(parameters, Setting::depth, std::max(enough_in_flight, 2 * batch));
   const std::int64_t depth = value_or(parameters, Setting::depth, 1);
-  const std::int64_t in_flight = read_window(trial) > 0 ? std::min(depth, read_window(trial)) : depth;
+  const std::int64_t in_flight = read_window(costed) > 0 ? std::min(depth, read_window(costed)) : depth;
   const std::int64_t qps = value_or(parameters, Setting::qps, 1);
   const std::int64_t kept = std::min(qps, std::max(enough_qps, enough_in_flight / in_flight));
   cap(parameters, Setting::qps, kept);
-  double& cache = trial.costs.qp_cache;
+  double& cache = costed.costs.qp_cache;
   if (cache > 0 && kept < qps) {
     const double share = cache / static_cast<double>(qps);
     cache = share >= 1 ? 0 : std::max(std::floor(share * static_cast<double>(kept)), 1.0);
   }
-  return trial;
+  return costed;
 }
 
 class Predictor {
@@ -90,16 +90,16 @@ class Predictor {
   Predictor(const Sweep& sweep, const DeviceTraits& device, const Simulate& simulate)
       : sweep_(sweep), device_(device), simulate_(simulate) {}
 
-  Prediction whole(const CostedJob& trial) const {
-    const Timing timing = simulate_(trial.job, device_, trial.costs);
+  Prediction whole(const CostedJob& costed) const {
+    const Timing timing = simulate_(costed.job, device_, costed.costs);
     return {value_in(timing.measure), timing.bottleneck};
   }
 
-  Prediction shortened(CostedJob trial) const {
-    cap(trial.job.parameters, Setting::warmup, most_warm_ups);
-    const CostedJob thin = thinned(trial);
+  Prediction shortened(CostedJob costed) const {
+    cap(costed.job.parameters, Setting::warmup, most_warm_ups);
+    const CostedJob thin = thinned(costed);
     Timing timing = extended(thin);
-    if (timing.is_window_bound && thin.job.parameters != trial.job.parameters) timing = extended(trial);
+    if (timing.is_window_bound && thin.job.parameters != costed.job.parameters) timing = extended(costed);
     return {value_in(timing.measure), timing.bottleneck};
   }
 
@@ -109,19 +109,19 @@ class Predictor {
     return in_common_unit(measure.latency_mean.count(), Unit::ns);
   }
 
-  Timing run(CostedJob trial, std::int64_t iterations) const {
-    cap(trial.job.parameters, Setting::iterations, iterations);
-    return simulate_(trial.job, device_, trial.costs);
+  Timing run(CostedJob costed, std::int64_t iterations) const {
+    cap(costed.job.parameters, Setting::iterations, iterations);
+    return simulate_(costed.job, device_, costed.costs);
   }
 
   // Two short runs tell what the start costs and what each period adds, and so what the long run would take.
-  Timing extended(const CostedJob& trial) const {
-    const auto [start, period] = rhythm_of(trial, sweep_.metric);
-    const std::int64_t wanted = value_or(trial.job.parameters, Setting::iterations, 1);
-    Timing timing = run(trial, start + period);
+  Timing extended(const CostedJob& costed) const {
+    const auto [start, period] = steady_state_of(costed, sweep_.metric);
+    const std::int64_t wanted = value_or(costed.job.parameters, Setting::iterations, 1);
+    Timing timing = run(costed, start + period);
     if (wanted <= start + period || (sweep_.metric == Metric::latency && sweep_.is_median)) return timing;
 
-    const Measure first = start > 0 ? run(trial, start).measure : Measure{};
+    const Measure first = start > 0 ? run(costed, start).measure : Measure{};
     Measure& second = timing.measure;
     const double periods = static_cast<double>(wanted - start) / static_cast<double>(period);
     const double share = static_cast<double>(start + period) / static_cast<double>(wanted);
@@ -136,26 +136,27 @@ class Predictor {
   const Simulate& simulate_;
 };
 
-CostedJob trial_of(const Sweep& sweep, const Row& row, const DeviceTraits& device,
-                   const model::Costs& costs) {
-  CostedJob trial{{sweep.scenario, sweep.measure, within_limits(sweep, row.parameters, device)}, costs};
-  trial.costs.jitter = 0;
+CostedJob costed_job_of(const Sweep& sweep, const Row& row, const DeviceTraits& device,
+                        const model::Costs& costs) {
+  CostedJob costed{{sweep.scenario, sweep.measure, within_limits(sweep, row.parameters, device)}, costs};
+  costed.costs.jitter = 0;
   if (sweep.settings.contains(Setting::mtu))
-    trial.costs.mtu = static_cast<double>(sweep.settings.at(Setting::mtu));
+    costed.costs.mtu = static_cast<double>(sweep.settings.at(Setting::mtu));
   if (uses_library(sweep)) {
     const bool is_eager = static_cast<double>(row.size) <= costs.eager_limit;
-    trial.job.parameters["eager"] = is_eager ? 1 : 0;
+    costed.job.parameters["eager"] = is_eager ? 1 : 0;
     if (!is_eager)
-      trial.job.parameters["rendezvous"] = std::llround(costs.rendezvous * 1000);  // Picoseconds.
+      costed.job.parameters["rendezvous"] = std::llround(costs.rendezvous * 1000);  // Picoseconds.
   }
-  return trial;
+  return costed;
 }
 
-Prediction fastest_of(const std::vector<Algorithm>& algorithms, CostedJob trial, const Predictor& predictor) {
+Prediction fastest_of(const std::vector<Algorithm>& algorithms, CostedJob costed,
+                      const Predictor& predictor) {
   std::optional<Prediction> best;
   for (const Algorithm& algorithm : algorithms) {
-    trial.job = {algorithm.scenario, "", algorithm.parameters};
-    const Prediction prediction = predictor.whole(trial);
+    costed.job = {algorithm.scenario, "", algorithm.parameters};
+    const Prediction prediction = predictor.whole(costed);
     if (!best || prediction.value < best->value) best = prediction;
   }
   return best.value_or(Prediction{});
@@ -187,11 +188,11 @@ Prediction predict(const Sweep& sweep, const Row& row, const DeviceTraits& devic
                    const Simulate& simulate) {
   try {
     const Predictor predictor(sweep, device, simulate);
-    const CostedJob trial = trial_of(sweep, row, device, costs);
+    const CostedJob costed = costed_job_of(sweep, row, device, costs);
     Prediction prediction = is_library_collective(sweep)
-                                ? fastest_of(algorithms_for(sweep, row, costs), trial, predictor)
-                            : is_benchmark_scenario(sweep.scenario) ? predictor.shortened(trial)
-                                                                    : predictor.whole(trial);
+                                ? fastest_of(algorithms_for(sweep, row, costs), costed, predictor)
+                            : is_benchmark_scenario(sweep.scenario) ? predictor.shortened(costed)
+                                                                    : predictor.whole(costed);
     if (!is_plausible(prediction.value)) {
       throw files::InputError(fmt::format("its {} comes out as {}", name_of(sweep.metric), prediction.value));
     }

@@ -40,7 +40,7 @@ Measurements read_measurements(const files::TextFile& file, const Hints& hints) 
   if (files::trimmed(file.text).empty()) throw files::InputError({file.name, 1, 1}, "the file is empty");
   const std::vector<Result> results = read_results(file);
   Measurements found =
-      results.empty() ? read_foreign(file, hints) : measurements_in(results, Metrics::telling);
+      results.empty() ? read_foreign(file, hints) : measurements_in(results, Metrics::primary);
   if (!results.empty() && found.sweeps.empty() && found.unread.empty()) {
     throw files::InputError({file.name},
                             "this result has no measures; expected a run of a scenario with 'measure'");

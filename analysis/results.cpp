@@ -105,7 +105,7 @@ std::vector<Result> read_all(const std::string& source, const Json& json) {
 bool is_stream(const Measure& measure) { return measure.bytes > 0 && measure.messages / 2 > measure.passes; }
 
 std::vector<Metric> metrics_of(const Measure& measure, Metrics metrics) {
-  if (metrics == Metrics::telling) return {is_stream(measure) ? Metric::bandwidth : Metric::latency};
+  if (metrics == Metrics::primary) return {is_stream(measure) ? Metric::bandwidth : Metric::latency};
   std::vector<Metric> all{Metric::latency};
   if (measure.bytes > 0) all.push_back(Metric::bandwidth);
   if (measure.messages > 0) all.push_back(Metric::message_rate);

@@ -35,7 +35,7 @@ std::vector<Result> read_results(const files::TextFile& file);
 double value_of(const Measure& measure, Metric metric);
 
 enum class Metrics : std::uint8_t {
-  telling,  // A stream's bandwidth, and the latency of anything else.
+  primary,  // A stream's bandwidth, and the latency of anything else.
   all,
 };
 

@@ -29,7 +29,7 @@ void read_rows(Side& side, const files::TextFile& file, const Side& other, const
   if (!side.is_ours()) {
     side.measurements = read_measurements(file, hints);
   } else if (!other.is_ours() || !(side.results.front().is_search || other.results.front().is_search)) {
-    side.measurements = measurements_in(side.results, other.is_ours() ? Metrics::all : Metrics::telling);
+    side.measurements = measurements_in(side.results, other.is_ours() ? Metrics::all : Metrics::primary);
   }
 }
 
@@ -83,7 +83,8 @@ class FreeSweeps {
     }
   }
 
-  // The likest of the same metric that has rows left. Unlike ones pair only where there is no choice.
+  // The most similar sweep of the same metric that has rows left. Different ones are paired only if there is
+  // no other.
   FreeRows* partner_of(const Sweep& sweep) {
     const auto is_free = [](const FreeRows* rows) { return !rows->left.empty(); };
     if (FreeRows* same = first_free(by_title_, Key{sweep.metric, sweep.title}, is_free)) return same;
@@ -170,7 +171,7 @@ std::map<std::string, std::uint64_t> endings_of(const Result& result) {
   return endings;
 }
 
-// A search speaks only for its own program, and anything else would refute the model falsely.
+// A search is valid only for its own program. Comparing it with another would refute the model falsely.
 void require_same_program(const Result& run, const Result& search) {
   const auto refuse = [&](const std::string& difference) {
     throw files::InputError({run.source},

@@ -9,7 +9,7 @@
 namespace verbcheck::analysis {
 namespace {
 
-// The rows that settle a cost, at least as part of a sum.
+// The rows that determine a cost, at least as part of a sum.
 enum class ShownBy : std::uint8_t {
   small_stream,
   small_latency,
@@ -122,7 +122,7 @@ std::optional<model::Costs> other_fitting_costs(const model::Profile& profile) {
   return costs == profile.costs ? std::nullopt : std::optional(costs);
 }
 
-// As much doubt as `calibrate` allows a determined value.
+// The same 10% that `calibrate` allows for a determined value.
 bool is_in_doubt(double figure, double with_other_costs) {
   return std::abs(figure - with_other_costs) > 0.1 * std::max(figure, with_other_costs);
 }

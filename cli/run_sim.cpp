@@ -115,7 +115,7 @@ BackendRun run_sim(const RunRequest& request) {
   run.text = report::recovery_text(simulation.usage, request.repeat > 1);
   run.facts = report::recovery_json(simulation.usage);
   if (run.result.violation) {
-    if (simulation.was_disordered)
+    if (simulation.was_reordered)
       run.text += "  The seed had made some stages of requests late, as the profile allows.\n";
     if (request.repeat == 1) return run;
     run.text += fmt::format("  It happened in run {}; --seed {} repeats that run.\n", run.result.runs + 1,

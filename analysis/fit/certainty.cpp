@@ -38,7 +38,7 @@ bool is_continuous(const model::CostInfo& cost) {
   return cost.unit != model::CostUnit::bytes && cost.unit != model::CostUnit::count && cost.name != "jitter";
 }
 
-// The ends and the middle of its rows: between them they meet every cost that a sweep does.
+// The ends and the middle of its rows: together they depend on every cost that the sweep does.
 std::vector<Sample> probes_among(std::span<const Sample> samples, const Sweep* sweep) {
   std::vector<Sample> own;
   std::ranges::copy_if(samples, std::back_inserter(own),
@@ -50,8 +50,9 @@ std::vector<Sample> probes_among(std::span<const Sample> samples, const Sweep* s
 
 }  // namespace
 
-Certainty::Certainty(std::span<const Sample> samples, const model::Profile& profile, const Rig& rig)
-    : profile_(profile), rig_(rig) {
+Certainty::Certainty(std::span<const Sample> samples, const model::Profile& profile,
+                     const Simulator& simulator)
+    : profile_(profile), simulator_(simulator) {
   for (const model::CostInfo& cost : model::cost_table()) {
     if (!is_continuous(cost) || is_known(profile, cost)) continue;
     every_cost_.push_back(costs_.size());
@@ -69,7 +70,7 @@ Certainty::Certainty(std::span<const Sample> samples, const model::Profile& prof
                            [&](std::size_t i) { return response[i] != 0; });
     }
     responses_.push_back(response_of(sample, std::vector(entry->second.begin(), entry->second.end())));
-    errors.push_back(std::log(rig.time_of(sample, profile.costs) / sample.measured()));
+    errors.push_back(std::log(simulator.time_of(sample, profile.costs) / sample.measured()));
   }
   const double scatter = deviations_per_median * errors_among(errors).median;
   const double noise = std::max(scatter, samples.size() < rows_that_show_scatter ? usual_noise : least_noise);
@@ -78,13 +79,13 @@ Certainty::Certainty(std::span<const Sample> samples, const model::Profile& prof
 }
 
 Vector Certainty::response_of(Sample sample, std::span<const std::size_t> costs) const {
-  const double time = rig_.time_of(sample, profile_.costs);
+  const double time = simulator_.time_of(sample, profile_.costs);
   Vector response(costs_.size());
   for (const std::size_t i : costs) {
     model::Costs nudged = profile_.costs;
     const double setting = time_like(nudged, *costs_[i]);
     set_time_like(nudged, *costs_[i], setting + nudge * (setting > 0 ? setting : scale_of(*costs_[i])));
-    const double change = (rig_.time_of(sample, nudged) / time - 1) / nudge;
+    const double change = (simulator_.time_of(sample, nudged) / time - 1) / nudge;
     if (std::abs(change) >= least_response) response[i] = change;
   }
   return response;
@@ -141,7 +142,7 @@ Estimate Certainty::of_cost(const model::CostInfo& cost) const {
 
 Estimate Certainty::of_figure(std::string name, Sample sample) const {
   const Metric metric = sample.sweep->metric;
-  Estimate estimate{std::move(name), time_like(rig_.time_of(sample, profile_.costs), metric),
+  Estimate estimate{std::move(name), time_like(simulator_.time_of(sample, profile_.costs), metric),
                     unit_of(metric)};
   settle(response_of(sample, every_cost_), estimate);
   return estimate;

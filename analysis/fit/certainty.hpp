@@ -1,16 +1,16 @@
-// What the samples settle. Every cost that is not known counts as in doubt here, fitted or not, so that no
-// value looks certain only because another was held still.
+// How well the samples determine each value. Every cost that is not known counts as uncertain, fitted or not,
+// so that no value looks certain only because another was kept fixed.
 #pragma once
 
 #include "analysis/calibration.hpp"
-#include "analysis/fit/knobs.hpp"
+#include "analysis/fit/variables.hpp"
 
 namespace verbcheck::analysis {
 
 class Certainty {
  public:
   // `profile` has the fitted costs, and the origins from before the fit.
-  Certainty(std::span<const Sample> samples, const model::Profile& profile, const Rig& rig);
+  Certainty(std::span<const Sample> samples, const model::Profile& profile, const Simulator& simulator);
 
   Estimate of_cost(const model::CostInfo& cost) const;
 
@@ -18,14 +18,14 @@ class Certainty {
   Estimate of_figure(std::string name, Sample sample) const;
 
  private:
-  // How the row's time answers to each cost: the relative change for a doubling.
+  // The sensitivity of the row's time to each cost: the relative change for a doubling.
   Vector response_of(Sample sample, std::span<const std::size_t> costs) const;
   void settle(const Vector& response, Estimate& estimate) const;
   std::string rivals_of(std::size_t index) const;
 
   const model::Profile& profile_;
-  const Rig& rig_;
-  std::vector<const model::CostInfo*> costs_;  // Those in doubt.
+  const Simulator& simulator_;
+  std::vector<const model::CostInfo*> costs_;  // Those that are uncertain.
   std::vector<std::size_t> every_cost_;        // Their indexes.
   Matrix responses_;
   Matrix if_exact_;  // The covariance if the rows had next to no noise.

@@ -20,7 +20,7 @@ const Envelope::Plane& Envelope::highest(const Vector& settings) const {
   return *std::ranges::max_element(planes_, {}, [&](const Plane& plane) { return plane.at(settings); });
 }
 
-bool Envelope::learn(const Vector& settings, std::span<const Knob> knobs) {
+bool Envelope::learn(const Vector& settings, std::span<const Variable> variables) {
   const double time = simulate_(settings);
   // Shared resources are taken in an order that depends on the costs, so a plane can be too high elsewhere.
   const auto too_high = [&](const Plane& plane) { return plane.at(settings) > time * (1 + close_enough); };
@@ -30,7 +30,7 @@ bool Envelope::learn(const Vector& settings, std::span<const Knob> knobs) {
   Plane plane{.slopes = Vector(settings.size())};
   for (std::size_t k = 0; k < settings.size(); ++k) {
     Vector nudged = settings;
-    nudged[k] += slope_step * std::max(settings[k], knobs[k].scale);
+    nudged[k] += slope_step * std::max(settings[k], variables[k].scale);
     plane.slopes[k] = std::max((simulate_(nudged) - time) / (nudged[k] - settings[k]), 0.0);
   }
   plane.offset = time - plane.at(settings);

@@ -3,7 +3,7 @@
 // them.
 #pragma once
 
-#include "analysis/fit/knobs.hpp"
+#include "analysis/fit/variables.hpp"
 
 namespace verbcheck::analysis {
 
@@ -24,7 +24,7 @@ class Envelope {
   const Plane& highest(const Vector& settings) const;
 
   // Simulates the row, and from then on is right at these settings. False if it already was.
-  bool learn(const Vector& settings, std::span<const Knob> knobs);
+  bool learn(const Vector& settings, std::span<const Variable> variables);
 
  private:
   Function simulate_;

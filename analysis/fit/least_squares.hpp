@@ -1,4 +1,4 @@
-// The only door to Eigen, whose headers take long to build.
+// Least squares by Eigen. No other file includes its headers, which take long to compile.
 #pragma once
 
 #include <functional>

@@ -27,7 +27,7 @@ const model::CostInfo& cost_named(std::string_view name) {
 
 std::string origin_key(const model::CostInfo& cost) { return "costs." + std::string(cost.name); }
 
-double Rig::time_of(Sample sample, const model::Costs& costs) const {
+double Simulator::time_of(Sample sample, const model::Costs& costs) const {
   return time_like(predict(*sample.sweep, *sample.row, device, costs, simulate).value, sample.sweep->metric);
 }
 

@@ -15,7 +15,7 @@ void set_time_like(model::Costs& costs, const model::CostInfo& cost, double time
 const model::CostInfo& cost_named(std::string_view name);
 std::string origin_key(const model::CostInfo& cost);
 
-// What a profile records of a cost that the fit could not feel at all.
+// What a profile records of a cost that changed no simulated row.
 inline constexpr std::string_view no_row_depends = "no row depends on it";
 
 struct Sample {
@@ -25,8 +25,8 @@ struct Sample {
   double measured() const { return time_like(row->value, sweep->metric); }
 };
 
-// The device that is being fitted.
-struct Rig {
+// Simulates samples on the device that is being fitted.
+struct Simulator {
   const DeviceTraits& device;
   const Simulate& simulate;
 

@@ -23,26 +23,27 @@ constexpr double least_progress = 0.02;
 constexpr double final_width = 0.02;
 constexpr double widths[] = {1, 0.1, final_width};
 
-// A knob that moves by a factor of e costs as much as an error of `pull` in one row. The pull follows the
-// rows' scatter, so that noise is not explained by absurd costs, and exact rows are met exactly.
-constexpr double most_pull = 0.02;
-constexpr double least_pull = 0.001;
-constexpr double pull_per_median_error = 3;
+// A variable that moves by a factor of e costs as much as an error of the prior's weight in one row. The
+// weight follows the rows' scatter, so that noise is not explained by absurd costs, and exact rows are met
+// exactly.
+constexpr double most_prior_weight = 0.02;
+constexpr double least_prior_weight = 0.001;
+constexpr double prior_weight_per_median_error = 3;
 
-constexpr double widest_turn = 20;  // In logarithms.
+constexpr double largest_log = 20;  // In logarithms.
 
 // Libraries switch to rendezvous somewhere between these sizes.
 constexpr ByteCount least_eager_limit = 256;
 constexpr ByteCount most_eager_limit = 512 << 10;
 
 struct Candidate {
-  Vector turns;  // The logarithm of each knob's setting over its scale, which keeps costs above 0.
+  Vector logs;  // The logarithm of each variable's setting over its scale, which keeps costs above 0.
   double eager_limit = 0;
   double loss = std::numeric_limits<double>::infinity();
 };
 
 // The residual whose square is the loss of this error, and its derivative.
-std::pair<double, double> softened(double error, double width) {
+std::pair<double, double> cauchy_residual(double error, double width) {
   const double ratio = error / width;
   if (std::abs(ratio) < 1e-6) return {error, 1};
   const double root = std::sqrt(std::log1p(ratio * ratio));
@@ -51,13 +52,14 @@ std::pair<double, double> softened(double error, double width) {
 
 class Search {
  public:
-  Search(std::span<const Sample> samples, std::span<const Knob> knobs, const model::Costs& start,
-         const Rig& rig)
-      : samples_(samples), knobs_(knobs), start_(start), rig_(rig) {}
+  Search(std::span<const Sample> samples, std::span<const Variable> variables, const model::Costs& start,
+         const Simulator& simulator)
+      : samples_(samples), variables_(variables), start_(start), simulator_(simulator) {}
 
   model::Costs run(const std::vector<double>& eager_limits) {
     Candidate guess;
-    for (const Knob& knob : knobs_) guess.turns.push_back(std::log(knob.guess / knob.scale));
+    for (const Variable& variable : variables_)
+      guess.logs.push_back(std::log(variable.guess / variable.scale));
     Candidate best;
     for (const double limit : eager_limits) {
       guess.eager_limit = limit;
@@ -65,38 +67,38 @@ class Search {
       if (guess.loss < best.loss) best = guess;
     }
     for (int round = 0, idle = 0; round < most_rounds && idle < most_idle_rounds; ++round) {
-      Candidate next = propose({best.turns, guess.turns}, eager_limits);
+      Candidate next = propose({best.logs, guess.logs}, eager_limits);
       const bool was_wrong = verify(next, /*only_new=*/false);
       idle = next.loss < best.loss * (1 - least_progress) ? 0 : idle + 1;
       if (next.loss < best.loss) best = next;
-      if (relax(best)) {
+      if (weaken_prior(best)) {
         idle = 0;
       } else if (!was_wrong) {
         break;
       }
     }
-    return costs_at(settings_of(best.turns), best.eager_limit);
+    return costs_at(settings_of(best.logs), best.eager_limit);
   }
 
  private:
   // Rows that ran alike share an envelope. One that went through a library has one for each protocol.
   using Key = std::tuple<const Sweep*, Parameters, bool>;
 
-  Vector settings_of(const Vector& turns) const {
+  Vector settings_of(const Vector& logs) const {
     Vector settings;
-    for (std::size_t k = 0; k < turns.size(); ++k) {
-      settings.push_back(knobs_[k].scale * std::exp(std::clamp(turns[k], -widest_turn, widest_turn)));
+    for (std::size_t k = 0; k < logs.size(); ++k) {
+      settings.push_back(variables_[k].scale * std::exp(std::clamp(logs[k], -largest_log, largest_log)));
     }
     return settings;
   }
 
   model::Costs costs_at(const Vector& settings, double eager_limit) const {
-    model::Costs costs = turned(start_, knobs_, settings);
+    model::Costs costs = with_settings(start_, variables_, settings);
     costs.eager_limit = eager_limit;
     return costs;
   }
 
-  // Also gives those that were made just now.
+  // Those that are new are also added to `made`.
   std::vector<Envelope*> envelopes_for(double eager_limit, std::set<Envelope*>* made = nullptr) {
     std::vector<Envelope*> found;
     for (const Sample& sample : samples_) {
@@ -104,7 +106,7 @@ class Search {
       const auto [entry, is_new] =
           envelopes_.try_emplace(Key{sample.sweep, sample.row->parameters, eager},
                                  [this, sample, eager_limit](const Vector& settings) {
-                                   return rig_.time_of(sample, costs_at(settings, eager_limit));
+                                   return simulator_.time_of(sample, costs_at(settings, eager_limit));
                                  });
       found.push_back(&entry->second);
       if (is_new && made) made->insert(&entry->second);
@@ -112,15 +114,15 @@ class Search {
     return found;
   }
 
-  // Gives the candidate its true loss. False if the envelopes had foreseen it.
+  // Simulates the candidate to get its true loss. Returns false if the envelopes had predicted it.
   bool verify(Candidate& candidate, bool only_new) {
     std::set<Envelope*> pending;
     const std::vector<Envelope*> envelopes = envelopes_for(candidate.eager_limit, &pending);
     if (!only_new) pending.insert(envelopes.begin(), envelopes.end());
     bool was_wrong = false;
-    const Vector settings = settings_of(candidate.turns);
-    for (Envelope* envelope : pending) was_wrong |= envelope->learn(settings, knobs_);
-    candidate.loss = loss_of(envelopes, candidate.turns);
+    const Vector settings = settings_of(candidate.logs);
+    for (Envelope* envelope : pending) was_wrong |= envelope->learn(settings, variables_);
+    candidate.loss = loss_of(envelopes, candidate.logs);
     return was_wrong;
   }
 
@@ -129,68 +131,71 @@ class Search {
     for (const double limit : eager_limits) {
       const std::vector<Envelope*> envelopes = envelopes_for(limit);
       for (const Vector& start : starts) {
-        // From the best so far, a narrow width alone keeps what it has settled on.
+        // The narrow width is also tried alone, since the wide ones can lose a good start.
         for (const std::span<const double> path :
              {std::span<const double>(widths), std::span(&final_width, 1)}) {
-          Vector turns = start;
+          Vector logs = start;
           for (const double width : path)
-            turns = minimize_squares(residuals_of(envelopes, width), count(), turns);
-          const double loss = loss_of(envelopes, turns);
-          if (loss < best.loss * (1 - 1e-3)) best = {turns, limit, loss};
+            logs = minimize_squares(residuals_of(envelopes, width), count(), logs);
+          const double loss = loss_of(envelopes, logs);
+          if (loss < best.loss * (1 - 1e-3)) best = {logs, limit, loss};
         }
       }
     }
     return best;
   }
 
-  // Lowers the pull, if the best fit so far shows that the rows scatter less.
-  bool relax(Candidate& best) {
+  // Lowers the prior's weight, if the best fit so far shows that the rows scatter less.
+  bool weaken_prior(Candidate& best) {
     const std::vector<Envelope*> envelopes = envelopes_for(best.eager_limit);
     Vector errors(count());
-    residuals_of(envelopes, widths[0])(best.turns, errors, nullptr);
+    residuals_of(envelopes, widths[0])(best.logs, errors, nullptr);
     errors.resize(samples_.size());
-    const double pull = std::max(pull_per_median_error * errors_among(errors).median, least_pull);
-    if (pull > 0.7 * pull_) return false;
-    pull_ = pull;
-    best.loss = loss_of(envelopes, best.turns);
+    const double prior_weight =
+        std::max(prior_weight_per_median_error * errors_among(errors).median, least_prior_weight);
+    if (prior_weight > 0.7 * prior_weight_) return false;
+    prior_weight_ = prior_weight;
+    best.loss = loss_of(envelopes, best.logs);
     return true;
   }
 
-  std::size_t count() const { return samples_.size() + knobs_.size(); }
+  std::size_t count() const { return samples_.size() + variables_.size(); }
 
-  double loss_of(const std::vector<Envelope*>& envelopes, const Vector& turns) const {
+  double loss_of(const std::vector<Envelope*>& envelopes, const Vector& logs) const {
     Vector residuals(count());
-    residuals_of(envelopes, final_width)(turns, residuals, nullptr);
+    residuals_of(envelopes, final_width)(logs, residuals, nullptr);
     return std::inner_product(residuals.begin(), residuals.end(), residuals.begin(), 0.0);
   }
 
   Residuals residuals_of(const std::vector<Envelope*>& envelopes, double width) const {
-    return [this, &envelopes, width](const Vector& turns, Vector& residuals, Matrix* jacobian) {
-      const Vector settings = settings_of(turns);
+    return [this, &envelopes, width](const Vector& logs, Vector& residuals, Matrix* jacobian) {
+      const Vector settings = settings_of(logs);
       for (std::size_t i = 0; i < samples_.size(); ++i) {
         const Envelope::Plane& plane = envelopes[i]->highest(settings);
         const double time = std::max(plane.at(settings), 1e-6 * samples_[i].measured());
-        const auto [residual, slope] = softened(std::log(time / samples_[i].measured()), width);
+        const auto [residual, slope] = cauchy_residual(std::log(time / samples_[i].measured()), width);
         residuals[i] = residual;
-        for (std::size_t k = 0; jacobian && k < knobs_.size(); ++k) {
+        for (std::size_t k = 0; jacobian && k < variables_.size(); ++k) {
           (*jacobian)[i][k] = slope * plane.slopes[k] * settings[k] / time;
         }
       }
-      for (std::size_t k = 0; k < knobs_.size(); ++k) {
-        // A knob that is usually 0 is pulled to 0, and no harder when it is near.
-        const double floor = knobs_[k].scale - knobs_[k].usual;
-        residuals[samples_.size() + k] = pull_ * std::log((settings[k] + floor) / knobs_[k].scale);
-        if (jacobian) (*jacobian)[samples_.size() + k][k] = pull_ * settings[k] / (settings[k] + floor);
+      for (std::size_t k = 0; k < variables_.size(); ++k) {
+        // A variable that is usually 0 has its prior at 0. The floor keeps the logarithm finite there.
+        const double floor = variables_[k].scale - variables_[k].usual;
+        residuals[samples_.size() + k] =
+            prior_weight_ * std::log((settings[k] + floor) / variables_[k].scale);
+        if (jacobian)
+          (*jacobian)[samples_.size() + k][k] = prior_weight_ * settings[k] / (settings[k] + floor);
       }
     };
   }
 
   std::span<const Sample> samples_;
-  std::span<const Knob> knobs_;
+  std::span<const Variable> variables_;
   const model::Costs& start_;
-  const Rig& rig_;
+  const Simulator& simulator_;
   std::map<Key, Envelope> envelopes_;
-  double pull_ = most_pull;
+  double prior_weight_ = most_prior_weight;
 };
 
 // One for each way to split the sizes. The usual limit comes first, and so wins ties.
@@ -210,12 +215,12 @@ std::vector<double> eager_limits_among(std::span<const Sample> samples, double u
 
 }  // namespace
 
-model::Costs best_costs(std::span<const Sample> samples, std::span<const Knob> knobs,
-                        const model::Costs& start, bool fits_eager_limit, const Rig& rig) {
-  if (knobs.empty()) return start;
+model::Costs best_costs(std::span<const Sample> samples, std::span<const Variable> variables,
+                        const model::Costs& start, bool fits_eager_limit, const Simulator& simulator) {
+  if (variables.empty()) return start;
   const std::vector<double> limits =
       fits_eager_limit ? eager_limits_among(samples, start.eager_limit) : std::vector{start.eager_limit};
-  return Search(samples, knobs, start, rig).run(limits);
+  return Search(samples, variables, start, simulator).run(limits);
 }
 
 }  // namespace verbcheck::analysis

@@ -1,13 +1,13 @@
 // Finds the costs that best explain the samples.
 #pragma once
 
-#include "analysis/fit/knobs.hpp"
+#include "analysis/fit/variables.hpp"
 
 namespace verbcheck::analysis {
 
-// `start`, with the knobs turned. If `fits_eager_limit`, that is chosen as well, from among the samples'
-// sizes.
-model::Costs best_costs(std::span<const Sample> samples, std::span<const Knob> knobs,
-                        const model::Costs& start, bool fits_eager_limit, const Rig& rig);
+// `start`, with the variables at their best settings. If `fits_eager_limit`, that is chosen as well, from
+// among the samples' sizes.
+model::Costs best_costs(std::span<const Sample> samples, std::span<const Variable> variables,
+                        const model::Costs& start, bool fits_eager_limit, const Simulator& simulator);
 
 }  // namespace verbcheck::analysis

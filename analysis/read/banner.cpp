@@ -14,7 +14,7 @@ struct Named {
   std::string_view benchmark;
 };
 
-// The first that a title's key holds counts, so each stands before those that are part of it.
+// The first that a title contains is taken, so each comes before its own substrings.
 constexpr Named osu_titles[] = {
     {"multiplebandwidth", "osu_mbw_mr"},
     {"bidirectionalbandwidthtest", "osu_bibw"},

@@ -22,7 +22,7 @@ class RowCells {
   // The first column that a benchmark of this metric is compared by.
   Column* value_column(Metric metric);
 
-  // Of the columns with this role, keeps the one that has the best claim. Returns what a
+  // Of the columns with this role, keeps the one whose title fits best. Returns what a
   // reader should know of that choice. Throws InputError at `place` if the titles do not tell.
   std::optional<std::string> choose(Role role, const files::Place& place);
 

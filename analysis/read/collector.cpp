@@ -189,7 +189,7 @@ class Collector::Interpreter {
           "it used only the first ranks of its job, which may share a node; two nodes are simulated");
   }
 
-  // The user's word makes any column the measurement.
+  // With --column, any column can be the measurement.
   void keep_wanted_column(std::vector<Column>& columns) {
     const auto wanted = std::ranges::find(columns, hints_.column, &Column::title);
     if (wanted == columns.end()) return;

@@ -69,7 +69,7 @@ void read_arguments(Tool tool, const Words& arguments, const files::Place& place
     try {
       state(option.setting, *value, place, heading);
     } catch (const files::InputError&) {
-      // A shell variable, or a slip that the program refused.
+      // A shell variable, or a mistake that the program refused.
       heading.warn(fmt::format("'{} {}' in its command line was not understood", option.letter, *value));
     }
   }
@@ -114,7 +114,7 @@ void read_launcher(const Words& words, Heading& heading) {
   }
 }
 
-// "ib_write_bw" holds "write_bw" as whole words; "ib_write_bwx" does not.
+// "ib_write_bw" contains "write_bw" as whole words; "ib_write_bwx" does not.
 bool has_words(const std::string& joined, std::string_view part) {
   return contains(joined, fmt::format("_{}_", part));
 }
@@ -125,8 +125,8 @@ std::string joined_words(std::string_view name) {
   return joined;
 }
 
-// The longest name wins: "ucp_am_lat" holds "am_lat". Where the table's titles have told the rest, the verb
-// is enough.
+// The longest name wins: "ucp_am_lat" contains "am_lat". Where the table's titles have told the rest, the
+// verb is enough.
 const Benchmark* benchmark_in(const std::string& joined, const Candidates& candidates) {
   const bool one_tool = std::ranges::all_of(
       candidates, [&](const Benchmark* other) { return other->tool == candidates.front()->tool; });

@@ -256,7 +256,7 @@ class CsvReader {
                                      files::listed(unused, "and") + (unused.size() == 1 ? " is" : " are")));
   }
 
-  // Dates, versions and addresses have dots too, so only columns of numbers are asked.
+  // Dates, versions and addresses have dots too, so only columns of numbers count.
   std::optional<char> shown_mark(Records records) const {
     while (const auto record = records.next()) {
       for (std::size_t i = 0; i < record->cells.size(); ++i) {
@@ -269,7 +269,7 @@ class CsvReader {
   }
 
   // The file is searched once a row needs it. Where no number shows the mark, commas between the cells
-  // speak for a decimal point, and semicolons against it.
+  // suggest a decimal point, and semicolons a decimal comma.
   char decimal_mark_for(const TableRow& record, const Records& all, Collector& collector) {
     for (std::size_t i = 0; i < record.cells.size() && !decimal_; ++i) {
       const std::string& cell = record.cells[i];

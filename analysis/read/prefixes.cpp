@@ -10,7 +10,7 @@ namespace {
 
 bool is_in_name(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
 
-// A run of letters and digits, or one other character. `rest` loses it, and the blanks before it.
+// A run of letters and digits, or one other character. It is removed from `rest`, with the blanks before it.
 std::string_view take_token(std::string_view& rest) {
   const auto start = std::ranges::find_if_not(rest, files::is_blank);
   auto end = std::find_if_not(start, rest.end(), is_in_name);
@@ -35,7 +35,7 @@ std::optional<std::string_view> after_prefix(std::string_view line, std::string_
   return line;
 }
 
-// Where the program's own text begins, if the line is one of those known by heart.
+// Where the program's own text begins, if the line is one with known text.
 std::optional<std::size_t> known_start(std::string_view line) {
   for (const std::string_view start :
        {"#bytes", "# OSU ", "# Size", "+----------", "hca_id:", "# nThread ", "#       size "}) {

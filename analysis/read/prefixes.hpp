@@ -1,7 +1,7 @@
 // What a log puts before each line of a program's output: a time, a host, a container, a level.
 //
 // Loggers can be set to any format, so the prefix is learnt from the file. It is whatever stands before a
-// line that is known by heart, such as the titles of a table.
+// line with known text, such as the titles of a table.
 #pragma once
 
 #include <string>

@@ -42,7 +42,7 @@ class Scanner {
   void finish() { close_run(); }
 
  private:
-  // Spares most lines of another program's log the splitting into words.
+  // A quick test, so that most lines of another program's log are not split into words.
   bool may_be_row(std::string_view line) const {
     const std::size_t start = line.find_first_not_of(" \t|");
     if (start == line.npos) return false;
@@ -228,7 +228,7 @@ class Sorter {
  public:
   Sorter(Scanner& scanner, int unended_line) : scanner_(scanner), unended_line_(unended_line) {}
 
-  // A command speaks for what follows it, whoever writes that, so what came before it goes first.
+  // A command applies to all later lines of any writer, so the earlier lines are passed on first.
   void add(int number, LogLine line) {
     if (line.text.empty()) return;
     if (line.writer.empty() && held_.empty())

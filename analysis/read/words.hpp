@@ -15,13 +15,13 @@ using files::is_letter;
 
 using Words = std::vector<std::string_view>;
 
-// No program prints a row or a banner as long, and its words would take many times its room.
+// No benchmark prints a longer row or banner, and splitting it would take much memory.
 inline constexpr std::size_t longest_line = 65536;
 
-// The first line of `rest`, which loses it and its line end.
+// Removes the first line and its line end from `rest`, and returns the line.
 std::string_view take_line(std::string_view& rest);
 
-// The pieces between runs of separators: the first, which `rest` loses, or all.
+// The pieces between runs of separators: the first, which is removed from `rest`, or all.
 std::string_view take_word(std::string_view& rest, std::string_view separators);
 Words split(std::string_view text, std::string_view separators = " \t");
 
@@ -35,7 +35,7 @@ bool contains(std::string_view text, std::string_view part);
 
 struct Number {
   double value = 0;
-  double step = 0;  // The worth of its last printed digit.
+  double step = 0;  // The value of one unit in its last printed digit.
 };
 
 // Finite, and with nothing after it.

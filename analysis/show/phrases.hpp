@@ -23,7 +23,7 @@ std::vector<files::Row> row_table(const ComparedSweep& sweep);
 std::vector<files::Row> outcome_table(const Comparison& comparison);
 std::vector<files::Row> limit_table(const Comparison& comparison);
 
-// Empty if nothing was put to a test.
+// Empty if nothing was checked.
 std::vector<std::string> verdict_lines(const Comparison& comparison, const Judgement& judgement);
 
 }  // namespace verbcheck::analysis

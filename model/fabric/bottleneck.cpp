@@ -8,13 +8,13 @@ namespace {
 constexpr double saturated = 0.9;
 constexpr double dominant = 0.5;
 // A thread that is this busy is seldom waiting for room in its window.
-constexpr double hurried = 0.8;
+constexpr double busy_thread = 0.8;
 
 // Of resources that are about as busy as each other, the one to name: a stream fills the sender's link and
 // the receiver's alike, and a queue pair's pace includes the time that its messages are on them. A fit may
 // put PCIe just under the link, where no measurement tells the two apart and a faster PCIe would gain
 // nothing.
-double precedence(Limiter kind) {
+double tie_break_for(Limiter kind) {
   switch (kind) {
     case Limiter::sender_link: return 0.002;
     case Limiter::pcie: return -0.03;
@@ -25,11 +25,11 @@ double precedence(Limiter kind) {
 
 double use_that_limits(Limiter kind) {
   if (kind == Limiter::set_up) return dominant;
-  return kind == Limiter::thread ? hurried : saturated;
+  return kind == Limiter::thread ? busy_thread : saturated;
 }
 
 const ResourceUse* busiest(const std::vector<ResourceUse>& resources) {
-  const auto score = [](const ResourceUse& resource) { return resource.use + precedence(resource.kind); };
+  const auto score = [](const ResourceUse& resource) { return resource.use + tie_break_for(resource.kind); };
   const auto found =
       std::max_element(resources.begin(), resources.end(),
                        [&](const ResourceUse& a, const ResourceUse& b) { return score(a) < score(b); });
@@ -42,7 +42,7 @@ Bottleneck blame(const ResourceUse& resource) {
           fmt::format(fmt::runtime(is_wait ? "{:.0f}% of the time" : "{:.0f}% busy"), 100 * resource.use)};
 }
 
-// It was refilled again and again, and held more than one request for most of the run.
+// The window was refilled many times, and had more than one request in flight for most of the run.
 bool is_limiting(const Window& window, double span) {
   return window.occupied >= dominant * span && window.request_time >= 1.5 * window.occupied &&
          (window.requests >= 2 * window.most_in_flight || window.read_limit != 0);

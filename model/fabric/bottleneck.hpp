@@ -4,7 +4,7 @@
 
 namespace verbcheck::model::fabric {
 
-// `usage` must have all but its bottleneck.
+// All other members of `usage` must be filled in.
 Bottleneck find_bottleneck(const Usage& usage, const std::vector<Window>& windows, const World& world);
 
 }  // namespace verbcheck::model::fabric

@@ -15,113 +15,114 @@ bool is_any(const Operation& operation) {
 
 }  // namespace
 
-class CpuCosts::Pricer {
+class CpuCosts::Visitor {
  public:
-  Pricer(CpuCosts& cpu_costs, ThreadId thread, const Reply& reply)
+  Visitor(CpuCosts& cpu_costs, ThreadId thread, const Reply& reply)
       : cpu_costs_(cpu_costs),
         world_(cpu_costs.world_),
         costs_(world_.costs),
         thread_(thread),
         reply_(reply) {}
 
-  Price operator()(const op::PostSend& post) { return post_all(post.qp, {&post.request, 1}); }
-  Price operator()(const op::PostChain& post) { return post_all(post.qp, post.requests); }
-  Price operator()(const op::PostReceive& post) { return taking(posting_time(post.request, costs_)); }
+  StepCost operator()(const op::PostSend& post) { return post_all(post.qp, {&post.request, 1}); }
+  StepCost operator()(const op::PostChain& post) { return post_all(post.qp, post.requests); }
+  StepCost operator()(const op::PostReceive& post) { return taking(posting_time(post.request, costs_)); }
 
-  Price operator()(const op::Poll&) {
+  StepCost operator()(const op::Poll&) {
     return taking(reply_.value == 0 ? 0 : costs_.poll + cpu_costs_.far_from(thread_, reply_.completion.qp));
   }
-  Price operator()(const op::Arm&) { return {costs_.arm}; }
-  Price operator()(const op::TakeCqEvent&) { return taking(costs_.poll); }
-  Price operator()(const op::TakeAsyncEvent&) { return taking(costs_.poll); }
+  StepCost operator()(const op::Arm&) { return {costs_.arm}; }
+  StepCost operator()(const op::TakeCqEvent&) { return taking(costs_.poll); }
+  StepCost operator()(const op::TakeAsyncEvent&) { return taking(costs_.poll); }
 
-  Price operator()(const op::Load& load) { return access(costs_.load, load.at, std::nullopt, false); }
-  Price operator()(const op::Compare& compare) {
+  StepCost operator()(const op::Load& load) { return access(costs_.load, load.at, std::nullopt, false); }
+  StepCost operator()(const op::Compare& compare) {
     return access(costs_.load, compare.at, std::nullopt, false);
   }
-  Price operator()(const op::Store& store) {
+  StepCost operator()(const op::Store& store) {
     const double fence = store.order == MemoryOrder::full ? costs_.cpu_fence : 0;
     return access(costs_.store + fence, std::nullopt, store.at, store.write_combining);
   }
-  Price operator()(const op::Copy& copy) {
-    Price price = access(costs_.load + costs_.store, copy.from, copy.to, copy.write_combining);
-    price.idling += world_.warm(copy.from.buffer) + world_.warm(copy.to.buffer);
-    return price;
+  StepCost operator()(const op::Copy& copy) {
+    StepCost step_cost = access(costs_.load + costs_.store, copy.from, copy.to, copy.write_combining);
+    step_cost.idling += world_.cold_miss_time(copy.from.buffer) + world_.cold_miss_time(copy.to.buffer);
+    return step_cost;
   }
-  Price operator()(const op::CpuAtomic& atomic) {
+  StepCost operator()(const op::CpuAtomic& atomic) {
     return access(costs_.cpu_fence, atomic.at, std::nullopt, false);
   }
-  Price operator()(const op::Fence&) { return {costs_.cpu_fence}; }
-  Price operator()(const op::FlushGpu&) { return {costs_.gpu_flush}; }
-  Price operator()(const op::Compute& compute) { return {compute.time.count()}; }
+  StepCost operator()(const op::Fence&) { return {costs_.cpu_fence}; }
+  StepCost operator()(const op::FlushGpu&) { return {costs_.gpu_flush}; }
+  StepCost operator()(const op::Compute& compute) { return {compute.time.count()}; }
 
-  Price operator()(const op::Register& request) {
+  StepCost operator()(const op::Register& request) {
     return set_up("registering",
                   registering_time(request.spec, world_.page_of(request.spec.at.buffer), costs_));
   }
-  Price operator()(const op::Deregister&) { return set_up("registering", costs_.deregistration); }
-  Price operator()(const op::Connect&) { return set_up("connecting", costs_.connect); }
-  Price operator()(const op::CreateQp&) { return managing_queue(); }
-  Price operator()(const op::ChangeQp&) { return managing_queue(); }
-  Price operator()(const op::CreateCq&) { return managing_queue(); }
-  Price operator()(const op::DestroyCq&) { return managing_queue(); }
-  Price operator()(const op::CreateSrq&) { return managing_queue(); }
+  StepCost operator()(const op::Deregister&) { return set_up("registering", costs_.deregistration); }
+  StepCost operator()(const op::Connect&) { return set_up("connecting", costs_.connect); }
+  StepCost operator()(const op::CreateQp&) { return managing_queue(); }
+  StepCost operator()(const op::ChangeQp&) { return managing_queue(); }
+  StepCost operator()(const op::CreateCq&) { return managing_queue(); }
+  StepCost operator()(const op::DestroyCq&) { return managing_queue(); }
+  StepCost operator()(const op::CreateSrq&) { return managing_queue(); }
 
   template <class Free>
-  Price operator()(const Free&) {
+  StepCost operator()(const Free&) {
     return {};
   }
 
  private:
-  Price taking(double cost) const {
-    return reply_.value != 0 ? Price{cost} : Price{.idling = costs_.empty_poll};
+  StepCost taking(double cost) const {
+    return reply_.value != 0 ? StepCost{cost} : StepCost{.idling = costs_.empty_poll};
   }
-  Price set_up(std::string_view activity, double time) {
+  StepCost set_up(std::string_view activity, double time) {
     return {.idling = cpu_costs_.set_up(thread_, activity, time)};
   }
-  Price managing_queue() { return set_up("managing queues", costs_.create_queue); }
+  StepCost managing_queue() { return set_up("managing queues", costs_.create_queue); }
 
-  Price post_all(QpId qp, std::span<const SendRequest> requests) {
+  StepCost post_all(QpId qp, std::span<const SendRequest> requests) {
     if (reply_.value == 0) return taking(0);
-    Price price{costs_.doorbell + cpu_costs_.far_from(thread_, qp), cpu_costs_.first_use(thread_, qp)};
+    StepCost step_cost{costs_.doorbell + cpu_costs_.far_from(thread_, qp), cpu_costs_.first_use(thread_, qp)};
     for (const SendRequest& request : requests.first(reply_.value))
-      price.work += posting_time(request, costs_);
-    return price;
+      step_cost.work += posting_time(request, costs_);
+    return step_cost;
   }
 
-  // The bank, if the address is on the thread's own node.
-  std::optional<Bank> own_bank(const std::optional<Address>& at) const {
+  // The memory, if the address is on the thread's own node.
+  std::optional<MemoryId> own_memory(const std::optional<Address>& at) const {
     if (!at || index_of(at->buffer) >= world_.layout.buffers.size()) return std::nullopt;
     if (world_.layout.buffers[index_of(at->buffer)].node != node()) return std::nullopt;
-    return world_.bank_of(at->buffer);
+    return world_.memory_of(at->buffer);
   }
 
-  Price access(double base, const std::optional<Address>& from, const std::optional<Address>& to,
-               bool combining) {
-    const std::optional<Bank> source = own_bank(from);
-    const std::optional<Bank> target = own_bank(to);
+  StepCost access(double base, const std::optional<Address>& from, const std::optional<Address>& to,
+                  bool combining) {
+    const std::optional<MemoryId> source = own_memory(from);
+    const std::optional<MemoryId> target = own_memory(to);
     const bool loads_window = from && !source;
     const bool stores_window = to && !target;
-    Price price{.work = base + (loads_window ? 2 * costs_.window_latency : 0),
-                .store_delay = stores_window ? costs_.window_latency : 0};
+    StepCost step_cost{.work = base + (loads_window ? 2 * costs_.window_latency : 0),
+                       .store_delay = stores_window ? costs_.window_latency : 0};
     if (source && cpu_costs_.threads_[index_of(thread_)].may_be_far) {
-      price.work += cpu_costs_.far_from(thread_, world_.wiring.socket_of(node(), *source));
+      step_cost.work += cpu_costs_.far_from(thread_, world_.wiring.socket_of(node(), *source));
     }
 
     if (source && target && world_.wiring.has_nvlink(node(), *source, *target))
-      price.work += costs_.nvlink_latency;
+      step_cost.work += costs_.nvlink_latency;
 
     Access kind = loads_window || stores_window ? Access::uncached : Access::cached;
     if (stores_window && combining && !loads_window) kind = Access::combining;
     const ByteCount size = reply_.bytes_done;
     // A comparison may be part of a spin, which must be able to make a pass in one instant.
     if (to && size > (kind == Access::cached ? largest_quick_access : word_size)) {
-      price.path = world_.wiring.copy_path(thread_, source, target, kind, cpu_costs_.account_of(thread_));
-      price.bulk = size;
+      step_cost.path =
+          world_.wiring.copy_path(thread_, source, target, kind, cpu_costs_.resource_of(thread_));
+      step_cost.bulk = size;
     } else if (size > word_size || kind != Access::cached) {
-      price.work += static_cast<double>(size) / rate_of(bandwidth_of(kind, costs_));
+      step_cost.work += static_cast<double>(size) / rate_of(bandwidth_of(kind, costs_));
     }
-    return price;
+    return step_cost;
   }
 
   NodeId node() const { return cpu_costs_.threads_[index_of(thread_)].node; }
@@ -137,7 +138,7 @@ CpuCosts::CpuCosts(ProgramWorld& world) : world_(world), start_times_(world.layo
   for (const ThreadInfo& info : world.layout.threads) {
     const NodeHardware& hardware = world.layout.nodes[index_of(info.node)].hardware;
     const ThreadPlacement& placement = info.placement;
-    threads_.push_back({info.node, world.ledger.open(Limiter::thread, "thread " + info.name),
+    threads_.push_back({info.node, world.busy_times.add_resource(Limiter::thread, "thread " + info.name),
                         hardware.slowdown * (placement.pinned ? 1 : 1 + world.costs.unpinned_slowdown),
                         hardware.socket_count > 1 && (placement.socket || !placement.pinned)});
   }
@@ -147,12 +148,12 @@ CpuCosts::CpuCosts(ProgramWorld& world) : world_(world), start_times_(world.layo
   }
 }
 
-Price CpuCosts::price(ThreadId thread, const Operation& operation, const Reply& reply) {
-  Pricer pricer(*this, thread, reply);
+StepCost CpuCosts::step_cost(ThreadId thread, const Operation& operation, const Reply& reply) {
+  Visitor visitor(*this, thread, reply);
   const auto* poll = std::get_if<op::Poll>(&operation);
-  Price price = poll != nullptr ? pricer(*poll) : std::visit(pricer, operation);
-  price.work = world_.jittered(price.work * threads_[index_of(thread)].slowdown);
-  return price;
+  StepCost step_cost = poll != nullptr ? visitor(*poll) : std::visit(visitor, operation);
+  step_cost.work = world_.jittered(step_cost.work * threads_[index_of(thread)].slowdown);
+  return step_cost;
 }
 
 double CpuCosts::waking_time(const Operation& operation) const {
@@ -180,12 +181,13 @@ double CpuCosts::far_from(ThreadId thread, QpId qp) const {
 
 double CpuCosts::set_up(ThreadId thread, std::string_view activity, double time) {
   if (time == 0) return 0;
-  const auto [entry, is_new] = set_up_accounts_.try_emplace({thread, activity});
+  const auto [entry, is_new] = set_up_resources_.try_emplace({thread, activity});
   if (is_new) {
     const std::string& name = world_.layout.threads[index_of(thread)].name;
-    entry->second = world_.ledger.open(Limiter::set_up, std::string(activity) + " in thread " + name);
+    entry->second =
+        world_.busy_times.add_resource(Limiter::set_up, std::string(activity) + " in thread " + name);
   }
-  world_.ledger.charge(entry->second, time);
+  world_.busy_times.charge(entry->second, time);
   return time;
 }
 

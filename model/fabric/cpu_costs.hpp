@@ -7,9 +7,9 @@
 
 namespace verbcheck::model::fabric {
 
-struct Price {
+struct StepCost {
   double work = 0;
-  double idling = 0;       // Spent in vain, or on set-up, which has accounts of its own.
+  double idling = 0;       // Spent in vain, or on set-up, which is counted as a resource of its own.
   double store_delay = 0;  // From the end of the step until its stores are visible.
   // A bulk access goes on as a flow, after the rest.
   std::optional<PathId> path;
@@ -23,19 +23,19 @@ class CpuCosts {
   explicit CpuCosts(ProgramWorld& world);
 
   // For an operation that has just been performed.
-  Price price(ThreadId thread, const Operation& operation, const Reply& reply);
+  StepCost step_cost(ThreadId thread, const Operation& operation, const Reply& reply);
   // From when a blocked operation can be done until its thread runs.
   double waking_time(const Operation& operation) const;
   // After the connections that its node makes at the start.
   double start_time(ThreadId thread);
-  AccountId account_of(ThreadId thread) const { return threads_[index_of(thread)].account; }
+  ResourceId resource_of(ThreadId thread) const { return threads_[index_of(thread)].resource; }
 
  private:
-  class Pricer;
+  class Visitor;
 
   struct Thread {
     NodeId node{};
-    AccountId account{};
+    ResourceId resource{};
     double slowdown = 1;
     bool may_be_far = false;  // From some socket of its node.
   };
@@ -48,7 +48,7 @@ class CpuCosts {
   ProgramWorld& world_;
   std::vector<Thread> threads_;
   std::vector<double> start_times_;  // By node.
-  std::map<std::pair<ThreadId, std::string_view>, AccountId> set_up_accounts_;
+  std::map<std::pair<ThreadId, std::string_view>, ResourceId> set_up_resources_;
   std::map<QpId, double> connected_at_;
 };
 

@@ -1,4 +1,4 @@
-// Carries out the seed's disorder, and says for a report what each delay let pass.
+// Applies the seed's reordering, and records for reports which request overtook each late stage.
 #include <fmt/core.h>
 
 #include "files/quantity.hpp"
@@ -26,40 +26,40 @@ std::string_view what_happens(Stage stage) {
 
 }  // namespace
 
-bool Nics::is_late(Stage stage, Step step, Ticket ticket) {
-  Flight& flight = flight_of(ticket);
+bool Nics::is_late(Stage stage, Step step, RequestRef ref) {
+  Flight& flight = flight_of(ref);
   double delay = 0;
   if (!flight.asked_delay.has(stage)) {
     flight.asked_delay.add(stage);
-    delay = disorder_.delay(request_name(ticket), stage);
+    delay = reordering_.delay(request_name(ref), stage);
     if (delay > 0 && world_.chooser.is_explaining()) {
-      explain_lag(request_name(ticket).key(ChoiceKind::delay, stage), ticket,
-                  fmt::format("{} {} late", what_happens(stage), files::format_time(Nanoseconds{delay})),
-                  delay);
+      explain_lateness(request_name(ref).key(ChoiceKind::delay, stage), ref,
+                       fmt::format("{} {} late", what_happens(stage), files::format_time(Nanoseconds{delay})),
+                       delay);
     }
   }
   double time = world_.now() + delay;
   // Several steps can lead to a completion, and all must wait.
   if (stage == Stage::complete) time = flight.held_until = std::max(flight.held_until, time);
   if (time <= world_.now()) return false;
-  at(time, step, ticket);
+  at(time, step, ref);
   return true;
 }
 
 bool Nics::is_split(const Event& event, Step step) {
   constexpr Stages by_lines{Stage::place, Stage::sample, Stage::result};
   const Stage stage = stage_of(event.kind);
-  const Ticket ticket{id_at<QpId>(event.owner), event.item};
-  Stages& asked = flight_of(ticket).asked_split;
+  const RequestRef ref{id_at<QpId>(event.owner), event.item};
+  Stages& asked = flight_of(ref).asked_split;
   if (!by_lines.has(stage) || asked.has(stage)) return false;
   asked.add(stage);
-  const std::optional<Split> split = disorder_.split(request_name(ticket), event, world_.device());
+  const std::optional<Split> split = reordering_.split(request_name(ref), event, world_.device());
   if (!split) return false;
 
-  const QpId responder = queue_of(ticket.qp).requests[ticket.number].responder;
+  const QpId responder = queue_of(ref.qp).requests[ref.number].responder;
   if (world_.chooser.is_explaining()) {
-    explain_lag(
-        request_name(ticket).key(ChoiceKind::split, stage), ticket,
+    explain_lateness(
+        request_name(ref).key(ChoiceKind::split, stage), ref,
         fmt::format("{} in pieces: bytes {} to {} come {} after the others", what_happens(stage),
                     split->late.begin, split->late.end - 1, files::format_time(Nanoseconds{split->pause})),
         split->pause);
@@ -68,24 +68,24 @@ bool Nics::is_split(const Event& event, Step step) {
     const Event piece{event.kind, event.owner, event.item, bytes};
     if (!bytes.empty() && world_.device().allows(piece)) perform(piece, responder);
   }
-  at(world_.now() + split->pause, step, ticket);
+  at(world_.now() + split->pause, step, ref);
   return true;
 }
 
 // Once one SEND waits for its poll, the device may have the next ones wait too.
-void Nics::defer_store(Ticket ticket) {
-  const Request* request = pending(ticket, Stage::place);
-  const auto owner = static_cast<std::uint32_t>(ticket.qp);
-  const Event deferral{EventKind::defer, owner, ticket.number};
+void Nics::defer_store(RequestRef ref) {
+  const Request* request = pending(ref, Stage::place);
+  const auto owner = static_cast<std::uint32_t>(ref.qp);
+  const Event deferral{EventKind::defer, owner, ref.number};
   if (request == nullptr || !request->rules.has(Rule::deferrable) || !world_.device().allows(deferral))
     return;
-  if (world_.device().allows({EventKind::place, owner, ticket.number, *request->unstored.begin()})) {
-    if (flight_of(ticket).asked_split.has(Stage::place) || !disorder_.defers(request_name(ticket))) return;
+  if (world_.device().allows({EventKind::place, owner, ref.number, *request->unstored.begin()})) {
+    if (flight_of(ref).asked_split.has(Stage::place) || !reordering_.defers(request_name(ref))) return;
     if (world_.chooser.is_explaining()) {
       world_.chooser.explain(
-          {request_name(ticket).key(ChoiceKind::deferred_store, Stage::place),
-           describe(ticket) + " is stored only when its receive completion is polled",
-           {post_of(ticket, "posted"),
+          {request_name(ref).key(ChoiceKind::deferred_store, Stage::place),
+           describe(ref) + " is stored only when its receive completion is polled",
+           {post_of(ref, "posted"),
             {"the receive was posted", queue_of(request->responder).node, request->receive_site}}});
     }
   }
@@ -94,48 +94,48 @@ void Nics::defer_store(Ticket ticket) {
 }
 
 // Either completion would end the time in which a second store can come, so both wait for it.
-bool Nics::stores_again(Ticket ticket) {
-  const Request* request = world_.device().find(ticket.qp, ticket.number);
+bool Nics::stores_again(RequestRef ref) {
+  const Request* request = world_.device().find(ref.qp, ref.number);
   if (request == nullptr || request->repeatable.empty()) return false;
-  const double pause = disorder_.pause_before_second_store(request_name(ticket));
+  const double pause = reordering_.pause_before_second_store(request_name(ref));
   if (pause == 0) return false;
   if (world_.chooser.is_explaining()) {
-    explain_lag(request_name(ticket).key(ChoiceKind::second_store, Stage::place), ticket,
-                "is stored again after " + files::format_time(Nanoseconds{pause}), pause);
+    explain_lateness(request_name(ref).key(ChoiceKind::second_store, Stage::place), ref,
+                     "is stored again after " + files::format_time(Nanoseconds{pause}), pause);
   }
-  double& held_until = flight_of(ticket).held_until;
+  double& held_until = flight_of(ref).held_until;
   held_until = std::max(held_until, world_.now() + pause + moment_ns);
-  at(world_.now() + pause, Step::place_again, ticket);
+  at(world_.now() + pause, Step::place_again, ref);
   return true;
 }
 
-void Nics::explain_lag(const ChoiceKey& key, Ticket ticket, const std::string& what, double time) {
-  lags_.push_back({{key, describe(ticket) + " " + what, {post_of(ticket, "posted")}},
-                   ticket,
-                   flight_of(ticket).posted,
-                   world_.now() + time});
-  world_.chooser.explain(lags_.back().cause);
+void Nics::explain_lateness(const ChoiceKey& key, RequestRef ref, const std::string& what, double time) {
+  late_stages_.push_back({{key, describe(ref) + " " + what, {post_of(ref, "posted")}},
+                          ref,
+                          flight_of(ref).posted,
+                          world_.now() + time});
+  world_.chooser.explain(late_stages_.back().cause);
 }
 
-// A lag is passed by the first store or receive of a later request. Until then, its own completion counts.
+// A late stage is overtaken by the first store or receive of a later request. Until then, the report names
+// its own completion.
 void Nics::note_passing(const Event& event) {
   constexpr Stages seen{Stage::place, Stage::notify, Stage::atomic_store, Stage::result, Stage::complete};
   if (!is_stage(event.kind) || !seen.has(stage_of(event.kind))) return;
-  const Ticket ticket{id_at<QpId>(event.owner), event.item};
+  const RequestRef ref{id_at<QpId>(event.owner), event.item};
   const Stage stage = stage_of(event.kind);
-  std::erase_if(lags_, [&](const Lag& lag) {
-    if (world_.now() >= lag.until) return true;
-    const bool is_same_queue = lag.ticket.qp == ticket.qp;
-    const bool is_own = is_same_queue && lag.ticket.number == ticket.number;
-    const bool is_later =
-        is_same_queue ? ticket.number > lag.ticket.number : flight_of(ticket).posted >= lag.posted;
+  std::erase_if(late_stages_, [&](const LateStage& late) {
+    if (world_.now() >= late.until) return true;
+    const bool is_same_queue = late.ref.qp == ref.qp;
+    const bool is_own = is_same_queue && late.ref.number == ref.number;
+    const bool is_later = is_same_queue ? ref.number > late.ref.number : flight_of(ref).posted >= late.posted;
     if (stage == Stage::complete ? !is_own : !is_later) return false;
-    Cause cause = lag.cause;
+    Cause cause = late.cause;
     if (is_own) {
       cause.message += ", and completes before that";
     } else {
-      cause.message += fmt::format(", and {} {} before that", describe(ticket), what_happens(stage));
-      cause.sites.push_back(post_of(ticket, "the request that passed it was posted"));
+      cause.message += fmt::format(", and {} {} before that", describe(ref), what_happens(stage));
+      cause.sites.push_back(post_of(ref, "the request that passed it was posted"));
     }
     world_.chooser.explain(std::move(cause));
     return !is_own;

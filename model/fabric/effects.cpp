@@ -1,4 +1,4 @@
-// What a thread's step reads, and who must hear of what it changes.
+// What a thread's step reads, and whom its changes wake.
 #include "model/fabric/hosts.hpp"
 
 namespace verbcheck::model::fabric {
@@ -57,7 +57,7 @@ bool Hosts::rearms(const Operation& operation) const {
   return arming == Arming::any || (arming == Arming::solicited && arm->solicited_only);
 }
 
-void Hosts::pass_on(Thread& thread, const Reply& reply) {
+void Hosts::apply_effects(Thread& thread, const Reply& reply) {
   if (const auto* post = std::get_if<op::PostSend>(&thread.operation)) {
     posted(thread, post->qp, {&post->request, 1});
   } else if (const auto* poll = std::get_if<op::Poll>(&thread.operation)) {  // It has freed slots.
@@ -65,11 +65,11 @@ void Hosts::pass_on(Thread& thread, const Reply& reply) {
     if (nics_.has_deferred_stores() && reply.completion.is_receive) recheck_all();
     if (world_.watches.has_had_nodes()) world_.watches.wake(topic(world_.machine().node_of(thread.id)));
   } else {
-    pass_on_other(thread, reply);
+    apply_other_effects(thread, reply);
   }
 }
 
-[[gnu::noinline]] void Hosts::pass_on_other(Thread& thread, const Reply& reply) {
+[[gnu::noinline]] void Hosts::apply_other_effects(Thread& thread, const Reply& reply) {
   Watches& watches = world_.watches;
   const NodeId node = world_.machine().node_of(thread.id);
   const auto accepted = static_cast<std::size_t>(reply.value);

@@ -6,8 +6,9 @@ Engines::Engines(World& world) : world_(world) {
   for (std::size_t node = 0; node < world.layout.nodes.size(); ++node) {
     for (std::uint32_t nic = 0; nic < world.layout.nodes[node].hardware.nic_count; ++nic) {
       const std::string name = world.wiring.nic_name(id_at<NodeId>(node), nic);
-      nics_.push_back({.accounts = {world.ledger.open(Limiter::nic, "NIC send engine of " + name),
-                                    world.ledger.open(Limiter::nic, "NIC receive engine of " + name)}});
+      nics_.push_back(
+          {.resources = {world.busy_times.add_resource(Limiter::nic, "NIC send engine of " + name),
+                         world.busy_times.add_resource(Limiter::nic, "NIC receive engine of " + name)}});
     }
   }
 }
@@ -16,7 +17,7 @@ double Engines::hold(Engine engine, std::size_t port, QpId qp, double arrival, d
   Nic& nic = nics_[port];
   if (world_.costs.qp_cache > 0 && misses_cache(nic, qp)) work += world_.costs.qp_cache_miss;
   work = world_.jittered(work);
-  world_.ledger.charge(nic.accounts[index_of(engine)], work);
+  world_.busy_times.charge(nic.resources[index_of(engine)], work);
   double& free_at = nic.free_at[index_of(engine)];
   return free_at = std::max(free_at, arrival) + work;
 }

@@ -20,7 +20,7 @@ class Engines {
  private:
   struct Nic {
     std::array<double, 2> free_at{};
-    std::array<AccountId, 2> accounts{};
+    std::array<ResourceId, 2> resources{};
     std::list<QpId> cached;  // The most recently used first.
   };
 

@@ -1,4 +1,4 @@
-// What is due when. Times in the fabric are plain nanoseconds, and rates bytes in a nanosecond.
+// The event queue of a timed run. In this folder times are nanoseconds, and rates are bytes per nanosecond.
 #pragma once
 
 #include <array>
@@ -20,7 +20,7 @@ constexpr double rate_of(double gigabits_per_second) {
 
 class AlarmHandler;
 
-// The three numbers mean what the handler likes.
+// A call to make at some time. The handler defines the meaning of the three numbers.
 struct Alarm {
   AlarmHandler* handler = nullptr;
   std::uint32_t step = 0;

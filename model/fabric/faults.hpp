@@ -2,7 +2,7 @@
 // acknowledgement is.
 #pragma once
 
-#include "model/fabric/disorder.hpp"
+#include "model/fabric/reordering.hpp"
 
 namespace verbcheck::model::fabric {
 

@@ -10,14 +10,14 @@ enum Step : std::uint32_t { transfer_ends, sharing_is_due };
 
 }  // namespace
 
-Flows::Flows(EventQueue& event_queue, Ledger& ledger, bool has_pause_frames)
-    : event_queue_(event_queue), ledger_(ledger), may_have_queues_(has_pause_frames) {
+Flows::Flows(EventQueue& event_queue, BusyTimes& busy_times, bool has_pause_frames)
+    : event_queue_(event_queue), busy_times_(busy_times), may_have_queues_(has_pause_frames) {
   if (has_pause_frames) pause_frames_.emplace(sharing_);
 }
 
 LinkId Flows::add_link(const LinkSpec& spec) {
   const double rate = std::min(spec.capacity, spec.limit);
-  links_.push_back({.account = spec.account,
+  links_.push_back({.resource = spec.resource,
                     .rate = rate,
                     .time_per_byte = 1 / spec.capacity,
                     .buffer = spec.buffer,
@@ -43,7 +43,7 @@ PathId Flows::add_path(const PathSpec& spec) {
   return id_at<PathId>(paths_.size() - 1);
 }
 
-// The path is about to have more transfers than ever before.
+// Reserves room on its links for one more transfer than the path has ever had.
 void Flows::claim_links(PathId id) {
   Path& path = paths_[index_of(id)];
   std::vector<PathId> affected;
@@ -69,7 +69,8 @@ BundleId Flows::bundle_of(PathId id) {
   for (const LinkId link : spec.links) {
     if (links_[index_of(link)].is_contended) contended.push_back(link);
   }
-  // The hops that set bundles apart: all with pause frames, and otherwise the first, if a backlog can form there.
+  // The hops that set bundles apart: all with pause frames, and otherwise the first, if a backlog can form
+  // there.
   std::vector<LinkId> hops = spec.hops;
   if (!pause_frames_ && !hops.empty()) hops.resize(links_[index_of(hops.front())].is_contended ? 1 : 0);
   // As SimGrid weighs a Comm: a flow that has come further gets less of a link.
@@ -101,9 +102,9 @@ void Flows::rebundle(PathId id) {
   const double backlog_of_each = old.backlog / static_cast<double>(old.transfers.size());
   std::erase_if(old.transfers, [&](const Transfer& transfer) {
     if (transfer.path != id) return false;
-    old.goals -= transfer.goal + transfer.following;
+    old.ends -= transfer.end + transfer.following;
     old.backlog -= backlog_of_each;
-    add_transfer(new_id, transfer, transfer.goal - old.progress);
+    add_transfer(new_id, transfer, transfer.end - old.progress);
     bundle(new_id).backlog += backlog_of_each;
     return true;
   });
@@ -123,12 +124,12 @@ void Flows::start(PathId id, double bytes, const Alarm& done, double following) 
   recount(joined);
 }
 
-// The bundle must have caught up.
+// The caller must have called catch_up on the bundle.
 void Flows::add_transfer(BundleId id, Transfer transfer, double bytes_left) {
   Bundle& flows = bundle(id);
-  if (flows.transfers.empty()) flows.progress = flows.goals = 0;
-  transfer.goal = flows.progress + bytes_left;
-  flows.goals += transfer.goal + transfer.following;
+  if (flows.transfers.empty()) flows.progress = flows.ends = 0;
+  transfer.end = flows.progress + bytes_left;
+  flows.ends += transfer.end + transfer.following;
   flows.transfers.push_back(transfer);
   if (flows.transfers.size() > 1) std::push_heap(flows.transfers.begin(), flows.transfers.end());
 }
@@ -142,16 +143,17 @@ void Flows::catch_up(Bundle& flows) const {
   const double time = event_queue_.now() - std::exchange(flows.updated, event_queue_.now());
   if (time == 0) return;
   flows.progress += flows.rate * time;
-  const double unsent = flows.goals - flows.counted * flows.progress;
+  const double unsent = flows.ends - flows.counted * flows.progress;
   flows.backlog = std::min(unsent, flows.backlog + flows.counted * (flows.full_rate - flows.rate) * time);
 }
 
-// An alarm that has become too early stays, and is set anew when it rings: that keeps the event queue short.
+// An alarm that has become too early is kept, and sets the next when it is due. That keeps the event queue
+// short.
 void Flows::set_alarm(BundleId id) {
   Bundle& flows = bundle(id);
   if (flows.transfers.empty()) return;
   const double time = std::max(event_queue_.now(),
-                               flows.updated + (flows.transfers.front().goal - flows.progress) / flows.rate);
+                               flows.updated + (flows.transfers.front().end - flows.progress) / flows.rate);
   if (time >= flows.alarm_time) return;
   flows.alarm_time = time;
   event_queue_.at(time, {this, transfer_ends, static_cast<std::uint32_t>(id)});
@@ -161,14 +163,14 @@ void Flows::end_transfers(BundleId id) {
   Bundle& flows = bundle(id);
   flows.alarm_time = never;
   catch_up(flows);
-  // What rounding can leave of a transfer whose time has come.
-  const double crumbs = 1e-15 * (flows.rate * event_queue_.now() + flows.progress) + 1e-9;
+  // Rounding can leave this much of a transfer that has ended.
+  const double rounding_error = 1e-15 * (flows.rate * event_queue_.now() + flows.progress) + 1e-9;
   flows.is_ending = true;
-  while (!flows.transfers.empty() && flows.transfers.front().goal <= flows.progress + crumbs) {
+  while (!flows.transfers.empty() && flows.transfers.front().end <= flows.progress + rounding_error) {
     std::pop_heap(flows.transfers.begin(), flows.transfers.end());
     const Transfer transfer = flows.transfers.back();
     flows.transfers.pop_back();
-    flows.goals -= transfer.goal + transfer.following;
+    flows.ends -= transfer.end + transfer.following;
     Path& path = paths_[index_of(transfer.path)];
     --path.transfers;
     if (path.uncharged_bytes == 0) uncharged_.push_back(transfer.path);
@@ -190,7 +192,7 @@ void Flows::recount(BundleId id) {
   if (!flows.is_copy) meter_.add_rate(event_queue_.now(), rate * count - flows.rate * flows.counted);
   flows.rate = rate;
   flows.counted = count;
-  if (count == 0) flows.goals = flows.backlog = 0;
+  if (count == 0) flows.ends = flows.backlog = 0;
   if (pause_frames_) pause_frames_->update_load(id);
   if (sharing_.is_solved() && !pause_frames_) return set_alarm(id);
   if (recounted_.empty()) event_queue_.after(0, {this, sharing_is_due});
@@ -223,7 +225,7 @@ void Flows::charge_links() {
     Path& path = paths_[index_of(id)];
     const double bytes = std::exchange(path.uncharged_bytes, 0);
     for (const LinkId link : path.spec.links)
-      ledger_.charge(account_of(link), bytes * links_[index_of(link)].time_per_byte);
+      busy_times_.charge(resource_of(link), bytes * links_[index_of(link)].time_per_byte);
   }
   uncharged_.clear();
 }
@@ -231,7 +233,7 @@ void Flows::charge_links() {
 double Flows::queue_delay(LinkId link) {
   if (pause_frames_ ? pause_frames_->wait(link) == 0 : !sharing_.is_full(link)) return 0;
   const double delay = pause_frames_ ? wait_behind_pauses(link) : wait_at_full_link(link);
-  ledger_.note_queue_delay(account_of(link), delay);
+  busy_times_.note_queue_delay(resource_of(link), delay);
   return delay;
 }
 
@@ -249,8 +251,8 @@ double Flows::wait_at_full_link(LinkId link) {
   return std::min(bytes, buffer) / links_[index_of(link)].rate;
 }
 
-// Each bundle's backlog fills the queues on its path from the last one backwards. Once this one is full, it is
-// taken to stay so until the shares change.
+// Each bundle's backlog fills the queues on its path from the last one backwards. Once this one is full, it
+// is taken to stay so until the shares change.
 double Flows::wait_behind_pauses(LinkId link) {
   const PauseFrames& pauses = pause_frames_.value();
   const double longest = pauses.wait(link);

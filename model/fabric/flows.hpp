@@ -8,7 +8,7 @@
 #include <map>
 #include <memory>
 
-#include "model/fabric/ledger.hpp"
+#include "model/fabric/busy_times.hpp"
 #include "model/fabric/pause_frames.hpp"
 #include "model/fabric/throughput.hpp"
 
@@ -18,7 +18,7 @@ enum class PathId : std::uint32_t {};
 
 struct LinkSpec {
   double capacity = 0;
-  AccountId account{};
+  ResourceId resource{};
   double limit = never;   // It carries no more than this either. Its use is still a share of `capacity`.
   double buffer = 0;      // The most bytes that wait for it, or with pause frames in the port at its far end.
   bool is_shared = true;  // Otherwise each transfer gets its whole capacity.
@@ -28,22 +28,22 @@ struct PathSpec {
   std::vector<LinkId> links;
   // Those of them that are in the network. A backlog at the first stays in the NIC, and delays nobody else.
   std::vector<LinkId> hops;
-  double latency = 0;  // Of its hops together.
+  double latency = 0;    // Of its hops together.
   bool is_copy = false;  // By a thread, and so no part of the throughput.
 };
 
 class Flows final : public AlarmHandler {
  public:
   // With pause frames, the hops of every path must go up a tree and down again.
-  Flows(EventQueue& event_queue, Ledger& ledger, bool has_pause_frames);
+  Flows(EventQueue& event_queue, BusyTimes& busy_times, bool has_pause_frames);
 
   LinkId add_link(const LinkSpec& spec);
-  AccountId account_of(LinkId link) const { return links_[index_of(link)].account; }
+  ResourceId resource_of(LinkId link) const { return links_[index_of(link)].resource; }
   PathId add_path(const PathSpec& spec);
   double full_rate(PathId path) const { return paths_[index_of(path)].full_rate; }
 
-  // `done` rings when the last byte has left. Transfers on one path go side by side, each with its own share.
-  // `following` is how many more bytes the sender has ready to send after these.
+  // `done` is called when the last byte has left. Transfers on one path go side by side, each with its own
+  // share. `following` is how many more bytes the sender has ready to send after these.
   void start(PathId id, double bytes, const Alarm& done, double following = 0);
 
   // How long a packet that came now would wait for this link.
@@ -59,14 +59,14 @@ class Flows final : public AlarmHandler {
 
  private:
   struct Link {
-    AccountId account{};
+    ResourceId resource{};
     bool is_contended = false;
     double rate = 0;  // The most that it carries.
     double time_per_byte = 0;
     double buffer = 0;
     std::uint64_t filled_at = 0;  // The value of `sharings_` when pause frames had last filled its queue.
-    double spare = 0;           // What its paths would leave if all were as busy as they have ever been.
-    std::vector<PathId> paths;  // Until it is contended.
+    double spare = 0;             // What its paths would leave if all were as busy as they have ever been.
+    std::vector<PathId> paths;    // Until it is contended.
   };
 
   struct Path {
@@ -79,7 +79,7 @@ class Flows final : public AlarmHandler {
   };
 
   struct Transfer {
-    double goal;  // The bundle's progress at which it ends.
+    double end;  // The bundle's progress at which it ends.
     std::uint64_t order;
     double bytes;
     double following;
@@ -87,7 +87,7 @@ class Flows final : public AlarmHandler {
     Alarm done;
 
     bool operator<(const Transfer& other) const {
-      return goal > other.goal || (goal == other.goal && order > other.order);
+      return end > other.end || (end == other.end && order > other.order);
     }
   };
 
@@ -102,7 +102,7 @@ class Flows final : public AlarmHandler {
     double progress = 0;              // The bytes that a transfer would have moved by the time `updated`.
     double updated = 0;
     double alarm_time = never;
-    double goals = 0;    // The sum over its transfers, with the bytes that follow them.
+    double ends = 0;     // The sum of its transfers' `end` and `following`.
     double backlog = 0;  // What its senders would have sent at full speed, beyond what has got through.
   };
 
@@ -122,7 +122,7 @@ class Flows final : public AlarmHandler {
   double wait_behind_pauses(LinkId link);
 
   EventQueue& event_queue_;
-  Ledger& ledger_;
+  BusyTimes& busy_times_;
   MaxMin sharing_;
   std::optional<PauseFrames> pause_frames_;
   ThroughputMeter meter_;

@@ -1,4 +1,4 @@
-// Stages that happen ahead of their time. A request's own steps find them done, and go on idly.
+// Stages that happen ahead of their time. The request's own steps later find them done.
 #include "model/fabric/nics.hpp"
 
 namespace verbcheck::model::fabric {
@@ -36,15 +36,15 @@ bool Nics::hasten(QpId qp, Haste haste) {
   return has_progressed;
 }
 
-bool Nics::hasten(Ticket ticket, bool may_give_up) {
+bool Nics::hasten(RequestRef ref, bool may_give_up) {
   std::vector<Event> events;
   for (bool has_progressed = false;; has_progressed = true) {
-    const Request* request = world_.device().find(ticket.qp, ticket.number);
+    const Request* request = world_.device().find(ref.qp, ref.number);
     if (request == nullptr) return has_progressed;
-    // Haste mends no link.
-    const bool is_cut = !may_give_up && is_cut_off(ticket.qp, request->responder);
+    // A request cannot be finished over a link that is down.
+    const bool is_cut = !may_give_up && is_cut_off(ref.qp, request->responder);
     events.clear();
-    world_.device().list_events(ticket.qp, ticket.number, events);
+    world_.device().list_events(ref.qp, ref.number, events);
     const auto next = std::ranges::find_if(events, [&](const Event& event) {
       if (event.kind == EventKind::give_up) return may_give_up;
       if (is_cut && (event.kind == EventKind::deliver || event.kind == EventKind::complete)) return false;

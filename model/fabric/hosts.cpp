@@ -8,7 +8,7 @@ constexpr int longest_burst = 256;
 // Under a profile without costs, a busy loop must not stop the clock.
 constexpr std::uint32_t most_instant_steps = 1 << 18;
 // A thread that waits by reading the clock notices a deadline late by at most this share of its wait.
-constexpr double doze_share = 1.0 / 512;
+constexpr double clock_wait_lateness = 1.0 / 512;
 
 // These would push write-combined stores out before their time.
 bool fences(const Operation& operation) {
@@ -35,11 +35,11 @@ void Hosts::on_alarm(const Alarm& alarm) {
     prefetch(thread);
     prefetch(world_.execution().state(id_at<ThreadId>(alarm.owner)));
   }
-  if (alarm.item != thread.ticket) return;
+  if (alarm.item != thread.generation) return;
   if (alarm.step == woken) return recheck(thread);
   if (alarm.step == turn) return run(thread);
-  world_.wiring.flows().start(thread.price.path.value_or(PathId{}),
-                              world_.wiring.bulk_bytes(thread.price.bulk), alarm_for(turn, thread));
+  world_.wiring.flows().start(thread.step_cost.path.value_or(PathId{}),
+                              world_.wiring.bulk_bytes(thread.step_cost.bulk), alarm_for(turn, thread));
 }
 
 [[gnu::always_inline]] inline void Hosts::end_step(Thread& thread) {
@@ -69,22 +69,23 @@ void Hosts::on_alarm(const Alarm& alarm) {
   const bool is_armed_again = rearms(operation);
   const Reply reply = world_.step(step, operation);
 
-  const Price& price = thread.price = cpu_costs_.price(thread.id, operation, reply);
+  const StepCost& step_cost = thread.step_cost = cpu_costs_.step_cost(thread.id, operation, reply);
   if (is_armed_again || !has_effect(operation, reply)) {
-    return glance(thread, {topic_read(thread), reply.value, price.time(), price.work, reads_clock});
+    return idle_step(thread,
+                     {topic_read(thread), reply.value, step_cost.time(), step_cost.work, reads_clock});
   }
   thread.spin.forget();
-  thread.dozing_since.reset();
-  world_.ledger.charge(cpu_costs_.account_of(thread.id), price.work);
-  pass_on(thread, reply);
-  if (!price.path) return price.time();
-  world_.event_queue.after(price.time(), alarm_for(bulk, thread));
+  thread.clock_wait_since.reset();
+  world_.busy_times.charge(cpu_costs_.resource_of(thread.id), step_cost.work);
+  apply_effects(thread, reply);
+  if (!step_cost.path) return step_cost.time();
+  world_.event_queue.after(step_cost.time(), alarm_for(bulk, thread));
   return never;
 }
 
 void Hosts::run(Thread& thread) {
   EventQueue& event_queue = world_.event_queue;
-  ++thread.ticket;
+  ++thread.generation;
   thread.wait = Wait::none;
   for (int steps = 0; steps < longest_burst; ++steps) {
     end_step(thread);
@@ -103,7 +104,7 @@ void Hosts::run(Thread& thread) {
 }
 
 void Hosts::resume_at(Thread& thread, double time) {
-  ++thread.ticket;
+  ++thread.generation;
   thread.wait = Wait::none;
   world_.event_queue.at(time, alarm_for(turn, thread));
 }
@@ -118,7 +119,7 @@ void Hosts::resume_at(Thread& thread, double time) {
 [[gnu::noinline]] void Hosts::time_stores(Thread& thread) {
   const std::size_t queued = world_.machine().store_queue(thread.id).stores().size();
   if (queued > thread.stores_due.size()) {
-    const double due = world_.now() + thread.price.store_delay;
+    const double due = world_.now() + thread.step_cost.store_delay;
     const double in_order = thread.stores_due.empty() ? due : std::max(due, thread.stores_due.back());
     while (thread.stores_due.size() < queued) thread.stores_due.push_back() = in_order;
     if (in_order > world_.now()) world_.event_queue.at(in_order, alarm_for(drain, thread));
@@ -152,19 +153,19 @@ double Hosts::block(Thread& thread) {
   return never;
 }
 
-[[gnu::noinline]] double Hosts::glance(Thread& thread, const Glance& seen) {
+[[gnu::noinline]] double Hosts::idle_step(Thread& thread, const IdleStep& seen) {
   const SpinFinder::Verdict verdict = thread.spin.note(seen, world_.execution().state(thread.id));
-  const AccountId account = cpu_costs_.account_of(thread.id);
-  if (const double refund = thread.spin.take_false_work(); refund > 0)
-    world_.ledger.charge(account, seen.work - refund);
+  const ResourceId resource = cpu_costs_.resource_of(thread.id);
+  if (const double refund = thread.spin.take_spin_work(); refund > 0)
+    world_.busy_times.charge(resource, seen.work - refund);
   switch (verdict) {
-    case SpinFinder::Verdict::runs: world_.ledger.charge(account, seen.work); return seen.cost;
+    case SpinFinder::Verdict::runs: world_.busy_times.charge(resource, seen.work); return seen.cost;
     case SpinFinder::Verdict::repeats: return 0;
     case SpinFinder::Verdict::spins: park(thread); break;
-    case SpinFinder::Verdict::dozes: {
-      const double waited = world_.now() - thread.dozing_since.value_or(world_.now());
-      thread.dozing_since = world_.now() - waited;
-      resume_at(thread, world_.now() + std::max({seen.cost, 1.0, waited * doze_share}));
+    case SpinFinder::Verdict::waits_for_clock: {
+      const double waited = world_.now() - thread.clock_wait_since.value_or(world_.now());
+      thread.clock_wait_since = world_.now() - waited;
+      resume_at(thread, world_.now() + std::max({seen.cost, 1.0, waited * clock_wait_lateness}));
       park(thread);
       break;
     }
@@ -175,7 +176,7 @@ double Hosts::block(Thread& thread) {
 void Hosts::park(Thread& thread) {
   if (thread.slice) thread.slice->waiting = true;
   thread.wait = Wait::spinning;
-  for (const Glance& seen : thread.spin.pass()) {
+  for (const IdleStep& seen : thread.spin.pass()) {
     if (seen.read) world_.watches.watch(*seen.read, alarm_for(woken, thread));
   }
   cores_.spin(thread.id);

@@ -1,5 +1,5 @@
-// When each thread takes its next step. A step has its effect at once, and then takes its time; only what it
-// hands on, a doorbell or stores, comes at its end.
+// When each thread takes its next step. A step has its effect at once, and then takes its time; only its
+// doorbell and its stores come at its end.
 #pragma once
 
 #include "model/fabric/cores.hpp"
@@ -9,7 +9,7 @@
 
 namespace verbcheck::model::fabric {
 
-// False for an operation that has only looked, or let time pass.
+// False for an operation that has only read something, or let time pass.
 bool has_effect(const Operation& operation, const Reply& reply);
 
 class Hosts final : public AlarmHandler {
@@ -34,23 +34,23 @@ class Hosts final : public AlarmHandler {
     ThreadId id{};
     MeasureRecorder recorder;
     Operation operation;
-    bool is_decoded = false;   // `operation` is the next, and not the last.
-    std::uint64_t ticket = 0;  // Alarms for a turn or a change count only while they carry this.
+    bool is_decoded = false;       // `operation` is the next one, and not the one just performed.
+    std::uint64_t generation = 0;  // Alarms that carry an older one are ignored.
     Wait wait = Wait::none;
     SpinFinder spin;
-    std::optional<double> dozing_since;
+    std::optional<double> clock_wait_since;
     std::uint32_t instant_steps = 0;  // Since one last took time.
     std::vector<std::uint64_t> warm_up_passes;
 
     // Of the last step.
-    Price price;
+    StepCost step_cost;
     std::optional<Doorbell> doorbell;
     Ring<double> stores_due;  // One for each store in the thread's queue.
     std::optional<ThreadSlice> slice;
   };
 
   Alarm alarm_for(Step step, const Thread& thread) {
-    return {this, step, static_cast<std::uint32_t>(thread.id), thread.ticket};
+    return {this, step, static_cast<std::uint32_t>(thread.id), thread.generation};
   }
 
   // ---- hosts.cpp
@@ -60,18 +60,18 @@ class Hosts final : public AlarmHandler {
   void end_slice(Thread& thread);
   void time_stores(Thread& thread);
   void drain_stores(Thread& thread);
-  // Each returns how long the thread now takes, or `never` if it has been seen to.
+  // Each returns the time until the thread's next step, or `never` if an alarm or a watch will resume it.
   double take_step(Thread& thread);
   double block(Thread& thread);
-  double glance(Thread& thread, const Glance& seen);
+  double idle_step(Thread& thread, const IdleStep& seen);
   void park(Thread& thread);
   void recheck(Thread& thread);
 
   // ---- effects.cpp
   std::optional<Topic> topic_read(const Thread& thread) const;
   bool rearms(const Operation& operation) const;
-  void pass_on(Thread& thread, const Reply& reply);
-  void pass_on_other(Thread& thread, const Reply& reply);
+  void apply_effects(Thread& thread, const Reply& reply);
+  void apply_other_effects(Thread& thread, const Reply& reply);
   void posted(Thread& thread, QpId qp, std::span<const SendRequest> requests);
   void posted_receive(const op::PostReceive& post);
   void measured(Thread& thread, const op::EndMeasure& end);

@@ -6,12 +6,12 @@
 namespace verbcheck::model::fabric {
 namespace {
 
-// The part of a link's capacity that is put down to rounding.
+// A smaller share of a link's capacity counts as a rounding error.
 constexpr double tolerance = 1e-9;
 
 }  // namespace
 
-bool MaxMin::Link::is_upset() const {
+bool MaxMin::Link::is_unbalanced() const {
   return load > capacity * (1 + tolerance) || (level != never && load < capacity * (1 - tolerance));
 }
 
@@ -56,9 +56,9 @@ void MaxMin::set_capacity(LinkId id, double capacity) {
 void MaxMin::add_load(LinkId id, double load) {
   Link& link = links_[index_of(id)];
   link.load += load;
-  if (link.is_listed || !link.is_upset()) return;
+  if (link.is_listed || !link.is_unbalanced()) return;
   link.is_listed = true;
-  upset_.push_back() = id;
+  unbalanced_.push_back() = id;
 }
 
 void MaxMin::set_flows(BundleId id, std::uint32_t flows) {
@@ -128,11 +128,11 @@ void MaxMin::relevel(LinkId id) {
 // First in, first out: each round through the list settles the lowest level that was still wrong.
 std::span<const BundleId> MaxMin::solve() {
   changed_.clear();
-  while (!upset_.empty()) {
-    const LinkId id = upset_.front();
-    upset_.pop_front();
+  while (!unbalanced_.empty()) {
+    const LinkId id = unbalanced_.front();
+    unbalanced_.pop_front();
     links_[index_of(id)].is_listed = false;
-    if (links_[index_of(id)].is_upset()) relevel(id);
+    if (links_[index_of(id)].is_unbalanced()) relevel(id);
   }
   for (const BundleId id : changed_) bundles_[index_of(id)].is_listed = false;
   return changed_;

@@ -1,8 +1,8 @@
-// Weighted max-min sharing of links, kept up to date by solving only the links that a change upsets.
+// Weighted max-min sharing of links, kept up to date by solving only the links that a change reaches.
 //
 // A full link has a level, and a flow's rate is its weight times the lowest level on its way. The rates are
 // the max-min ones exactly when every link with a level is full and no link is overfull. So a link that
-// breaks this rule takes a new level, which may upset the other links of its flows, until none is left.
+// breaks this rule takes a new level, which may unbalance the other links of its flows, until none is left.
 #pragma once
 
 #include <optional>
@@ -30,8 +30,8 @@ class MaxMin {
 
   void set_capacity(LinkId id, double capacity);
   void set_flows(BundleId id, std::uint32_t flows);
-  bool is_solved() const { return upset_.empty(); }
-  // Returns the bundles whose rates it changed. The list holds until the next call.
+  bool is_solved() const { return unbalanced_.empty(); }
+  // Returns the bundles whose rates it changed. The list is valid until the next call.
   std::span<const BundleId> solve();
 
   // These are provisional unless is_solved().
@@ -52,10 +52,10 @@ class MaxMin {
     double level = never;
     double load = 0;
     std::uint32_t flows = 0;
-    bool is_listed = false;  // In `upset_`.
+    bool is_listed = false;  // In `unbalanced_`.
     std::vector<BundleId> bundles;
 
-    bool is_upset() const;
+    bool is_unbalanced() const;
   };
 
   struct Bundle {
@@ -81,7 +81,7 @@ class MaxMin {
 
   std::vector<Link> links_;
   std::vector<Bundle> bundles_;
-  Ring<LinkId> upset_;
+  Ring<LinkId> unbalanced_;
   std::vector<BundleId> changed_;
   std::vector<Demand> demands_;
 };

@@ -1,5 +1,5 @@
-// When each stage of a request happens. Whether it may is the device's to say: a stage whose time has come,
-// and which the device does not allow yet, stalls until it does.
+// When each stage of a request happens. The device decides whether it may happen: a stage that is due but not
+// yet allowed stalls until it is allowed.
 //
 // A request goes through the send engine and then waits its turn in its queue pair's lane. A lane sends one
 // message at a time, as a flow; the answers to a queue pair's READs have a lane of their own.
@@ -14,7 +14,7 @@
 
 namespace verbcheck::model::fabric {
 
-// How full a queue pair kept its way to the peer.
+// How many requests a queue pair kept in flight.
 struct Window {
   QpId qp{};
   std::uint64_t requests = 0;
@@ -32,7 +32,7 @@ struct NicOptions {
   double datagram_patience = 0;
 };
 
-// Which requests Nics::hasten takes on.
+// Which requests Nics::hasten finishes early.
 enum class Haste : std::uint8_t {
   delivered,
   departed,  // Messages that have completed but not arrived. They arrive or are given up.
@@ -70,7 +70,7 @@ class Nics final : public AlarmHandler {
   // ---- haste.cpp: for a call that cannot wait. Stages happen now, whatever their times. Returns whether any
   // did.
   bool hasten(QpId qp, Haste haste);
-  // A copy of Device::occupied, which haste changes.
+  // A copy of Device::occupied, which `hasten` changes.
   std::vector<QpId> occupied() const;
 
   // ---- outages.cpp
@@ -92,7 +92,7 @@ class Nics final : public AlarmHandler {
     atomic,
     result,
     complete,
-    complete_early,  // Ahead of the request's own steps, which go on idly.
+    complete_early,  // Ahead of the request's own steps, which then have nothing left to do.
     atomic_store,    // Only if it is late.
     place_again,
     sent,
@@ -120,7 +120,7 @@ class Nics final : public AlarmHandler {
     Stages asked_fault;
     std::uint8_t refusals = 0;
     std::uint8_t timeouts = 0;
-    bool has_lost_link = false;  // Its last try has gone into an outage.
+    bool has_lost_link = false;  // Its last attempt was lost on a link that was down.
     bool holds_read = false;
     bool over = false;
   };
@@ -138,7 +138,7 @@ class Nics final : public AlarmHandler {
     double period;
   };
 
-  struct Pair {
+  struct QpTiming {
     Ring<Flight> flights;  // Numbered as the device numbers its requests.
     std::uint64_t announced = 0;
     std::uint64_t next_to_send = 0;
@@ -149,8 +149,8 @@ class Nics final : public AlarmHandler {
     std::uint32_t stalled = 0;
     bool recovering = false;
     std::array<const Route*, 2> last_routes{};  // Of a message, and of an answer.
-    std::optional<AccountId> pacing;
-    std::optional<AccountId> retrying;
+    std::optional<ResourceId> pacing;
+    std::optional<ResourceId> retrying;
     Window window;
     std::uint64_t in_flight = 0;
     double occupied_since = 0;
@@ -164,7 +164,7 @@ class Nics final : public AlarmHandler {
     std::optional<std::uint64_t> unacknowledged;  // The request whose acknowledgement was lost.
   };
 
-  struct Ticket {
+  struct RequestRef {
     QpId qp;
     std::uint64_t number;
   };
@@ -172,84 +172,84 @@ class Nics final : public AlarmHandler {
   // An atomic that has read its word and is late with the store. It keeps others of its NIC out.
   struct OpenAtomic {
     std::size_t port;
-    Ticket holder;
-    std::vector<Ticket> waiting;
+    RequestRef holder;
+    std::vector<RequestRef> waiting;
   };
 
   // A late stage, while the chooser is explaining and nothing has passed it yet.
-  struct Lag {
+  struct LateStage {
     Cause cause;
-    Ticket ticket;
+    RequestRef ref;
     double posted;
     double until;
   };
 
-  Pair& pair_of(QpId qp) { return pairs_[index_of(qp)]; }
-  Flight& flight_of(Ticket ticket) { return pair_of(ticket.qp).flights[ticket.number]; }
+  QpTiming& pair_of(QpId qp) { return pairs_[index_of(qp)]; }
+  Flight& flight_of(RequestRef ref) { return pair_of(ref.qp).flights[ref.number]; }
   const QueuePair& queue_of(QpId qp) const { return world_.device().qps()[index_of(qp)]; }
-  // Null unless the request still has that stage before it.
-  const Request* pending(Ticket ticket, Stage stage) const {
-    const Ring<Request>& requests = queue_of(ticket.qp).requests;
-    const bool is_pending = requests.holds(ticket.number) && requests[ticket.number].pending.has(stage);
-    return is_pending ? &requests[ticket.number] : nullptr;
+  // Null unless that stage of the request is still pending.
+  const Request* pending(RequestRef ref, Stage stage) const {
+    const Ring<Request>& requests = queue_of(ref.qp).requests;
+    const bool is_pending = requests.holds(ref.number) && requests[ref.number].pending.has(stage);
+    return is_pending ? &requests[ref.number] : nullptr;
   }
-  // It must be rung.
-  Alarm alarm_for(Step step, Ticket ticket) {
+  // The caller must schedule the alarm, since it is counted here.
+  Alarm alarm_for(Step step, RequestRef ref) {
     ++alarms_;
-    return {this, static_cast<std::uint32_t>(step), static_cast<std::uint32_t>(ticket.qp), ticket.number};
+    return {this, static_cast<std::uint32_t>(step), static_cast<std::uint32_t>(ref.qp), ref.number};
   }
-  void at(double time, Step step, Ticket ticket) { world_.event_queue.at(time, alarm_for(step, ticket)); }
-  void after(double delay, Step step, Ticket ticket) {
-    at(world_.now() + world_.jittered(delay), step, ticket);
+  void at(double time, Step step, RequestRef ref) { world_.event_queue.at(time, alarm_for(step, ref)); }
+  void after(double delay, Step step, RequestRef ref) {
+    at(world_.now() + world_.jittered(delay), step, ref);
   }
-  void mark(Ticket ticket, RequestPhase phase) {
-    if (Timeline* timeline = world_.timeline()) add_mark(*timeline, ticket, phase);
+  void mark(RequestRef ref, RequestPhase phase) {
+    if (Timeline* timeline = world_.timeline()) add_mark(*timeline, ref, phase);
   }
   [[gnu::always_inline]] void perform(Event event, QpId responder) {
-    if (!lags_.empty()) note_passing(event);
+    if (!late_stages_.empty()) note_passing(event);
     world_.happen(event);
     if (may_have_errors_ || world_.watches.has_had_nodes() || !stalled_.empty() ||
         !world_.device().gpu_stores().empty())
       follow_up(id_at<QpId>(event.owner), responder);
   }
-  void prefetch_around(Ticket ticket);
-  void add_mark(Timeline& timeline, Ticket ticket, RequestPhase phase) const;
+  void prefetch_around(RequestRef ref);
+  void add_mark(Timeline& timeline, RequestRef ref, RequestPhase phase) const;
   void drop_old_flights(QpId qp);
-  RequestName request_name(Ticket ticket);
-  std::string describe(Ticket ticket);
-  CauseSite post_of(Ticket ticket, std::string role) const;
+  RequestName request_name(RequestRef ref);
+  std::string describe(RequestRef ref);
+  CauseSite post_of(RequestRef ref, std::string role) const;
 
   // ---- sending.cpp
-  Terminal responder_terminal(const Request& request, const Terminal& own, const Route* last) const;
+  Endpoint responder_endpoint(const Request& request, const Endpoint& own, const Route* last) const;
   const Route& route_of(QpId qp, const Request& request);
-  void prepare(Ticket ticket, const Request& request, double arrival);
+  void prepare(RequestRef ref, const Request& request, double arrival);
   double lookup_time(const Request& request) const;
-  bool is_ready(Lane& lane, Step step, Ticket ticket);
-  bool is_gated(Ticket ticket, const Request& request);
+  bool is_ready(Lane& lane, Step step, RequestRef ref);
+  bool is_gated(RequestRef ref, const Request& request);
   void send_next(QpId qp);
   void answer_next(QpId qp);
   // `following` messages, taken to be of the same size, wait in the lane behind this one.
-  void transmit(Lane& lane, Step done, Ticket ticket, ByteCount size, double gap, std::uint64_t following);
+  void transmit(Lane& lane, Step done, RequestRef ref, ByteCount size, double gap, std::uint64_t following);
   double travel_time(const Flight& flight, ByteCount size) const;
 
   // ---- stages.cpp
   // Makes the stage happen unless it is over already, and returns true; or stalls `step`.
-  bool pass(Stage stage, Step step, Ticket ticket);
-  void fetch(Ticket ticket);
-  void deliver(Ticket ticket);
-  void change_window(Ticket ticket, const Request& request);
-  void receive_message(Ticket ticket, const Request& request);
-  void receive_read(Ticket ticket, const Request& request);
-  void place(Ticket ticket);
-  void place_again(Ticket ticket);
-  void notify(Ticket ticket);
-  void sample(Ticket ticket);
-  void execute_atomic(Ticket ticket);
-  void close_atomic(Ticket ticket);
-  void store_result(Ticket ticket);
-  bool complete(Step step, Ticket ticket);
-  void end_flight(Ticket ticket);
-  void release_read(Ticket ticket);
+  bool pass(Stage stage, Step step, RequestRef ref);
+  void fetch(RequestRef ref);
+  void deliver(RequestRef ref);
+  void change_window(RequestRef ref, const Request& request);
+  void receive_message(RequestRef ref, const Request& request);
+  void receive_read(RequestRef ref, const Request& request);
+  void place(RequestRef ref);
+  void place_again(RequestRef ref);
+  void notify(RequestRef ref);
+  void sample(RequestRef ref);
+  void execute_atomic(RequestRef ref);
+  void close_atomic(RequestRef ref);
+  void store_result(RequestRef ref);
+  bool complete(Step step, RequestRef ref);
+  void end_flight(RequestRef ref);
+  void release_read(RequestRef ref);
   void added_entry(CqId cq);
   void wake_readers(Stage stage, const Request& request);
   // For any allowed event of the request, outside its own steps.
@@ -259,53 +259,53 @@ class Nics final : public AlarmHandler {
   void follow_up(QpId requester, QpId responder);
   void tell_both_ends(QpId requester, QpId responder);
   bool push_through(Event event, const Request& request);
-  void stall(Step step, Ticket ticket);
+  void stall(Step step, RequestRef ref);
   void wake_stalled(QpId qp);
-  void retry(Ticket ticket, const Request& request);
-  bool waits_for_receive(Ticket ticket);
-  double retry_period(Ticket ticket, const Request& request, Nanoseconds timer);
+  void retry(RequestRef ref, const Request& request);
+  bool waits_for_receive(RequestRef ref);
+  double retry_period(RequestRef ref, const Request& request, Nanoseconds timer);
   void charge_retry(QpId qp, double time);
-  void await_responder(Ticket ticket, const Request& request);
+  void await_responder(RequestRef ref, const Request& request);
   void wake_refused(QpId qp);
   void recover(QpId qp);
   void flush_requests(QpId qp);
   void reach_gpu(std::uint64_t count);
 
   // ---- delays.cpp. Those that return true have set `step` for later.
-  bool is_late(Stage stage, Step step, Ticket ticket);
+  bool is_late(Stage stage, Step step, RequestRef ref);
   bool is_split(const Event& event, Step step);
-  bool stores_again(Ticket ticket);
-  void defer_store(Ticket ticket);
-  void explain_lag(const ChoiceKey& key, Ticket ticket, const std::string& what, double time);
+  bool stores_again(RequestRef ref);
+  void defer_store(RequestRef ref);
+  void explain_lateness(const ChoiceKey& key, RequestRef ref, const std::string& what, double time);
   void note_passing(const Event& event);
 
   // ---- haste.cpp
-  bool hasten(Ticket ticket, bool may_give_up);
+  bool hasten(RequestRef ref, bool may_give_up);
 
-  // ---- outages.cpp. Those that return true have seen to `step`.
-  bool meets_fault(Stage stage, Step step, Ticket ticket);
-  ChoiceKinds possible_faults(Stage stage, Ticket ticket);
+  // ---- outages.cpp. Those that return true have scheduled or ended `step`.
+  bool meets_fault(Stage stage, Step step, RequestRef ref);
+  ChoiceKinds possible_faults(Stage stage, RequestRef ref);
   bool is_exposed(QpId qp, QpId responder) const;
   std::uint64_t draw_fault(ChoiceKind kind, Random& random) const;
-  void inject(const Decision& fault, QpId qp, QpId responder, std::optional<Ticket> ticket);
-  std::string inject_loss(ChoiceKind kind, Ticket ticket);
+  void inject(const Decision& fault, QpId qp, QpId responder, std::optional<RequestRef> ref);
+  std::string inject_loss(ChoiceKind kind, RequestRef ref);
   double outage_end(QpId qp, QpId responder) const;
   void set_link(QpId qp, QpId responder, double down_until);
-  bool times_out(Step step, Ticket ticket, double outage_end);
+  bool times_out(Step step, RequestRef ref, double outage_end);
   void bring_up(NodeId host, std::uint32_t nic);
 
   World& world_;
   NicOptions options_;
   Engines engines_;
-  Disorder disorder_;
+  Reordering reordering_;
   FaultPace fault_pace_;
   std::uint64_t alarms_ = 0;
   bool has_deferred_stores_ = false;
-  std::vector<Pair> pairs_;
+  std::vector<QpTiming> pairs_;
   std::set<std::tuple<QpId, Step, std::uint64_t>> stalled_;
   std::map<SrqId, std::vector<QpId>> srq_waiters_;
   std::vector<OpenAtomic> open_atomics_;
-  std::vector<Lag> lags_;
+  std::vector<LateStage> late_stages_;
   std::map<std::size_t, double> ports_down_;  // Until when.
   std::vector<InjectedFault> faults_;
   std::vector<ChoiceKind> forced_losses_;

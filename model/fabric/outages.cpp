@@ -24,26 +24,25 @@ bool Nics::is_exposed(QpId qp, QpId responder) const {
          world_.device().exists(qp) && world_.device().exists(responder);
 }
 
-ChoiceKinds Nics::possible_faults(Stage stage, Ticket ticket) {
+ChoiceKinds Nics::possible_faults(Stage stage, RequestRef ref) {
   const Device& device = world_.device();
-  const QueuePair& queue = queue_of(ticket.qp);
-  const Request& request = queue.requests[ticket.number];
-  if (is_local(request.work.opcode) || !is_exposed(ticket.qp, request.responder)) return {};
+  const QueuePair& queue = queue_of(ref.qp);
+  const Request& request = queue.requests[ref.number];
+  if (is_local(request.work.opcode) || !is_exposed(ref.qp, request.responder)) return {};
   const QueuePair& responder = queue_of(request.responder);
   const ChoiceKinds kinds = options_.faults.kinds;
   ChoiceKinds possible;
   possible.set(ChoiceKind::dead_peer,
                kinds.has(ChoiceKind::dead_peer) && !world_.mortal_nodes(queue.node, responder.node).empty());
-  if (world_.port_of(queue) != world_.port_of(responder) && !is_cut_off(ticket.qp, request.responder)) {
+  if (world_.port_of(queue) != world_.port_of(responder) && !is_cut_off(ref.qp, request.responder)) {
     const bool is_timed = queue.spec.service == Service::rc && queue.spec.ack_timeout.count() != never;
     possible.set(ChoiceKind::port_flap,
                  kinds.has(ChoiceKind::port_flap) && (world_.may_flap(queue) || world_.may_flap(responder)));
     possible.set(ChoiceKind::link_down, is_timed && request.pending.has(Stage::complete));
     possible.set(ChoiceKind::lost_ack,
                  is_timed && stage == Stage::complete && is_message(request.work.opcode));
-    possible.set(
-        ChoiceKind::lost_datagram,
-        device.allows({EventKind::lose_datagram, static_cast<std::uint32_t>(ticket.qp), ticket.number}));
+    possible.set(ChoiceKind::lost_datagram,
+                 device.allows({EventKind::lose_datagram, static_cast<std::uint32_t>(ref.qp), ref.number}));
   }
   return possible & kinds;
 }
@@ -58,41 +57,41 @@ std::uint64_t Nics::draw_fault(ChoiceKind kind, Random& random) const {
   return 2 * time + random.below(2);
 }
 
-bool Nics::meets_fault(Stage stage, Step step, Ticket ticket) {
-  const auto owner = static_cast<std::uint32_t>(ticket.qp);
-  const Request& request = queue_of(ticket.qp).requests[ticket.number];
+bool Nics::meets_fault(Stage stage, Step step, RequestRef ref) {
+  const auto owner = static_cast<std::uint32_t>(ref.qp);
+  const Request& request = queue_of(ref.qp).requests[ref.number];
   const QpId responder = request.responder;
   if (is_local(request.work.opcode)) return false;
   if (stage == Stage::complete) {
     if (request.has_failed() || !request.rules.has(Rule::acknowledged)) return false;
     // An acknowledgement also covers all earlier requests.
-    const std::optional<std::uint64_t> lost = pair_of(ticket.qp).unacknowledged;
-    if (lost && *lost <= ticket.number) pair_of(ticket.qp).unacknowledged.reset();
-    if (lost && *lost < ticket.number) at(world_.now(), Step::complete_early, {ticket.qp, *lost});
-    if (request.pending.has(Stage::refetch)) perform({EventKind::refetch, owner, ticket.number}, responder);
+    const std::optional<std::uint64_t> lost = pair_of(ref.qp).unacknowledged;
+    if (lost && *lost <= ref.number) pair_of(ref.qp).unacknowledged.reset();
+    if (lost && *lost < ref.number) at(world_.now(), Step::complete_early, {ref.qp, *lost});
+    if (request.pending.has(Stage::refetch)) perform({EventKind::refetch, owner, ref.number}, responder);
   }
   if (!request.is_due(stage) || request.has_failed()) return false;
 
-  if (Stages& asked = flight_of(ticket).asked_fault; !asked.has(stage)) {
+  if (Stages& asked = flight_of(ref).asked_fault; !asked.has(stage)) {
     asked.add(stage);
-    ChoiceKinds kinds = possible_faults(stage, ticket);
+    ChoiceKinds kinds = possible_faults(stage, ref);
     const bool is_forced = options_.faults.at.has_value();
     if (is_forced)
       kinds = forced_losses_.empty() ? ChoiceKinds{} : kinds & ChoiceKinds{forced_losses_.back()};
     const auto fault =
-        fault_pace_.offer(kinds, request_name(ticket).key({}, stage).numbers, is_forced,
+        fault_pace_.offer(kinds, request_name(ref).key({}, stage).numbers, is_forced,
                           [this](ChoiceKind kind, Random& random) { return draw_fault(kind, random); });
     if (fault) {
       if (is_forced) forced_losses_.pop_back();
       const bool is_resent = fault->key.kind == ChoiceKind::lost_ack;
-      const double wait = is_resent ? retry_period(ticket, request, queue_of(ticket.qp).spec.ack_timeout) : 0;
-      inject(*fault, ticket.qp, responder, ticket);
-      at(world_.now() + wait, step, ticket);
+      const double wait = is_resent ? retry_period(ref, request, queue_of(ref.qp).spec.ack_timeout) : 0;
+      inject(*fault, ref.qp, responder, ref);
+      at(world_.now() + wait, step, ref);
       return true;
     }
   }
-  const double end = outage_end(ticket.qp, responder);
-  return (end > world_.now() || flight_of(ticket).has_lost_link) && times_out(step, ticket, end);
+  const double end = outage_end(ref.qp, responder);
+  return (end > world_.now() || flight_of(ref).has_lost_link) && times_out(step, ref, end);
 }
 
 bool Nics::force_fault(std::uint64_t number) {
@@ -132,21 +131,19 @@ bool Nics::force_fault(std::uint64_t number) {
   return true;
 }
 
-void Nics::inject(const Decision& fault, QpId qp, QpId responder, std::optional<Ticket> ticket) {
+void Nics::inject(const Decision& fault, QpId qp, QpId responder, std::optional<RequestRef> ref) {
   may_have_errors_ = true;
   pairs_.resize(world_.device().qps().size());
   const ChoiceKind kind = fault.key.kind;
   const std::optional<double> duration = options_.faults.duration;
   const auto lasting = [](double time) { return "for " + files::format_time(Nanoseconds{time}); };
   Cause cause{fault.key};
-  if (ticket) cause.sites.push_back(post_of(*ticket, "posted"));
-  const std::string occasion =
-      ticket && !losses.has(kind) ? ", while " + describe(*ticket) + " is on its way" : "";
+  if (ref) cause.sites.push_back(post_of(*ref, "posted"));
+  const std::string occasion = ref && !losses.has(kind) ? ", while " + describe(*ref) + " is on its way" : "";
 
   if (kind == ChoiceKind::dead_peer) {
-    const std::vector<NodeId> nodes = ticket
-                                          ? world_.mortal_nodes(queue_of(qp).node, queue_of(responder).node)
-                                          : world_.mortal_nodes({}, {});
+    const std::vector<NodeId> nodes =
+        ref ? world_.mortal_nodes(queue_of(qp).node, queue_of(responder).node) : world_.mortal_nodes({}, {});
     const NodeId victim = nodes[fault.answer % nodes.size()];
     cause.message = world_.node_name(victim) + " dies";
     recover_soon(victim);
@@ -166,26 +163,26 @@ void Nics::inject(const Decision& fault, QpId qp, QpId responder, std::optional<
     cause.message = fmt::format("the link of queue pair {} is down {}", world_.qp_name(qp),
                                 duration ? lasting(*duration) : "until the retries run out");
     set_link(qp, responder, world_.now() + duration.value_or(never));
-  } else if (ticket) {
-    cause.message = inject_loss(kind, *ticket);
+  } else if (ref) {
+    cause.message = inject_loss(kind, *ref);
   }
   cause.message += occasion;
   faults_.push_back({std::string(name_of(kind)), Nanoseconds{world_.now()}, cause.message});
   world_.chooser.explain(std::move(cause));
 }
 
-std::string Nics::inject_loss(ChoiceKind kind, Ticket ticket) {
+std::string Nics::inject_loss(ChoiceKind kind, RequestRef ref) {
   const bool is_ack = kind == ChoiceKind::lost_ack;
-  const std::string subject = (is_ack ? "the acknowledgement of " : "") + describe(ticket);
+  const std::string subject = (is_ack ? "the acknowledgement of " : "") + describe(ref);
   const Event loss{is_ack ? EventKind::lose_ack : EventKind::lose_datagram,
-                   static_cast<std::uint32_t>(ticket.qp), ticket.number};
-  if (is_ack) pair_of(ticket.qp).unacknowledged = ticket.number;
+                   static_cast<std::uint32_t>(ref.qp), ref.number};
+  if (is_ack) pair_of(ref.qp).unacknowledged = ref.number;
   // The device has no event for the repeat of inline data, which only takes time.
-  if (world_.device().allows(loss)) perform(loss, queue_of(ticket.qp).requests[ticket.number].responder);
+  if (world_.device().allows(loss)) perform(loss, queue_of(ref.qp).requests[ref.number].responder);
   return subject + " is lost";
 }
 
-// In the past, unless the way between the two is down now.
+// The time is in the past, unless the link between the two is down now.
 double Nics::outage_end(QpId qp, QpId responder) const {
   double end = pairs_[index_of(qp)].down_until;
   if (ports_down_.empty() || !is_exposed(qp, responder)) return end;
@@ -202,41 +199,41 @@ void Nics::set_link(QpId qp, QpId responder, double down_until) {
   if (index_of(responder) < pairs_.size()) pair_of(responder).down_until = down_until;
 }
 
-bool Nics::times_out(Step step, Ticket ticket, double outage_end) {
+bool Nics::times_out(Step step, RequestRef ref, double outage_end) {
   const Device& device = world_.device();
-  const QueuePair& queue = queue_of(ticket.qp);
-  const Request& request = queue.requests[ticket.number];
+  const QueuePair& queue = queue_of(ref.qp);
+  const Request& request = queue.requests[ref.number];
   const QpId responder = request.responder;
-  Flight& flight = flight_of(ticket);
+  Flight& flight = flight_of(ref);
   const auto loses = [&](EventKind kind) {
-    const Event event{kind, static_cast<std::uint32_t>(ticket.qp), ticket.number};
+    const Event event{kind, static_cast<std::uint32_t>(ref.qp), ref.number};
     if (!device.allows(event)) return false;
-    if (outage_end == never) set_link(ticket.qp, responder, 0);
+    if (outage_end == never) set_link(ref.qp, responder, 0);
     perform(event, responder);
-    after(world_.costs.dma_write, step == Step::deliver ? Step::complete : step, ticket);
+    after(world_.costs.dma_write, step == Step::deliver ? Step::complete : step, ref);
     return true;
   };
   if (queue.spec.service != Service::rc) return loses(EventKind::lose_datagram) || loses(EventKind::give_up);
 
   const Retries retries = device.retries(queue, request, false);
-  const double period = retry_period(ticket, request, retries.timer);
+  const double period = retry_period(ref, request, retries.timer);
   if (flight.has_lost_link && (loses(EventKind::lose_link) || loses(EventKind::give_up))) return true;
   if (flight.has_lost_link || !retries.waits) {
-    // It is not the one to fail: an earlier request is, or none can. So it sits the outage out.
+    // An earlier request fails first, or none can fail. So this one waits for the end of the outage.
     flight.has_lost_link = false;
     if (outage_end != never) {
-      at(outage_end, step, ticket);
+      at(outage_end, step, ref);
       return true;
     }
     if (flight.timeouts > retries.waits.value_or(retry_for_ever)) {
-      set_link(ticket.qp, responder, 0);
+      set_link(ref.qp, responder, 0);
       return false;
     }
   }
   flight.has_lost_link = ++flight.timeouts >= retries.waits.value_or(unlimited);
-  charge_retry(ticket.qp, request.earlier.has(Stage::complete) ? 0 : period);
-  mark(ticket, RequestPhase::retried);
-  at(world_.now() + (period == never ? longest_flap_ns : period), step, ticket);
+  charge_retry(ref.qp, request.earlier.has(Stage::complete) ? 0 : period);
+  mark(ref, RequestPhase::retried);
+  at(world_.now() + (period == never ? longest_flap_ns : period), step, ref);
   return true;
 }
 

@@ -91,7 +91,8 @@ void PauseFrames::update_demand(LinkId id) {
   for (const std::size_t output : from.outputs) load += turns_[output].load;
   for (const std::size_t input : from.inputs) demand += turns_[input].demand;
   // Only a sender's link has bundles there.
-  for (const BundleId own : sharing_.bundles_on(id)) demand += sharing_.flows(own) * sharing_.rate_before(own, id);
+  for (const BundleId own : sharing_.bundles_on(id))
+    demand += sharing_.flows(own) * sharing_.rate_before(own, id);
   demand = std::min(demand, from.capacity);
 
   for (const std::size_t output : from.outputs) turns_[output].share = turns_[output].load / load;
@@ -127,7 +128,8 @@ double PauseFrames::wait_that_limits(const Link& queue, double rate) const {
 
 void PauseFrames::update_wait(LinkId id, double step) {
   Link& queue = link(id);
-  const double target = wait_that_limits(queue, std::min(queue.capacity, queue.buffer / queue.mean_next_wait));
+  const double target =
+      wait_that_limits(queue, std::min(queue.capacity, queue.buffer / queue.mean_next_wait));
   if (!differs(target, queue.wait)) return;
   const double change = (target == 0 ? 1 : step) * (target - queue.wait);
   queue.wait += change;

@@ -1,14 +1,15 @@
-// The steady state of a lossless network without congestion control, in which a switch pauses a link once that
-// link's input buffer is full (PFC, or InfiniBand's credits). Flows are fluids, and each link has one
+// The steady state of a lossless network without congestion control, in which a switch pauses a link once
+// that link's input buffer is full (PFC, or InfiniBand's credits). Flows are fluids, and each link has one
 // first-in, first-out queue.
 //
 // By Little's law, a link that carries x bytes a nanosecond to a queue with wait w has x * w bytes in the
 // switch. Summed over the queues that the link feeds, that may not exceed its input buffer. A queue's wait is
-// the shortest at which its inputs, limited in this way, bring no more than it can pass on. Three things follow:
-// a full link is shared by input port and not by flow, queues spread back towards the senders, and a paused link
-// also slows the flows that never reach the full one.
+// the shortest at which its inputs, limited in this way, bring no more than it can pass on. Three things
+// follow: a full link is shared by input port and not by flow, queues spread back towards the senders, and a
+// paused link also slows the flows that never reach the full one.
 //
-// The waits depend on each other, so they are found by iteration. The result is a limit on each sender's link.
+// The waits depend on each other, so they are found by iteration. The result is a limit on each sender's
+// link.
 #pragma once
 
 #include <map>
@@ -25,8 +26,8 @@ class PauseFrames {
   // Every link and bundle of `sharing` must be added here too, in the same order.
   // `buffer` is that of the input port at the link's far end. For a hop it must be above 0.
   void add_link(LinkId id, double buffer);
-  // `hops` go from the sender's link up a tree and down again. Only the first may be among the bundle's links in
-  // `sharing`.
+  // `hops` go from the sender's link up a tree and down again. Only the first may be among the bundle's links
+  // in `sharing`.
   void add_bundle(BundleId id, std::span<const LinkId> hops);
 
   // Must follow each MaxMin::set_flows.

@@ -32,7 +32,8 @@ bool ProgramWorld::may_flap(const QueuePair& end) const {
   return device().allows({EventKind::port_down, static_cast<std::uint32_t>(end.node), end.spec.nic});
 }
 
-// It is no activity: a port that comes back after all is over does not make the run longer.
+// This does not count as activity, so a port that comes back after the last move does not make the run
+// longer.
 void ProgramWorld::set_port(NodeId host, std::uint32_t nic, bool is_up) {
   perform({is_up ? EventKind::port_up : EventKind::port_down, static_cast<std::uint32_t>(host), nic});
   watches.wake(topic(host));

@@ -19,13 +19,13 @@ class ProgramWorld final : public World {
 
   const Execution& execution() const { return execution_; }
   const Machine& machine() const { return execution_.machine(); }
-  // The seed has had a say, through `choose`, jitter or routing.
+  // Whether the run depends on the seed, through `choose`, jitter or routing.
   bool has_drawn() const {
     return has_chosen_ || costs.jitter != 0 || layout.network.routing != Routing::fixed;
   }
 
-  // It must be enabled. Throws Violation. A move is recorded before it is made, since the one that throws
-  // belongs to the schedule too.
+  // The step must be enabled. Throws Violation. A move is recorded before it is made, since the one that
+  // throws belongs to the schedule too.
   Reply step(const ThreadStep& step, const Operation& operation) {
     if (schedule_ != nullptr) record(step);
     note_move();

@@ -8,15 +8,15 @@ namespace {
 
 constexpr std::uint64_t alarms_between_looks = 256;
 
-Chooser chooser_for(const Layout& layout, const Variant& variant) {
-  const ChoiceKinds faults = variant.has_faults ? timed_faults(layout) : ChoiceKinds{};
-  return Chooser::seeded(variant.seed, layout.faults.budget,
-                         variant.has_disorder ? faults | (every_choice - fault_choices) : faults);
+Chooser chooser_for(const Layout& layout, const RunSpec& spec) {
+  const ChoiceKinds faults = spec.has_faults ? timed_faults(layout) : ChoiceKinds{};
+  return Chooser::seeded(spec.seed, layout.faults.budget,
+                         spec.is_reordered ? faults | (every_choice - fault_choices) : faults);
 }
 
-NicOptions nic_options_for(const Layout& layout, const Variant& variant) {
+NicOptions nic_options_for(const Layout& layout, const RunSpec& spec) {
   const FaultPlan& plan = layout.faults;
-  FaultTiming timing{.kinds = timed_faults(layout), .chances = variant.fault_chances};
+  FaultTiming timing{.kinds = timed_faults(layout), .chances = spec.fault_chances};
   if (!plan.qps.empty()) timing.exposed.resize(index_of(plan.qps.back()) + 1);
   for (const QpId qp : plan.qps) timing.exposed[index_of(qp)] = true;
   if (plan.at) timing.at = plan.at->count();
@@ -37,7 +37,8 @@ std::optional<std::string> Watchdog::reason_to_stop(SimulationProgress progress)
   return "the time limit of " + files::format_time(*options_.time_limit) + " was reached";
 }
 
-// The datagram that a search may lose unasked would spoil every benchmark on UC or UD.
+// By default a search may lose one datagram. A timed run does not, since that would break every UC or UD
+// benchmark.
 ChoiceKinds timed_faults(const Layout& layout) {
   const FaultPlan& plan = layout.faults;
   ChoiceKinds kinds;
@@ -48,16 +49,15 @@ ChoiceKinds timed_faults(const Layout& layout) {
   return kinds;
 }
 
-Run::Run(const Program& program, const DeviceTraits& device, const Costs& costs, const Variant& variant,
+Run::Run(const Program& program, const DeviceTraits& device, const Costs& costs, const RunSpec& spec,
          bool keeps_timeline, Schedule* schedule)
-    : variant_(variant),
-      chooser_(chooser_for(program.layout(), variant)),
-      world_(program, device, costs, chooser_, variant.seed,
-             {schedule, keeps_timeline ? &timeline_ : nullptr}),
-      nics_(world_, nic_options_for(program.layout(), variant)),
+    : spec_(spec),
+      chooser_(chooser_for(program.layout(), spec)),
+      world_(program, device, costs, chooser_, spec.seed, {schedule, keeps_timeline ? &timeline_ : nullptr}),
+      nics_(world_, nic_options_for(program.layout(), spec)),
       hosts_(world_, nics_) {
   const std::optional<Nanoseconds> at = world_.layout.faults.at;
-  if (variant.has_faults && at) world_.event_queue.at(at->count(), {this});
+  if (spec.has_faults && at) world_.event_queue.at(at->count(), {this});
 }
 
 // The stated time of the faults has come.
@@ -68,24 +68,24 @@ void Run::on_alarm(const Alarm&) {
   }
 }
 
-Played Run::play(Watchdog& watchdog, std::uint64_t runs) {
-  Played played{variant_};
+RunRecord Run::play(Watchdog& watchdog, std::uint64_t runs) {
+  RunRecord record{spec_};
   try {
-    conclude(watchdog, runs, played.result);
+    conclude(watchdog, runs, record.result);
   } catch (const Violation& violation) {
-    played.result.violation = violation;
+    record.result.violation = violation;
   }
-  played.result.time = Nanoseconds{world_.last_activity()};
-  played.result.requests = hosts_.requests();
-  played.tallies = tallies();
+  record.result.time = Nanoseconds{world_.last_activity()};
+  record.result.requests = hosts_.requests();
+  record.tallies = tallies();
   world_.wiring.flows().charge_links();
-  played.usage = usage();
-  played.timeline = std::move(timeline_);
-  played.faults = nics_.faults();
-  played.fault_chances = nics_.fault_chances();
-  played.moves = world_.moves();
-  played.has_drawn = world_.has_drawn();
-  return played;
+  record.usage = usage();
+  record.timeline = std::move(timeline_);
+  record.faults = nics_.faults();
+  record.fault_chances = nics_.fault_chances();
+  record.moves = world_.moves();
+  record.has_drawn = world_.has_drawn();
+  return record;
 }
 
 void Run::conclude(Watchdog& watchdog, std::uint64_t runs, RunResult& result) {
@@ -117,8 +117,8 @@ std::optional<std::string> Run::ring_alarms(Watchdog& watchdog, std::uint64_t ru
   return std::nullopt;
 }
 
-// If the engine had forgotten an event, a deadlock would be a false alarm and an outcome none of the
-// program's.
+// Checks that no required event is left. Otherwise the run would report a false deadlock or an impossible
+// outcome.
 void Run::require_rest() const {
   std::vector<Event> events;
   world_.machine().list_events(events);
@@ -141,8 +141,8 @@ std::vector<std::map<ThreadId, MeasureTally>> Run::tallies() const {
 
 Usage Run::usage() const {
   const double time = world_.last_activity();
-  Usage usage{.span = Nanoseconds{std::max(0.0, time - world_.ledger.since())},
-              .resources = world_.ledger.statement(time),
+  Usage usage{.span = Nanoseconds{std::max(0.0, time - world_.busy_times.since())},
+              .resources = world_.busy_times.report(time),
               .queues = world_.queue_marks(),
               .throughput = world_.wiring.flows().throughput(time)};
   usage.bottleneck = find_bottleneck(usage, nics_.windows(), world_);

@@ -8,7 +8,7 @@
 
 namespace verbcheck::model::fabric {
 
-// Looks at the wall clock.
+// Reports progress, and stops a run at its time limit or on an interrupt.
 class Watchdog {
  public:
   explicit Watchdog(const SimulationOptions& options) : options_(options) {}
@@ -21,20 +21,20 @@ class Watchdog {
   Nanoseconds next_report_{};
 };
 
-// With the program, the device and the costs, it fixes a run.
-struct Variant {
+// Together with the program, the device and the costs, this determines a run.
+struct RunSpec {
   std::uint64_t seed = 0;
   bool has_faults = false;
-  bool has_disorder = false;
-  std::uint64_t fault_chances = 0;  // Of the run that has neither.
+  bool is_reordered = false;
+  std::uint64_t fault_chances = 0;  // As counted in the run without faults or reordering.
 };
 
 // The faults that a timed run of the layout has.
 ChoiceKinds timed_faults(const Layout& layout);
 
-// All that a run leaves behind.
-struct Played {
-  Variant variant;
+// The results of one run.
+struct RunRecord {
+  RunSpec spec;
   RunResult result;                                       // Without measures.
   std::vector<std::map<ThreadId, MeasureTally>> tallies;  // By measure.
   Usage usage;
@@ -42,17 +42,17 @@ struct Played {
   std::vector<InjectedFault> faults;
   std::uint64_t fault_chances = 0;
   std::uint64_t moves = 0;
-  bool has_drawn = false;  // Another seed would give another run, even with no faults and no disorder.
+  bool has_drawn = false;  // Another seed would give another run, even with no faults and no reordering.
 };
 
 class Run final : AlarmHandler {
  public:
   // Throws the Violation of a bad set-up. `schedule` gets the moves, unless it is null.
-  Run(const Program& program, const DeviceTraits& device, const Costs& costs, const Variant& variant,
+  Run(const Program& program, const DeviceTraits& device, const Costs& costs, const RunSpec& spec,
       bool keeps_timeline, Schedule* schedule);
 
   // `runs` is for reports of progress.
-  Played play(Watchdog& watchdog, std::uint64_t runs);
+  RunRecord play(Watchdog& watchdog, std::uint64_t runs);
 
  private:
   void on_alarm(const Alarm& alarm) override;
@@ -62,7 +62,7 @@ class Run final : AlarmHandler {
   std::vector<std::map<ThreadId, MeasureTally>> tallies() const;
   Usage usage() const;
 
-  Variant variant_;
+  RunSpec spec_;
   Timeline timeline_;
   Chooser chooser_;
   ProgramWorld world_;

@@ -10,7 +10,7 @@ namespace verbcheck::model {
 struct ShrunkDecisions {
   std::vector<Decision> decisions;  // In their first order. They fail, if those that were given do.
   std::size_t runs = 0;
-  bool is_minimal = false;  // The failure goes with any one of them. False if the runs were used up first.
+  bool is_minimal = false;  // Without any one of them the run passes. False if the runs were used up first.
 };
 
 // `still_fails` runs with just the decisions that it gets, and is called at most `most_runs` times. The first

@@ -7,10 +7,10 @@ namespace verbcheck::model {
 namespace fabric {
 namespace {
 
-// Nobody reads the story of a longer run, and its schedule would not fit in memory for long.
+// A longer run is reported without its schedule, which would be too long to read and to keep in memory.
 constexpr std::uint64_t most_moves_told = 2'000'000;
 
-bool has_ended_well(const Played& run) { return !run.result.violation && !run.result.cut_off; }
+bool has_ended_well(const RunRecord& run) { return !run.result.violation && !run.result.cut_off; }
 
 // Plays the runs of each seed in turn, and adds them up.
 class Series {
@@ -26,28 +26,29 @@ class Series {
 
   Simulation play() {
     for (std::uint64_t started = 1;; ++started) {
-      const Played& timed = play_timed(options_.seed + started - 1);
+      const RunRecord& timed = play_timed(options_.seed + started - 1);
       add_times(timed);
-      Variant disordered = timed.variant;
-      disordered.seed = options_.seed + started - 1;
-      disordered.has_disorder = true;
-      std::optional<Played> shaken;
-      if (has_ended_well(timed) && options_.varies_order && disordered.seed != 0) shaken = play(disordered);
-      const Played& last = shaken ? *shaken : timed;
+      RunSpec second_spec = timed.spec;
+      second_spec.seed = options_.seed + started - 1;
+      second_spec.is_reordered = true;
+      std::optional<RunRecord> reordered;
+      if (has_ended_well(timed) && options_.varies_order && second_spec.seed != 0)
+        reordered = play(second_spec);
+      const RunRecord& last = reordered ? *reordered : timed;
       add_end(last);
       if (started == options_.repeat || !has_ended_well(last)) return conclude(timed, last, started);
     }
   }
 
  private:
-  Played play(const Variant& variant, Schedule* schedule = nullptr) {
-    return Run(program_, device_, costs_, variant, options_.keep_timeline && schedule == nullptr, schedule)
+  RunRecord play(const RunSpec& spec, Schedule* schedule = nullptr) {
+    return Run(program_, device_, costs_, spec, options_.keep_timeline && schedule == nullptr, schedule)
         .play(watchdog_, simulation_.result.runs);
   }
 
   // The run at the profile's own times. One without faults comes first, to spread them over its length and to
   // show what they cost.
-  const Played& play_timed(std::uint64_t seed) {
+  const RunRecord& play_timed(std::uint64_t seed) {
     if (!plain_ || plain_->has_drawn) plain_ = play({seed});
     const Layout& layout = program_.layout();
     // A fault at a stated time is sure to happen, and so a program may wait for it.
@@ -65,7 +66,7 @@ class Series {
     return faulty_;
   }
 
-  void add_times(const Played& timed) {
+  void add_times(const RunRecord& timed) {
     for (std::size_t measure = 0; measure < tallies_.size(); ++measure) {
       for (const auto& [thread, own] : timed.tallies[measure]) {
         MeasureTally& tally = tallies_[measure][thread].emplace_back(own);
@@ -76,7 +77,7 @@ class Series {
     total_ += timed.result.time;
   }
 
-  void add_end(const Played& last) {
+  void add_end(const RunRecord& last) {
     RunResult& result = simulation_.result;
     result.violation = last.result.violation;
     result.cut_off = last.result.cut_off;
@@ -87,16 +88,16 @@ class Series {
     ++result.runs;
   }
 
-  Simulation conclude(const Played& timed, const Played& last, std::uint64_t started) {
+  Simulation conclude(const RunRecord& timed, const RunRecord& last, std::uint64_t started) {
     RunResult& result = simulation_.result;
-    const Played& shown = result.violation ? last : timed;
+    const RunRecord& shown = result.violation ? last : timed;
     result.time = total_ / static_cast<double>(started);
     result.requests = shown.result.requests;
     for (std::size_t i = 0; i < tallies_.size(); ++i)
       result.measures.push_back(
           summarize(program_.layout().measures[i], tallies_[i], program_.layout().threads));
     simulation_.seed = options_.seed + started - 1;
-    simulation_.was_disordered = last.variant.has_disorder;
+    simulation_.was_reordered = last.spec.is_reordered;
     simulation_.usage = shown.usage;
     if (!result.violation) simulation_.usage.recovery = costliest_;
     if (result.violation && !last.faults.empty())
@@ -106,7 +107,7 @@ class Series {
     // The same run again, so that the first need not keep its moves.
     if (!result.cut_off && (options_.keep_schedule || (result.violation && last.moves <= most_moves_told))) {
       Schedule schedule;
-      if (!play(last.variant, &schedule).result.cut_off) simulation_.schedule = std::move(schedule);
+      if (!play(last.spec, &schedule).result.cut_off) simulation_.schedule = std::move(schedule);
     }
     return std::move(simulation_);
   }
@@ -117,8 +118,8 @@ class Series {
   const SimulationOptions& options_;
   Watchdog watchdog_;
   Simulation simulation_;
-  std::optional<Played> plain_;  // It serves every seed, unless the seed had a say in it.
-  Played faulty_;
+  std::optional<RunRecord> plain_;  // Used again for every seed, unless it depends on the seed.
+  RunRecord faulty_;
   std::optional<Recovery> costliest_;
   std::vector<TalliesByThread> tallies_;
   Nanoseconds total_{};

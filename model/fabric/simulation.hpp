@@ -1,7 +1,7 @@
 // Times a program: one of the executions that a search explores, picked by when things would happen.
 //
-// Not modelled: single packets, pause frames and congestion control; the bandwidth that acknowledgements,
-// READ requests and repeats take.
+// Not modelled: single packets, and the time that congestion control needs to react; the bandwidth that
+// acknowledgements, READ requests and repeats take.
 #pragma once
 
 #include <atomic>
@@ -24,7 +24,8 @@ struct SimulationProgress {
 
 struct SimulationOptions {
   // For `choose`, jitter and faults. Each repeat takes the next. Every seed but 0 is played a second time
-  // with stages of requests held back: that run's end counts, and the first one's times.
+  // with some stages of requests delayed. The verdict is that of the second run, and the times are those of
+  // the first.
   std::uint64_t seed = 0;
   std::uint64_t repeat = 1;
   bool varies_order = true;    // Otherwise there is no second run, for a caller who wants only times.
@@ -36,13 +37,13 @@ struct SimulationOptions {
   std::function<void(const SimulationProgress&)> on_progress;  // A few times a second.
 };
 
-// All but `result` and the usage's recovery is of the last seed.
+// `result` and the usage's recovery cover all seeds. The rest describes the last seed.
 struct Simulation {
   RunResult result;
   std::uint64_t seed = 0;
-  bool was_disordered = false;  // The run whose end counts.
+  bool was_reordered = false;  // Whether the verdict comes from a run with delayed stages.
   Usage usage;
-  // If it was asked for, or a violation ended a run that is short enough to be told.
+  // If it was asked for, or a violation ended a run that is short enough to report.
   std::optional<Schedule> schedule;
   Timeline timeline;
 };

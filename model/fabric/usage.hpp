@@ -10,7 +10,7 @@
 
 namespace verbcheck::model {
 
-// What can hold a run back.
+// The kinds of bottleneck.
 enum class Limiter : std::uint8_t {
   thread,
   nic,

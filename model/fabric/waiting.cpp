@@ -12,12 +12,11 @@ namespace verbcheck::model::fabric {
   return world_.device().allows(event);
 }
 
-[[gnu::noinline]] void Nics::stall(Step step, Ticket ticket) {
+[[gnu::noinline]] void Nics::stall(Step step, RequestRef ref) {
   // The death of its responder has made a READ or an atomic undelivered again.
   const bool is_answering = step == Step::sample || step == Step::atomic || step == Step::result;
-  if (is_answering && pending(ticket, Stage::deliver) != nullptr)
-    return at(world_.now(), Step::deliver, ticket);
-  pair_of(ticket.qp).stalled += stalled_.emplace(ticket.qp, step, ticket.number).second ? 1 : 0;
+  if (is_answering && pending(ref, Stage::deliver) != nullptr) return at(world_.now(), Step::deliver, ref);
+  pair_of(ref.qp).stalled += stalled_.emplace(ref.qp, step, ref.number).second ? 1 : 0;
 }
 
 [[gnu::noinline]] void Nics::follow_up(QpId requester, QpId responder) {
@@ -45,15 +44,15 @@ void Nics::wake_stalled(QpId qp) {
   auto entry = stalled_.lower_bound({qp, Step{}, 0});
   while (entry != stalled_.end() && std::get<QpId>(*entry) == qp) {
     const Step step = std::get<Step>(*entry);
-    const Ticket ticket{qp, std::get<std::uint64_t>(*entry)};
-    const Request* request = pending(ticket, stages[index_of(step)]);
+    const RequestRef ref{qp, std::get<std::uint64_t>(*entry)};
+    const Request* request = pending(ref, stages[index_of(step)]);
     const bool starts_over =
-        step > Step::notify && step < Step::complete && pending(ticket, Stage::deliver) != nullptr;
+        step > Step::notify && step < Step::complete && pending(ref, Stage::deliver) != nullptr;
     if (request != nullptr && !starts_over && !request->is_due(stages[index_of(step)])) {
       entry = stalled_.lower_bound({qp, id_at<Step>(index_of(step) + 1), 0});
       continue;
     }
-    at(world_.now(), step, ticket);
+    at(world_.now(), step, ref);
     entry = stalled_.erase(entry);
     --pair_of(qp).stalled;
   }
@@ -68,73 +67,75 @@ bool Nics::release_stalled() {
 }
 
 // The responder has no receive, or does not answer.
-void Nics::retry(Ticket ticket, const Request& request) {
+void Nics::retry(RequestRef ref, const Request& request) {
   const Device& device = world_.device();
-  const QpSpec& spec = queue_of(ticket.qp).spec;
-  Flight& flight = flight_of(ticket);
-  const bool has_peer = device.reaches_responder(request, ticket.qp);
-  if (spec.service != Service::rc && has_peer && waits_for_receive(ticket)) return;
-  const Retries retries = device.retries(queue_of(ticket.qp), request, has_peer);
-  const double period = retry_period(ticket, request, retries.timer);
+  const QpSpec& spec = queue_of(ref.qp).spec;
+  Flight& flight = flight_of(ref);
+  const bool has_peer = device.reaches_responder(request, ref.qp);
+  if (spec.service != Service::rc && has_peer && waits_for_receive(ref)) return;
+  const Retries retries = device.retries(queue_of(ref.qp), request, has_peer);
+  const double period = retry_period(ref, request, retries.timer);
 
-  const Event giving_up{EventKind::give_up, static_cast<std::uint32_t>(ticket.qp), ticket.number};
+  const Event giving_up{EventKind::give_up, static_cast<std::uint32_t>(ref.qp), ref.number};
   if (!retries.waits) {
-    pair_of(ticket.qp).refused.push_back({ticket.number, world_.now(), period == never ? 0 : period});
-    await_responder(ticket, request);
+    pair_of(ref.qp).refused.push_back({ref.number, world_.now(), period == never ? 0 : period});
+    await_responder(ref, request);
   } else if (std::uint8_t& waits = has_peer ? flight.refusals : flight.timeouts; waits < *retries.waits) {
     ++waits;
-    charge_retry(ticket.qp, period);
-    at(world_.now() + period, Step::deliver, ticket);
+    charge_retry(ref.qp, period);
+    at(world_.now() + period, Step::deliver, ref);
   } else {
     const double way_back = flight.route->wire_latency + world_.costs.dma_write;
     perform(giving_up, request.responder);
-    return after(way_back, Step::complete, ticket);
+    return after(way_back, Step::complete, ref);
   }
-  mark(ticket, RequestPhase::retried);
+  mark(ref, RequestPhase::retried);
 }
 
-bool Nics::waits_for_receive(Ticket ticket) {
+bool Nics::waits_for_receive(RequestRef ref) {
   constexpr double shortest_wait_ns = 1000;
-  const double waited = world_.now() - flight_of(ticket).posted;
+  const double waited = world_.now() - flight_of(ref).posted;
   if (waited >= options_.datagram_patience) return false;
-  at(world_.now() + std::max(shortest_wait_ns, waited / 2), Step::deliver, ticket);
+  at(world_.now() + std::max(shortest_wait_ns, waited / 2), Step::deliver, ref);
   return true;
 }
 
-double Nics::retry_period(Ticket ticket, const Request& request, Nanoseconds timer) {
-  const Route& route = *flight_of(ticket).route;
+double Nics::retry_period(RequestRef ref, const Request& request, Nanoseconds timer) {
+  const Route& route = *flight_of(ref).route;
   return timer.count() + 2 * route.wire_latency +
          world_.wiring.wire_bytes(request.size) * route.time_per_byte;
 }
 
 void Nics::charge_retry(QpId qp, double time) {
-  std::optional<AccountId>& account = pair_of(qp).retrying;
-  if (!account) {
+  std::optional<ResourceId>& resource = pair_of(qp).retrying;
+  if (!resource) {
     const char* title = faults_.empty() ? "receiver not ready for " : "retries after a fault on ";
-    account = world_.ledger.open(Limiter::receiver_not_ready, title + world_.qp_name(qp));
+    resource = world_.busy_times.add_resource(Limiter::receiver_not_ready, title + world_.qp_name(qp));
   }
-  world_.ledger.charge(*account, time);
+  world_.busy_times.charge(*resource, time);
 }
 
-// Leaves word for the changes at the responder that its `peer` does not lead back from.
-void Nics::await_responder(Ticket ticket, const Request& request) {
-  if (!world_.device().reaches_responder(request, ticket.qp)) return;
-  pair_of(request.responder).refused_sender = ticket.qp;
+// Registers the request with the responder and its SRQ, so that a change there wakes it even if it is not
+// their `peer`.
+void Nics::await_responder(RequestRef ref, const Request& request) {
+  if (!world_.device().reaches_responder(request, ref.qp)) return;
+  pair_of(request.responder).refused_sender = ref.qp;
   const std::optional<SrqId> srq = queue_of(request.responder).spec.srq;
-  if (srq && !std::exchange(pair_of(ticket.qp).waits_for_srq, true)) srq_waiters_[*srq].push_back(ticket.qp);
+  if (srq && !std::exchange(pair_of(ref.qp).waits_for_srq, true)) srq_waiters_[*srq].push_back(ref.qp);
 }
 
-// Repeats that would be refused are skipped: the request arrives with the first that might not be.
+// Retries that would be refused are not simulated. The request arrives with the first retry that might
+// succeed.
 void Nics::wake_refused(QpId qp) {
   std::erase_if(pair_of(qp).refused, [&](const Refused& refused) {
-    const Ticket ticket{qp, refused.number};
+    const RequestRef ref{qp, refused.number};
     double time = world_.now();
-    if (const Request* request = pending(ticket, Stage::deliver)) {
+    if (const Request* request = pending(ref, Stage::deliver)) {
       const auto allows = [&](EventKind kind) {
-        return world_.device().allows({kind, static_cast<std::uint32_t>(qp), ticket.number});
+        return world_.device().allows({kind, static_cast<std::uint32_t>(qp), ref.number});
       };
       if (!allows(EventKind::deliver) && !allows(EventKind::give_up)) {
-        await_responder(ticket, *request);
+        await_responder(ref, *request);
         return false;
       }
       if (refused.period > 0) {
@@ -142,7 +143,7 @@ void Nics::wake_refused(QpId qp) {
       }
     }
     charge_retry(qp, time - refused.since);
-    at(time, Step::deliver, ticket);
+    at(time, Step::deliver, ref);
     return true;
   });
 }
@@ -180,19 +181,19 @@ void Nics::recover(QpId qp) {
   }
 }
 
-// Requests that have been ended do not sit out their retry timers.
+// Requests that have been ended do not wait for their retry timers.
 void Nics::flush_requests(QpId qp) {
-  Pair& pair = pair_of(qp);
+  QpTiming& pair = pair_of(qp);
   for (auto number = pair.flights.first_number(); pair.reads > 0 && number < pair.next_to_send; ++number) {
     if (pending({qp, number}, Stage::result) == nullptr) release_read({qp, number});
   }
   if (queue_of(qp).state != QpState::error) return;
   pair.next_to_flush = std::max(pair.next_to_flush, queue_of(qp).requests.first_number());
   for (; pair.next_to_flush < pair.next_to_send; ++pair.next_to_flush) {
-    const Ticket ticket{qp, pair.next_to_flush};
-    const Request* request = pending(ticket, Stage::complete);
+    const RequestRef ref{qp, pair.next_to_flush};
+    const Request* request = pending(ref, Stage::complete);
     if (request != nullptr && request->status == Status::wr_flush_err)
-      after(world_.costs.dma_write, Step::complete_early, ticket);
+      after(world_.costs.dma_write, Step::complete_early, ref);
   }
 }
 

@@ -1,4 +1,4 @@
-// Who is waiting for what to change.
+// The threads that wait for something to change.
 #pragma once
 
 #include "model/fabric/event_queue.hpp"
@@ -18,7 +18,7 @@ constexpr Topic topic(BarrierId id) { return id_at<Topic>(index_of(id) * topic_k
 
 class Watches {
  public:
-  // `alarm` rings once, at the next change. It replaces an earlier one of the same owner.
+  // `alarm` is called once, at the next change. It replaces an earlier one of the same owner.
   void watch(Topic subject, const Alarm& alarm) {
     has_had_nodes_ |= index_of(subject) % topic_kinds == 0;
     if (index_of(subject) >= alarms_.size()) alarms_.resize(index_of(subject) + 1);
@@ -34,7 +34,7 @@ class Watches {
     if (index_of(subject) < alarms_.size() && !alarms_[index_of(subject)].empty()) ring_all(subject);
   }
 
-  // Every event changes two nodes, and in most runs nobody ever cares.
+  // Whether a node has ever been watched. If not, events need not wake their nodes.
   bool has_had_nodes() const { return has_had_nodes_; }
 
  private:

@@ -9,12 +9,12 @@
 namespace verbcheck::model::fabric {
 namespace {
 
-// Of two equal links on a path, the first is the bottleneck: the second gets no more than it can pass on, and has
-// no queue. Later links are wider by this factor, so that sharing breaks the tie in the same way.
+// Of two equal links on a path, the first is the bottleneck: the second gets no more than it can pass on, and
+// has no queue. Later links are wider by this factor, so that sharing breaks the tie in the same way.
 constexpr double tie_break = 1 + 1e-7;
 
-std::uint32_t dealt_to(std::uint32_t index, std::uint32_t count, std::uint32_t hands) {
-  return static_cast<std::uint32_t>(std::uint64_t{index} * hands / count);
+std::uint32_t group_of(std::uint32_t index, std::uint32_t count, std::uint32_t groups) {
+  return static_cast<std::uint32_t>(std::uint64_t{index} * groups / count);
 }
 
 // In the other topologies a NIC's first link also carries the traffic of others.
@@ -31,15 +31,15 @@ double bandwidth_of(Access access, const Costs& costs) {
 }
 
 Wiring::Wiring(const Layout& layout, const Costs& costs, std::uint64_t seed, EventQueue& event_queue,
-               Ledger& ledger)
+               BusyTimes& busy_times)
     : layout_(layout),
       costs_(costs),
-      ledger_(ledger),
+      busy_times_(busy_times),
       seed_(seed),
       topology_(open_topology(layout,
                               rate_of(layout.network.gigabits_per_second.value_or(costs.link_bandwidth)),
                               layout.network.latency_ns.value_or(costs.hop_latency))),
-      flows_(event_queue, ledger, layout.network.flow_control == FlowControl::pause),
+      flows_(event_queue, busy_times, layout.network.flow_control == FlowControl::pause),
       mtu_(static_cast<ByteCount>(std::clamp(costs.mtu, 1.0, 1e18))),
       inflation_(1 + costs.header / costs.mtu),
       buffer_(layout.network.buffer_bytes.value_or(costs.switch_buffer)) {
@@ -62,24 +62,24 @@ double Wiring::wire_bytes(ByteCount payload) const {
   return bytes + costs_.header * static_cast<double>(packets);
 }
 
-Wiring::Seat Wiring::seat(NodeId node, std::uint32_t index, std::uint32_t count) const {
+Wiring::Attachment Wiring::attachment(NodeId node, std::uint32_t index, std::uint32_t count) const {
   const NodeHardware& hardware = layout_.nodes[index_of(node)].hardware;
-  if (hardware.pcie_switch_count == 0) return {dealt_to(index, count, hardware.socket_count), std::nullopt};
-  const std::uint32_t pcie_switch = dealt_to(index, count, hardware.pcie_switch_count);
-  return {dealt_to(pcie_switch, hardware.pcie_switch_count, hardware.socket_count), pcie_switch};
+  if (hardware.pcie_switch_count == 0) return {group_of(index, count, hardware.socket_count), std::nullopt};
+  const std::uint32_t pcie_switch = group_of(index, count, hardware.pcie_switch_count);
+  return {group_of(pcie_switch, hardware.pcie_switch_count, hardware.socket_count), pcie_switch};
 }
 
-Wiring::Seat Wiring::nic_seat(NodeId node, std::uint32_t nic) const {
-  return seat(node, nic, layout_.nodes[index_of(node)].hardware.nic_count);
+Wiring::Attachment Wiring::nic_attachment(NodeId node, std::uint32_t nic) const {
+  return attachment(node, nic, layout_.nodes[index_of(node)].hardware.nic_count);
 }
 
-Wiring::Seat Wiring::bank_seat(NodeId node, Bank bank) const {
-  if (bank.kind == MemoryKind::host) return {bank.index, std::nullopt};
-  return seat(node, bank.index, layout_.nodes[index_of(node)].hardware.gpu_count);
+Wiring::Attachment Wiring::memory_attachment(NodeId node, MemoryId memory) const {
+  if (memory.kind == MemoryKind::host) return {memory.index, std::nullopt};
+  return attachment(node, memory.index, layout_.nodes[index_of(node)].hardware.gpu_count);
 }
 
-LinkId Wiring::new_link(double gigabits_per_second, AccountId account) {
-  return flows_.add_link({rate_of(gigabits_per_second) * inflation_, account});
+LinkId Wiring::new_link(double gigabits_per_second, ResourceId resource) {
+  return flows_.add_link({rate_of(gigabits_per_second) * inflation_, resource});
 }
 
 // `upwards` is towards the sockets. A part without a limit needs no link.
@@ -105,30 +105,31 @@ void Wiring::add_part(std::vector<LinkId>& chain, NodeId node, Part part, std::u
   if (is_new) {
     const std::string& name = layout_.nodes[index_of(node)].name;
     const double after_receivers_link = part == Part::nic && upwards ? tie_break * tie_break : 1;
-    entry->second = new_link(costs_.*kind.bandwidth * after_receivers_link,
-                             ledger_.open(kind.limiter, fmt::format(fmt::runtime(kind.name), name, index,
-                                                                    upwards ? "from" : "to")));
+    entry->second = new_link(
+        costs_.*kind.bandwidth * after_receivers_link,
+        busy_times_.add_resource(kind.limiter,
+                                 fmt::format(fmt::runtime(kind.name), name, index, upwards ? "from" : "to")));
   }
   chain.push_back(entry->second);
 }
 
-void Wiring::add_bank(std::vector<LinkId>& chain, NodeId node, Bank bank, bool is_read) {
-  if (bank.kind == MemoryKind::gpu) return add_part(chain, node, Part::gpu, bank.index, is_read);
-  add_part(chain, node, Part::memory, bank.index, false);
+void Wiring::add_memory(std::vector<LinkId>& chain, NodeId node, MemoryId memory, bool is_read) {
+  if (memory.kind == MemoryKind::gpu) return add_part(chain, node, Part::gpu, memory.index, is_read);
+  add_part(chain, node, Part::memory, memory.index, false);
 }
 
 // Returns the latency that the way adds.
-double Wiring::add_dma(std::vector<LinkId>& chain, const Terminal& terminal, bool is_read) {
-  const NodeId node = terminal.node;
-  add_bank(chain, node, terminal.bank, is_read);
-  add_part(chain, node, Part::nic, terminal.nic, !is_read);
+double Wiring::add_dma(std::vector<LinkId>& chain, const Endpoint& endpoint, bool is_read) {
+  const NodeId node = endpoint.node;
+  add_memory(chain, node, endpoint.memory, is_read);
+  add_part(chain, node, Part::nic, endpoint.nic, !is_read);
 
-  Seat from = nic_seat(node, terminal.nic);
-  Seat to = bank_seat(node, terminal.bank);
+  Attachment from = nic_attachment(node, endpoint.nic);
+  Attachment to = memory_attachment(node, endpoint.memory);
   if (is_read) std::swap(from, to);
   if (from.pcie_switch && from.pcie_switch == to.pcie_switch) return 0;
   double latency = 0;
-  for (const Seat* end : {&from, &to}) {
+  for (const Attachment* end : {&from, &to}) {
     if (!end->pcie_switch) continue;
     add_part(chain, node, Part::pcie_switch, *end->pcie_switch, end == &from);
     latency += costs_.pcie_switch_latency;
@@ -138,18 +139,18 @@ double Wiring::add_dma(std::vector<LinkId>& chain, const Terminal& terminal, boo
   return latency + costs_.remote_socket;
 }
 
-bool Wiring::has_nvlink(NodeId node, Bank from, Bank to) const {
+bool Wiring::has_nvlink(NodeId node, MemoryId from, MemoryId to) const {
   return from.kind == MemoryKind::gpu && to.kind == MemoryKind::gpu && from.index != to.index &&
          layout_.nodes[index_of(node)].hardware.nvlink;
 }
 
-void Wiring::add_nvlink(std::vector<LinkId>& chain, NodeId node, Bank from, Bank to) {
+void Wiring::add_nvlink(std::vector<LinkId>& chain, NodeId node, MemoryId from, MemoryId to) {
   add_part(chain, node, Part::nvlink, from.index, true);
   add_part(chain, node, Part::nvlink, to.index, false);
 }
 
-const Wiring::NetworkLink& Wiring::network_link(const Way& way, std::size_t hop, const Terminal& from,
-                                                const Terminal& to) {
+const Wiring::NetworkLink& Wiring::network_link(const Way& way, std::size_t hop, const Endpoint& from,
+                                                const Endpoint& to) {
   const auto [entry, is_new] = network_links_.try_emplace(way[hop]);
   if (!is_new) return entry->second;
   const LinkFacts facts = topology_->facts(way[hop]);
@@ -158,13 +159,15 @@ const Wiring::NetworkLink& Wiring::network_link(const Way& way, std::size_t hop,
                 .buffer = buffer_ * facts.cables,
                 .is_shared = facts.shared};
   if (own_cables && hop == 0) {
-    spec.account = ledger_.open(Limiter::sender_link, "sender's link of " + nic_name(from.node, from.nic));
+    spec.resource =
+        busy_times_.add_resource(Limiter::sender_link, "sender's link of " + nic_name(from.node, from.nic));
   } else if (own_cables && hop + 1 == way.size()) {
-    spec.account = ledger_.open(Limiter::receiver_link, "receiver's link of " + nic_name(to.node, to.nic));
+    spec.resource =
+        busy_times_.add_resource(Limiter::receiver_link, "receiver's link of " + nic_name(to.node, to.nic));
     // A NIC takes no more from its link than its PCIe passes on, so the rest waits in the switch.
     spec.limit = rate_of(costs_.pcie_bandwidth) * inflation_ * tie_break;
   } else {
-    spec.account = ledger_.open(Limiter::network_link, "network " + facts.name);
+    spec.resource = busy_times_.add_resource(Limiter::network_link, "network " + facts.name);
   }
   return entry->second = {flows_.add_link(spec), facts.capacity / facts.cables, facts.latency};
 }
@@ -174,8 +177,8 @@ void Wiring::note_sender(LinkId last_link, const Route& route) {
   std::optional<std::size_t>& only = only_senders_.try_emplace(last_link, sender).first->second;
   if (!only || only == sender) return;
   only.reset();
-  ledger_.rename(flows_.account_of(last_link), Limiter::incast,
-                 "incast on the link to " + nic_name(route.to.node, route.to.nic));
+  busy_times_.rename(flows_.resource_of(last_link), Limiter::incast,
+                     "incast on the link to " + nic_name(route.to.node, route.to.nic));
 }
 
 void Wiring::add_network(PathSpec& path, Route& route, const Way& way, const Way& way_back) {
@@ -194,12 +197,15 @@ void Wiring::add_network(PathSpec& path, Route& route, const Way& way, const Way
     route.return_queues.push_back(network_link(way_back, hop, route.to, route.from).id);
 }
 
-Route& Wiring::add_route(const Terminal& from, const Terminal& to, const Way& way, const Way& way_back) {
-  Route& route = routes_.emplace_back(Route{.from = from, .to = to, .from_port = port_of(from.node, from.nic), .to_port = port_of(to.node, to.nic)});
+Route& Wiring::add_route(const Endpoint& from, const Endpoint& to, const Way& way, const Way& way_back) {
+  Route& route = routes_.emplace_back(Route{.from = from,
+                                            .to = to,
+                                            .from_port = port_of(from.node, from.nic),
+                                            .to_port = port_of(to.node, to.nic)});
   PathSpec path;
-  if (from.node == to.node && has_nvlink(from.node, from.bank, to.bank)) {
+  if (from.node == to.node && has_nvlink(from.node, from.memory, to.memory)) {
     route.wire_latency = costs_.nvlink_latency;
-    add_nvlink(path.links, from.node, from.bank, to.bank);
+    add_nvlink(path.links, from.node, from.memory, to.memory);
   } else {
     route.wire_latency = 2 * costs_.nic_latency;
     route.buffering = 1 / rate_of(costs_.buffering_bandwidth);
@@ -212,14 +218,14 @@ Route& Wiring::add_route(const Terminal& from, const Terminal& to, const Way& wa
   return route;
 }
 
-const Route& Wiring::route(const Terminal& from, const Terminal& to, QpId connection) {
+const Route& Wiring::route(const Endpoint& from, const Endpoint& to, QpId connection) {
   if (layout_.network.routing != Routing::ecmp) connection = {};
   const Route*& first = first_routes_[{from, to, connection}];
   if (first != nullptr) return *first;
 
   const std::size_t sender = port_of(from.node, from.nic);
   const std::size_t receiver = port_of(to.node, to.nic);
-  if (sender == receiver || (from.node == to.node && has_nvlink(from.node, from.bank, to.bank)))
+  if (sender == receiver || (from.node == to.node && has_nvlink(from.node, from.memory, to.memory)))
     return *(first = &add_route(from, to, {}, {}));
   const auto ways = [&](std::size_t source, std::size_t target) {
     std::uint64_t hash = seed_;
@@ -253,8 +259,8 @@ const Route& Wiring::least_loaded(const Route& route) const {
   return *best;
 }
 
-PathId Wiring::copy_path(ThreadId thread, std::optional<Bank> from, std::optional<Bank> to, Access access,
-                         AccountId account) {
+PathId Wiring::copy_path(ThreadId thread, std::optional<MemoryId> from, std::optional<MemoryId> to,
+                         Access access, ResourceId resource) {
   const auto [entry, is_new] = copy_paths_.try_emplace({thread, from, to, access});
   if (!is_new) return entry->second;
 
@@ -268,11 +274,11 @@ PathId Wiring::copy_path(ThreadId thread, std::optional<Bank> from, std::optiona
   const double bandwidth = bandwidth_of(access, costs_);
   if (bandwidth > 0) {
     const double slowdown = layout_.nodes[index_of(info.node)].hardware.slowdown;
-    chain.push_back(new_link(bandwidth / slowdown, account));
+    chain.push_back(new_link(bandwidth / slowdown, resource));
   }
   if (access != Access::cached) add_part(chain, info.node, Part::window, 0, true);
-  if (from) add_bank(chain, info.node, *from, true);
-  if (to) add_bank(chain, info.node, *to, false);
+  if (from) add_memory(chain, info.node, *from, true);
+  if (to) add_memory(chain, info.node, *to, false);
   if (from && to && socket_of(info.node, *from) != socket_of(info.node, *to)) {
     add_part(chain, info.node, Part::socket, socket_of(info.node, *from), true);
   }

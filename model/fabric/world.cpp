@@ -7,7 +7,7 @@ World::World(const Layout& cluster, const Costs& run_costs, Chooser& run_chooser
     : layout(cluster),
       costs(run_costs),
       chooser(run_chooser),
-      wiring(layout, costs, seed, event_queue, ledger),
+      wiring(layout, costs, seed, event_queue, busy_times),
       timeline_(timeline),
       random_(seed),
       buffers_(layout.buffers.size() + 1) {}
@@ -21,15 +21,16 @@ void World::note_buffer(const op::CreateBuffer& creation) {
   buffers_[index] = {{spec.memory, spec.location}, std::max<ByteCount>(spec.page, 1)};
   if (!spec.cold) return;
   has_cold_buffers_ = true;
-  buffers_[index].chill = costs.cold_miss;
-  buffers_[index].misses = ledger.open(Limiter::set_up, "cold misses on " + name_of(layout.buffers[index]));
+  buffers_[index].cold_miss = costs.cold_miss;
+  buffers_[index].misses =
+      busy_times.add_resource(Limiter::set_up, "cold misses on " + name_of(layout.buffers[index]));
 }
 
-[[gnu::noinline]] double World::warm_cold(BufferId id) {
+[[gnu::noinline]] double World::take_cold_miss(BufferId id) {
   Buffer& cold = buffers_[index_of(id)];
-  const double miss = cold.chill;
-  cold.chill = miss < 1e-3 ? 0 : miss * costs.cold_decay;
-  ledger.charge(cold.misses, miss);
+  const double miss = cold.cold_miss;
+  cold.cold_miss = miss < 1e-3 ? 0 : miss * costs.cold_decay;
+  busy_times.charge(cold.misses, miss);
   return miss;
 }
 
@@ -41,7 +42,7 @@ void World::note_buffer(const op::CreateBuffer& creation) {
 
 void World::restart_usage() {
   wiring.flows().charge_links();
-  ledger.restart(now());
+  busy_times.restart(now());
 }
 
 std::vector<QueueMark> World::queue_marks() const {

@@ -30,7 +30,7 @@ class World {
   const Costs& costs;
   Chooser& chooser;
   EventQueue event_queue;
-  Ledger ledger;
+  BusyTimes busy_times;
   Wiring wiring;
   Watches watches;
 
@@ -50,21 +50,21 @@ class World {
     direct_ != nullptr ? direct_->happen(event) : perform(event);
   }
   std::uint64_t moves() const { return moves_; }
-  // Alarms that have lost their meaning can ring long after a run's last move.
+  // A run ends at its last activity, since outdated alarms can be due long after that.
   void note_activity() { last_activity_ = now(); }
   double last_activity() const { return last_activity_; }
 
-  // ---- Chance that is part of the program or of the profile, and so no choice to shrink.
+  // ---- Randomness of the program or the profile. It is not a choice that shrinking could remove.
   std::uint64_t draw() { return random_.bits(); }
   double jittered(double time) { return costs.jitter == 0 ? time : time * jitter_factor(); }
 
-  // ---- Buffers. An id that names none is taken for warm host memory; the device will object to it.
+  // ---- Buffers. An id that names none is treated as warm host memory, and the device refuses it later.
   void note_buffer(const op::CreateBuffer& creation);
-  Bank bank_of(BufferId id) const { return buffer(id).bank; }
+  MemoryId memory_of(BufferId id) const { return buffer(id).memory; }
   ByteCount page_of(BufferId id) const { return buffer(id).page; }
   bool has_cold_buffers() const { return has_cold_buffers_; }
-  // What this use of the buffer loses to cold caches.
-  double warm(BufferId id) { return buffer(id).chill == 0 ? 0 : warm_cold(id); }
+  // The time that this use of the buffer loses to cold caches. The next use loses less.
+  double cold_miss_time(BufferId id) { return buffer(id).cold_miss == 0 ? 0 : take_cold_miss(id); }
   virtual BufferId buffer_of(PagesId pages) const = 0;
   void wake(const Extent& extent) { watches.wake(topic(buffer_of(extent.pages))); }
 
@@ -108,10 +108,10 @@ class World {
 
  private:
   struct Buffer {
-    Bank bank;
+    MemoryId memory;
     ByteCount page = page_size;
-    double chill = 0;
-    AccountId misses{};
+    double cold_miss = 0;
+    ResourceId misses{};
   };
   struct Level {
     std::uint32_t high_water = 0;
@@ -120,7 +120,7 @@ class World {
 
   const Buffer& buffer(BufferId id) const { return buffers_[std::min(index_of(id), buffers_.size() - 1)]; }
   void raise_mark(QueueKind kind, std::size_t index, Level level);
-  double warm_cold(BufferId id);
+  double take_cold_miss(BufferId id);
   double jitter_factor();
 
   const Device* device_ = nullptr;
@@ -132,7 +132,7 @@ class World {
   std::uint64_t moves_ = 0;
   double last_activity_ = 0;
   Random random_;
-  std::vector<Buffer> buffers_;  // With one more, for ids that name none.
+  std::vector<Buffer> buffers_;  // The extra last one stands for invalid ids.
   std::array<std::vector<Level>, 4> levels_;
 };
 

@@ -1,4 +1,4 @@
-// compare and calibrate, on the real fabric.
+// compare and calibrate, with the real simulator.
 #include <boost/test/unit_test.hpp>
 #include <fmt/core.h>
 
@@ -88,6 +88,16 @@ BOOST_AUTO_TEST_CASE(a_known_profile_is_recovered_from_its_own_output) {
     BOOST_TEST(std::abs(value / truth.at(name) - 1) < 0.02, name << " is " << value);
   }
   CHECK_CONTAINS(read("fit.yaml"), "undetermined");
+}
+
+// The rows were worked out from the stages in docs/timing.md, and not by the simulator.
+BOOST_AUTO_TEST_CASE(the_simulator_gives_the_synthetic_measurements) {
+  for (const std::string file : {"synthetic.yaml", "synthetic.csv"})
+    write(file, content_of("tests/cli/samples/" + file));
+  const Json json = run(0, "verbcheck compare --profile synthetic.yaml synthetic.csv --json -").json();
+  BOOST_TEST(json.at("rows").size() == 32U);
+  for (const Json& row : json.at("rows"))
+    BOOST_TEST(std::abs(row.at("error").get<double>()) < 0.01, row.dump());
 }
 
 BOOST_AUTO_TEST_CASE(shortened_runs_give_the_rate_of_whole_ones) {

@@ -1,4 +1,4 @@
-// Faults and disorder in timed runs.
+// Faults and reordering in timed runs.
 #include "model/check/story.hpp"
 #include "timed.hpp"
 
@@ -124,13 +124,13 @@ observe: {x: u64(b.x)}
 
 BOOST_AUTO_TEST_SUITE_END()
 
-BOOST_AUTO_TEST_SUITE(disorder)
+BOOST_AUTO_TEST_SUITE(reordering)
 
 BOOST_AUTO_TEST_CASE(repeats_let_one_queue_pair_pass_another) {
   const harness::Scenario racy = flag_on("other");
   BOOST_TEST(timed(racy).result.runs == 1U);
   const model::Simulation run = any_end(racy, {.repeat = 30});
-  BOOST_TEST(run.was_disordered);
+  BOOST_TEST(run.was_reordered);
   BOOST_TEST(replayed_violation(racy, run) == run.result.violation.value().what());
   BOOST_TEST(any_end(racy, {.seed = run.seed}).result.violation.has_value());
 }

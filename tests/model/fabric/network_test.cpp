@@ -136,6 +136,18 @@ BOOST_AUTO_TEST_CASE(a_probe_waits_behind_the_full_buffer_of_an_incast) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_receivers_narrow_pcie_fills_the_buffer_of_its_switch) {
+  for (const double gigabits : {98.0, 50.0}) {
+    const Costs costs{.pcie_bandwidth = gigabits};
+    const double idle = latency(timed(scenario_of(incast, {"size=8"}), costs));
+    BOOST_TEST(latency(timed(scenario_of(incast), costs)) - idle == costs.switch_buffer / (gigabits / 8),
+               within(3));
+    for (const model::ResourceUse& link :
+         timed(benchmark("write-bw", {"qps=4", "iterations=50"}), costs).usage.resources)
+      BOOST_TEST(link.queue_delay.count() == 0);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(deep_lanes_of_small_messages_fill_the_buffer_too) {
   const model::Simulation run =
       timed(scenario_of("network: {buffer: 100000}" + incast, {"clients=2", "size=8KiB", "count=500"}));

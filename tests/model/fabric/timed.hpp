@@ -1,4 +1,4 @@
-// Times scenarios for the tests of the fabric.
+// Times scenarios for the tests of the timed engine.
 #pragma once
 
 #include <boost/test/unit_test.hpp>

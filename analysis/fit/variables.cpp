@@ -1,4 +1,4 @@
-#include "analysis/fit/knobs.hpp"
+#include "analysis/fit/variables.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -74,38 +74,38 @@ double slowness_of(std::span<const Sample> samples, const model::Costs& costs) {
   return least.value_or(0) > another_class ? least.value_or(1) : 1;
 }
 
-class KnobList {
+class VariableList {
  public:
-  KnobList(const model::Profile& base, double slowness) : base_(base), slowness_(slowness) {}
+  VariableList(const model::Profile& base, double slowness) : base_(base), slowness_(slowness) {}
 
-  Knob* add(bool wanted, std::initializer_list<std::string_view> names) {
-    Knob knob;
+  Variable* add(bool wanted, std::initializer_list<std::string_view> names) {
+    Variable variable;
     for (const std::string_view name : names) {
       const model::CostInfo& cost = cost_named(name);
       if (is_known(base_, cost)) continue;
-      knob.costs.push_back(&cost);
-      knob.shares.push_back(time_like(base_.costs, cost));
+      variable.costs.push_back(&cost);
+      variable.shares.push_back(time_like(base_.costs, cost));
     }
-    if (!wanted || knob.costs.empty()) return nullptr;
-    knob.usual = std::accumulate(knob.shares.begin(), knob.shares.end(), 0.0);
-    for (double& share : knob.shares) {
-      share = knob.usual > 0 ? share / knob.usual : 1 / static_cast<double>(knob.costs.size());
+    if (!wanted || variable.costs.empty()) return nullptr;
+    variable.usual = std::accumulate(variable.shares.begin(), variable.shares.end(), 0.0);
+    for (double& share : variable.shares) {
+      share = variable.usual > 0 ? share / variable.usual : 1 / static_cast<double>(variable.costs.size());
     }
-    knob.scale = knob.usual > 0 ? knob.usual : scale_of(*knob.costs.front());
-    if (knob.costs.front()->unit == model::CostUnit::time) {
-      knob.usual *= slowness_;
-      knob.scale *= slowness_;
+    variable.scale = variable.usual > 0 ? variable.usual : scale_of(*variable.costs.front());
+    if (variable.costs.front()->unit == model::CostUnit::time) {
+      variable.usual *= slowness_;
+      variable.scale *= slowness_;
     }
-    knob.guess = knob.usual > 0 ? knob.usual : knob.scale / 4;
-    return &knobs_.emplace_back(std::move(knob));
+    variable.guess = variable.usual > 0 ? variable.usual : variable.scale / 4;
+    return &variables_.emplace_back(std::move(variable));
   }
 
-  std::vector<Knob> finish() { return std::move(knobs_); }
+  std::vector<Variable> finish() { return std::move(variables_); }
 
  private:
   const model::Profile& base_;
   double slowness_;
-  std::vector<Knob> knobs_;
+  std::vector<Variable> variables_;
 };
 
 }  // namespace
@@ -140,9 +140,9 @@ double highest_bandwidth(std::span<const Sample> samples) {
   return highest;
 }
 
-std::vector<Knob> knobs_for(std::span<const Sample> samples, const model::Profile& base) {
+std::vector<Variable> variables_for(std::span<const Sample> samples, const model::Profile& base) {
   const Traffic traffic = traffic_of(samples);
-  KnobList list(base, traffic.cold_start ? 1 : slowness_of(samples, base.costs));
+  VariableList list(base, traffic.cold_start ? 1 : slowness_of(samples, base.costs));
   // Only a receiver shows what polling costs. Without one, all of a thread's work goes with its speed.
   list.add(traffic.receives, {"post", "doorbell"});
   list.add(traffic.receives, {"poll", "empty_poll", "post_receive"});
@@ -165,18 +165,18 @@ std::vector<Knob> knobs_for(std::span<const Sample> samples, const model::Profil
 
   // Only the slower of the link and PCIe shows. It is taken for the link, unless the link's rate is known.
   const bool link_is_known = is_known(base, cost_named("link_bandwidth"));
-  Knob* ceiling = list.add(true, {link_is_known ? "pcie_bandwidth" : "link_bandwidth"});
+  Variable* ceiling = list.add(true, {link_is_known ? "pcie_bandwidth" : "link_bandwidth"});
   if (const double seen = highest_bandwidth(samples); ceiling && seen > 0) {
     ceiling->guess = traffic.large_messages ? 1 / seen : std::min(ceiling->guess, 1 / seen);
-    ceiling->usual = ceiling->scale = ceiling->guess;  // Links come at any rate, so none is usual.
+    ceiling->usual = ceiling->scale = ceiling->guess;  // Link rates vary too much for a prior.
   }
   return list.finish();
 }
 
-model::Costs turned(model::Costs costs, std::span<const Knob> knobs, const Vector& settings) {
-  for (std::size_t k = 0; k < knobs.size(); ++k) {
-    for (std::size_t i = 0; i < knobs[k].costs.size(); ++i) {
-      set_time_like(costs, *knobs[k].costs[i], knobs[k].shares[i] * settings[k]);
+model::Costs with_settings(model::Costs costs, std::span<const Variable> variables, const Vector& settings) {
+  for (std::size_t k = 0; k < variables.size(); ++k) {
+    for (std::size_t i = 0; i < variables[k].costs.size(); ++i) {
+      set_time_like(costs, *variables[k].costs[i], variables[k].shares[i] * settings[k]);
     }
   }
   return costs;

@@ -21,9 +21,9 @@ struct Split {
   double pause = 0;
 };
 
-class Disorder {
+class Reordering {
  public:
-  explicit Disorder(Chooser& chooser);
+  explicit Reordering(Chooser& chooser);
 
   bool is_on() const { return is_on_; }
   // Both return nanoseconds, and mostly 0.
@@ -38,7 +38,7 @@ class Disorder {
 
   Chooser& chooser_;
   bool is_on_;
-  // The seed's style.
+  // Drawn once for each seed.
   double likelihood_ = 0;  // That one stage of one of a queue pair's early requests is late.
   double early_requests_ = 0;
   std::uint64_t typical_delay_ = 0;

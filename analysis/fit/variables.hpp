@@ -9,10 +9,10 @@
 namespace verbcheck::analysis {
 
 // Costs that are scaled together, since benchmarks show only their sum. Its setting is that sum, as a time.
-struct Knob {
+struct Variable {
   std::vector<const model::CostInfo*> costs;
   Vector shares;
-  double usual = 0;  // In the base profile, which the fit stays near where the rows say nothing.
+  double usual = 0;  // In the base profile, which is the prior of the fit.
   double scale = 0;  // `usual`, or where that is 0, the size that such a cost tends to have.
   double guess = 0;  // Where the fit starts. Above 0.
 };
@@ -26,9 +26,9 @@ double scale_of(const model::CostInfo& cost);
 // The most that one direction of the link was seen to carry, in Gb/s.
 double highest_bandwidth(std::span<const Sample> samples);
 
-// Those that the samples can bear on.
-std::vector<Knob> knobs_for(std::span<const Sample> samples, const model::Profile& base);
+// Those that the samples can depend on.
+std::vector<Variable> variables_for(std::span<const Sample> samples, const model::Profile& base);
 
-model::Costs turned(model::Costs costs, std::span<const Knob> knobs, const Vector& settings);
+model::Costs with_settings(model::Costs costs, std::span<const Variable> variables, const Vector& settings);
 
 }  // namespace verbcheck::analysis

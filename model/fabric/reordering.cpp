@@ -1,4 +1,4 @@
-#include "model/fabric/disorder.hpp"
+#include "model/fabric/reordering.hpp"
 
 namespace verbcheck::model::fabric {
 namespace {
@@ -39,7 +39,7 @@ Span late_stretch(Random random, const Event& event, const Device& device) {
 
 }  // namespace
 
-Disorder::Disorder(Chooser& chooser)
+Reordering::Reordering(Chooser& chooser)
     : chooser_(chooser),
       is_on_(chooser.may_choose(ChoiceKind::delay) || chooser.may_choose(ChoiceKind::split) ||
              chooser.may_choose(ChoiceKind::second_store) || chooser.may_choose(ChoiceKind::deferred_store)) {
@@ -49,31 +49,31 @@ Disorder::Disorder(Chooser& chooser)
   typical_delay_ = style.scale(shortest_typical_delay_ns, longest_typical_delay_ns);
 }
 
-std::uint64_t Disorder::draw_delay(Random& random, RequestName request, double likelihood) const {
+std::uint64_t Reordering::draw_delay(Random& random, RequestName request, double likelihood) const {
   if (!random.chance(likelihood * std::min(1.0, early_requests_ / static_cast<double>(request.number + 1))))
     return 0;
   return random.scale(typical_delay_ / delay_spread, typical_delay_ * delay_spread);
 }
 
-double Disorder::delay(RequestName request, Stage stage) {
+double Reordering::delay(RequestName request, Stage stage) {
   return static_cast<double>(chooser_.choose(request.key(ChoiceKind::delay, stage), [&](Random& random) {
     return draw_delay(random, request, likelihood_);
   }));
 }
 
-double Disorder::pause_before_second_store(RequestName request) {
+double Reordering::pause_before_second_store(RequestName request) {
   return static_cast<double>(chooser_.choose(
       request.key(ChoiceKind::second_store, Stage::place),
       [&](Random& random) { return draw_delay(random, request, likelihood_of_second_store); }));
 }
 
-bool Disorder::defers(RequestName request) {
+bool Reordering::defers(RequestName request) {
   return chooser_.choose(request.key(ChoiceKind::deferred_store, Stage::place), [&](Random& random) {
     return draw_delay(random, request, likelihood_of_deferral) != 0;
   }) != 0;
 }
 
-std::optional<Split> Disorder::split(RequestName request, const Event& event, const Device& device) {
+std::optional<Split> Reordering::split(RequestName request, const Event& event, const Device& device) {
   if (event.bytes.size() <= word_size || device.first_line(event) == event) return std::nullopt;
   const std::uint64_t answer =
       chooser_.choose(request.key(ChoiceKind::split, stage_of(event.kind)), [&](Random& random) {
