@@ -162,7 +162,7 @@ class Plot {
     double free_from = 0;
     for (const ComparedRow& row : rows_) {
       const double end = scale.at(std::clamp(row.error(), -reach, reach));
-      if (std::abs(row.error()) > reach) labels += cut_mark(row, end, free_from);
+      if (std::abs(row.error()) > reach) labels += cut_mark(row, end, scale.at(0), free_from);
       svg +=
           fmt::format(R"(<rect class="error {}" x="{:.1f}" y="{:.1f}" width="7" height="{:.1f}">{}</rect>)",
                       name_of(row.standing), x_of(row) - 3.5, std::min(end, scale.at(0)),
@@ -171,17 +171,18 @@ class Plot {
     return svg + labels;
   }
 
-  // An arrowhead on a bar that goes beyond the scale, and its value if no other label is in the way.
-  std::string cut_mark(const ComparedRow& row, double end, double& free_from) const {
+  // An arrowhead on a bar that goes beyond the scale, and its value if no other label is in the way. The
+  // value goes on the other side of the zero line, where it does not cover the neighbouring bars.
+  std::string cut_mark(const ComparedRow& row, double end, double zero, double& free_from) const {
     const bool is_up = row.error() > 0;
     std::string svg = fmt::format(R"(<path class="error" d="M{:.1f} {:.1f}h12l-6 {}z"/>)", x_of(row) - 6, end,
                                   is_up ? -7 : 7);
     const std::string label = signed_percent(row.error());
     const double width = letter_width * static_cast<double>(label.size());
-    const double left = x_of(row) + 7 + width > plot_right ? x_of(row) - 7 - width : x_of(row) + 7;
+    const double left = std::clamp(x_of(row) - width / 2, plot_left, plot_right - width);
     if (left < free_from) return svg;
     free_from = left + width;
-    return svg + text_at(left, is_up ? end + 12 : end - 4, "", label);
+    return svg + text_at(left, is_up ? zero + 13 : zero - 5, "", label);
   }
 
   // One block for each run of sizes with the same bottleneck.

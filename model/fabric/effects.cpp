@@ -69,7 +69,7 @@ void Hosts::apply_effects(Thread& thread, const Reply& reply) {
   }
 }
 
-[[gnu::noinline]] void Hosts::apply_other_effects(Thread& thread, const Reply& reply) {
+void Hosts::apply_other_effects(Thread& thread, const Reply& reply) {
   Watches& watches = world_.watches;
   const NodeId node = world_.machine().node_of(thread.id);
   const auto accepted = static_cast<std::size_t>(reply.value);

@@ -47,7 +47,7 @@ void EventQueue::at(double time, const Alarm& alarm) {
   note_first(in_heap, due);
 }
 
-[[gnu::noinline]] void EventQueue::pop_heap() {
+void EventQueue::pop_heap() {
   std::pop_heap(heap_.begin(), heap_.end(), rings_later);
   heap_.pop_back();
   first_times_[in_heap] = heap_.empty() ? no_time : heap_.front().time;

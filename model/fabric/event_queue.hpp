@@ -42,7 +42,8 @@ class AlarmHandler {
 
 // Most alarms are set with one of a few short delays, and those of one delay come in the order of their
 // times. So they are kept in a few sorted queues, and only the rest in a heap. Alarms for one time run in an
-// order that depends only on how they were set.
+// order that depends only on how they were set. With a heap alone, a stream between two hosts
+// (tests/bench/fabric) takes about 10% longer.
 class EventQueue {
  public:
   EventQueue() { first_times_.fill(no_time); }

@@ -31,10 +31,6 @@ Hosts::Hosts(ProgramWorld& world, Nics& nics) : world_(world), nics_(nics), cpu_
 void Hosts::on_alarm(const Alarm& alarm) {
   Thread& thread = threads_[alarm.owner];
   if (alarm.step == drain) return drain_stores(thread);
-  if (alarm.step == woken && world_.is_large()) {
-    prefetch(thread);
-    prefetch(world_.execution().state(id_at<ThreadId>(alarm.owner)));
-  }
   if (alarm.item != thread.generation) return;
   if (alarm.step == woken) return recheck(thread);
   if (alarm.step == turn) return run(thread);
@@ -109,14 +105,14 @@ void Hosts::resume_at(Thread& thread, double time) {
   world_.event_queue.at(time, alarm_for(turn, thread));
 }
 
-[[gnu::noinline]] void Hosts::end_slice(Thread& thread) {
+void Hosts::end_slice(Thread& thread) {
   ThreadSlice slice = std::exchange(thread.slice, std::nullopt).value_or(ThreadSlice{});
   slice.end = Nanoseconds{world_.now()};
   Timeline* timeline = world_.timeline();
   if (timeline != nullptr && slice.end > slice.begin) timeline->slices.push_back(slice);
 }
 
-[[gnu::noinline]] void Hosts::time_stores(Thread& thread) {
+void Hosts::time_stores(Thread& thread) {
   const std::size_t queued = world_.machine().store_queue(thread.id).stores().size();
   if (queued > thread.stores_due.size()) {
     const double due = world_.now() + thread.step_cost.store_delay;
@@ -153,7 +149,7 @@ double Hosts::block(Thread& thread) {
   return never;
 }
 
-[[gnu::noinline]] double Hosts::idle_step(Thread& thread, const IdleStep& seen) {
+double Hosts::idle_step(Thread& thread, const IdleStep& seen) {
   const SpinFinder::Verdict verdict = thread.spin.note(seen, world_.execution().state(thread.id));
   const ResourceId resource = cpu_costs_.resource_of(thread.id);
   if (const double refund = thread.spin.take_spin_work(); refund > 0)

@@ -89,10 +89,7 @@ void Nics::on_alarm(const Alarm& alarm) {
     case Step::complete_early: return static_cast<void>(complete(step, ref));
     case Step::atomic_store: return close_atomic(ref);
     case Step::place_again: return place_again(ref);
-    case Step::sent:
-      if (world_.is_large()) prefetch_around(ref);
-      fetch(ref);
-      [[fallthrough]];
+    case Step::sent: fetch(ref); [[fallthrough]];
     case Step::send_next: pair_of(ref.qp).requests.busy = false; return send_next(ref.qp);
     case Step::answered: sample(ref); [[fallthrough]];
     case Step::answer_next: pair_of(ref.qp).answers.busy = false; return answer_next(ref.qp);
@@ -100,18 +97,6 @@ void Nics::on_alarm(const Alarm& alarm) {
     case Step::reach_gpu: return reach_gpu(alarm.item);
     case Step::port_up: return bring_up(id_at<NodeId>(alarm.owner), static_cast<std::uint32_t>(alarm.item));
   }
-}
-
-void Nics::prefetch_around(RequestRef ref) {
-  const QueuePair& queue = queue_of(ref.qp);
-  prefetch(queue);
-  prefetch(pair_of(ref.qp));
-  prefetch(queue.requests[ref.number]);
-  prefetch(queue.requests[ref.number + 1]);
-  prefetch(flight_of({ref.qp, ref.number + 1}));
-  prefetch(world_.device().cqs()[index_of(queue.spec.send_cq)]);
-  if (queue.peer) prefetch(queue_of(*queue.peer));
-  prefetch(*flight_of(ref).route);
 }
 
 [[gnu::noinline]] void Nics::add_mark(Timeline& timeline, RequestRef ref, RequestPhase phase) const {

@@ -3,6 +3,9 @@
 //
 // A request goes through the send engine and then waits its turn in its queue pair's lane. A lane sends one
 // message at a time, as a flow; the answers to a queue pair's READs have a lane of their own.
+//
+// The inlining attributes in this folder are on the path that every request takes, and `noinline` keeps rare
+// cases out of the flattened functions. Without them, tests/bench/fabric runs about 5% more instructions.
 #pragma once
 
 #include <set>
@@ -212,7 +215,6 @@ class Nics final : public AlarmHandler {
         !world_.device().gpu_stores().empty())
       follow_up(id_at<QpId>(event.owner), responder);
   }
-  void prefetch_around(RequestRef ref);
   void add_mark(Timeline& timeline, RequestRef ref, RequestPhase phase) const;
   void drop_old_flights(QpId qp);
   RequestName request_name(RequestRef ref);

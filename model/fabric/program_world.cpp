@@ -20,7 +20,7 @@ void ProgramWorld::perform(const Event& event) {
   execution_.happen(event);
 }
 
-[[gnu::noinline]] void ProgramWorld::record(const Move& move) { schedule_->push_back(move); }
+void ProgramWorld::record(const Move& move) { schedule_->push_back(move); }
 
 std::vector<NodeId> ProgramWorld::mortal_nodes(NodeId, NodeId) const {
   std::vector<NodeId> nodes = layout.faults.mortal;

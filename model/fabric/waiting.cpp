@@ -6,20 +6,20 @@
 namespace verbcheck::model::fabric {
 
 // A read of GPU memory pushes the stores ahead of it, and need not wait for them.
-[[gnu::noinline]] bool Nics::push_through(Event event, const Request& request) {
+bool Nics::push_through(Event event, const Request& request) {
   if (!request.is_due(stage_of(event.kind)) || world_.device().gpu_stores().empty()) return false;
   reach_gpu(gpu_stores_timed_);
   return world_.device().allows(event);
 }
 
-[[gnu::noinline]] void Nics::stall(Step step, RequestRef ref) {
+void Nics::stall(Step step, RequestRef ref) {
   // The death of its responder has made a READ or an atomic undelivered again.
   const bool is_answering = step == Step::sample || step == Step::atomic || step == Step::result;
   if (is_answering && pending(ref, Stage::deliver) != nullptr) return at(world_.now(), Step::deliver, ref);
   pair_of(ref.qp).stalled += stalled_.emplace(ref.qp, step, ref.number).second ? 1 : 0;
 }
 
-[[gnu::noinline]] void Nics::follow_up(QpId requester, QpId responder) {
+void Nics::follow_up(QpId requester, QpId responder) {
   if (may_have_errors_ || world_.watches.has_had_nodes()) tell_both_ends(requester, responder);
   if (!stalled_.empty() && pair_of(requester).stalled != 0) wake_stalled(requester);
   const std::vector<GpuStore>& gpu_stores = world_.device().gpu_stores();

@@ -12,15 +12,6 @@
 
 namespace verbcheck::model::fabric {
 
-// In a large cluster a flow's state has left the CPU's caches by its next turn. Asking for all of it at once
-// costs one wait for memory, and not dozens.
-template <class T>
-void prefetch(const T& object) {
-  const auto* bytes = reinterpret_cast<const char*>(&object);
-#pragma GCC unroll 16
-  for (std::size_t offset = 0; offset < sizeof(T); offset += line_size) __builtin_prefetch(bytes + offset);
-}
-
 class World {
  public:
   World(const World&) = delete;
@@ -34,8 +25,6 @@ class World {
   Wiring wiring;
   Watches watches;
 
-  // Too large for the CPU's caches, so that prefetching pays.
-  bool is_large() const { return is_large_; }
   double now() const { return event_queue.now(); }
   const Device& device() const { return *device_; }
   // The node of the layout that has this node of the device.
@@ -127,7 +116,6 @@ class World {
   Execution* direct_ = nullptr;
   Timeline* timeline_;
   std::vector<NodeId> hosts_;
-  bool is_large_ = layout.qps.size() > 32;
   bool has_cold_buffers_ = false;
   std::uint64_t moves_ = 0;
   double last_activity_ = 0;

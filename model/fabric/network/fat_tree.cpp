@@ -1,5 +1,5 @@
-// SimGrid makes the links of a fat tree, and routes by the destination (d-mod-k). It knows of no other
-// routing, so ECMP and adaptive routing find their own way over its links.
+// A fat tree with SimGrid's links. SimGrid routes only by the destination (d-mod-k), so ECMP and adaptive
+// routing find their own way over those links. They do not start SimGrid, which takes longer than most runs.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -34,10 +34,12 @@ topology::FatTree tree_that_fits(const Layout& layout, bool rails) {
 
 class FatTree final : public Topology {
  public:
-  FatTree(const Layout& layout, const PlatformSpec& spec) : routing_(spec.network.routing) {
+  FatTree(const Layout& layout, const PlatformSpec& spec)
+      : routing_(spec.network.routing), cable_{.capacity = spec.capacity, .latency = spec.latency} {
     auto tree = std::get<topology::FatTree>(spec.network.topology);
     if (tree.down.empty()) tree = tree_that_fits(layout, tree.rails);
-    platform_ = open_platform({Network{tree}, spec.port_count, spec.capacity, spec.latency});
+    if (routing_ == Routing::fixed)
+      platform_ = open_platform({Network{tree}, spec.port_count, spec.capacity, spec.latency});
 
     std::size_t places = 1;
     for (const std::uint32_t children : tree.down) places *= children;
@@ -89,7 +91,7 @@ class FatTree final : public Topology {
     const Position at = level.position_of(id);
     const std::size_t upper_subtree = at.subtree * level.span / levels_[height + 1].span;
 
-    LinkFacts found = platform_->facts(id);
+    LinkFacts found = cable_;
     const bool is_pool = routing_ == Routing::adaptive;
     if (is_pool) found.cables = static_cast<double>(level.width * level.parents * level.parallel);
     found.capacity *= found.cables;
@@ -160,10 +162,11 @@ class FatTree final : public Topology {
   }
 
   Routing routing_;
-  std::unique_ptr<Platform> platform_;
-  std::vector<Level> levels_;         // The last has no parents.
-  std::vector<std::size_t> places_;   // Of each port, among those of the tree.
-  std::size_t leaves_of_a_rail_ = 0;  // Without rails, 0.
+  LinkFacts cable_;
+  std::unique_ptr<Platform> platform_;  // Only with static routing.
+  std::vector<Level> levels_;           // The last has no parents.
+  std::vector<std::size_t> places_;     // Of each port, among those of the tree.
+  std::size_t leaves_of_a_rail_ = 0;    // Without rails, 0.
 };
 
 }  // namespace

@@ -20,7 +20,7 @@ class Topology {
   virtual LinkFacts facts(NetworkLinkId link) const = 0;
 };
 
-// `capacity` and `latency` are those of each cable. Unless the network is a star, this starts SimGrid.
+// `capacity` and `latency` are those of each cable. This may start SimGrid.
 std::unique_ptr<Topology> open_topology(const Layout& layout, double capacity, double latency);
 
 std::unique_ptr<Topology> open_fat_tree(const Layout& layout, const PlatformSpec& spec);
