@@ -23,7 +23,7 @@ files::TextFile read_measured_file(const std::string& path);
 // All operands, with each of our own results tied to its scenario.
 analysis::Measurements read_measured(const Arguments& arguments);
 
-// Runs scenarios on the fabric, and compiles each only once for the same parameters. Once `interrupted` is
+// Simulates scenarios, and compiles each only once for the same parameters. Once `interrupted` is
 // set, it throws analysis::Stopped.
 analysis::Simulate simulator(const std::atomic<bool>* interrupted = nullptr);
 
