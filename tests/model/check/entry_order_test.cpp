@@ -87,9 +87,10 @@ BOOST_AUTO_TEST_CASE(racing_completions_keep_every_order_that_others_can_tell) {
   check_nothing_is_lost({.handler = "{if: wc.id == one, then: [{set: {seen: u8(in + 8 - 8 * one)}}]}"});
   check_nothing_is_lost({.handler = adds_up, .depth = 1});
   // The third message takes a receive that a handler posts, with an id that is not known beforehand.
-  check_nothing_is_lost({.handler = "{if: wc.imm == 1, then: [{set: {seen: count == 2}}]}",
-                         .messages = 3,
-                         .repost = "{recv: {qp: wc.qp, id: 2, size: 8, local: in + 16}}"});
+  check_nothing_is_lost(
+      {.handler = "{if: wc.imm == 1, then: [{set: {seen: count == 2}}]}",
+       .messages = 3,
+       .repost = "{repeat: 2, as: n, do: [{recv: {qp: wc.qp, id: 2 + n, size: 8, local: in + 16}}]}"});
   // On UC, the WRITE is delivered only after the entry of the SEND before it.
   check_nothing_is_lost(
       {.handler = "{if: wc.id != one, then: [{if: u8(in + 16) and count == 0, then: [{set: {seen: 1}}]}]}",
