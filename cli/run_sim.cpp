@@ -29,7 +29,7 @@ std::string progress_text(const model::SimulationProgress& progress, std::uint64
 }
 
 report::UndeterminedFigures figures_in_doubt(const RunResult& result, const RunResult& other) {
-  // Where the other costs bring no result to set beside it, nothing speaks for any figure.
+  // If the run with the other costs gives no result to compare, every figure counts as undetermined.
   const bool is_comparable = report::verdict_of(other) == report::Verdict::pass;
   report::UndeterminedFigures figures{!is_comparable ||
                                       analysis::is_in_doubt(result.time.count(), other.time.count())};

@@ -42,7 +42,7 @@ void preload_simgrid() {
 
 namespace verbcheck::model::fabric {
 
-// With this definition at hand, the linker has no use for that of model/simgrid.
+// This definition keeps the linker from pulling in the one of model/simgrid.
 Platform* verbcheck_new_platform(const PlatformSpec& spec) { return cli::simgrid_entry()(spec); }
 
 }  // namespace verbcheck::model::fabric
