@@ -14,6 +14,7 @@ Command calibrate_command();
 Command exec_command();
 
 Command probe_command();
+Command visit_command();
 Command profiles_command();
 Command init_command();
 Command schema_command();
@@ -39,6 +40,7 @@ const std::vector<Command>& commands() {
       run_command(),
       test_command(),
       replay_command(),
+      visit_command(),
       probe_command(),
       compare_command(),
       calibrate_command(),

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "cli/built_in.hpp"
 #include "cli/options.hpp"
 #include "files/paths.hpp"
 #include "files/quantity.hpp"
@@ -93,6 +94,15 @@ std::vector<PlannedTest> plan_tests(const Arguments& arguments) {
     } catch (const InputError& error) {
       plan.push_back({.place = {path}, .name = "load", .error = error.what()});
     }
+  }
+  return plan;
+}
+
+std::vector<PlannedTest> plan_litmus_tests(const Arguments& arguments) {
+  std::vector<PlannedTest> plan;
+  for (const files::TextFile& file : built_in_files()) {
+    if (file.name.starts_with("litmus/") && !is_part("litmus", file.name))
+      plan_scenario(arguments, harness::load_scenario(built_in_scenario(file.name)), plan);
   }
   return plan;
 }

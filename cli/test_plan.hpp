@@ -1,4 +1,4 @@
-// Which entries `verbcheck test` is to hold.
+// Which entries `verbcheck test` is to run.
 #pragma once
 
 #include "cli/subject.hpp"
@@ -18,5 +18,8 @@ struct PlannedTest {
 
 // Reads every scenario and profile. Bad input in one of them spoils only its own tests.
 std::vector<PlannedTest> plan_tests(const Arguments& arguments);
+
+// The same for the built-in litmus tests, in place of the operands.
+std::vector<PlannedTest> plan_litmus_tests(const Arguments& arguments);
 
 }  // namespace verbcheck::cli

@@ -68,6 +68,12 @@ add_test(NAME exec_pyverbs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/pyverbs $<TARGET_
 add_test(NAME exec_conformance
          COMMAND verbcheck exec --time-limit 300s --allow completion-error --allow buffer-in-use
                  -- $<TARGET_FILE:conformance_test> -- verbs rc verbcheck0 verbcheck0)
+foreach(link infiniband roce)
+  add_test(NAME exec_conformance_cm_${link}
+           COMMAND verbcheck exec --link ${link} --time-limit 300s --allow completion-error --allow buffer-in-use
+                   -- $<TARGET_FILE:conformance_test> --run_test=requests:life_cycle -- verbs-cm rc verbcheck0 verbcheck0)
+  set_tests_properties(exec_conformance_cm_${link} PROPERTIES LABELS exec TIMEOUT 600)
+endforeach()
 foreach(profile efa intel-e810-iwarp)
   add_test(NAME exec_conformance_${profile}
            COMMAND verbcheck exec --profile ${profile} --time-limit 300s --allow completion-error --allow buffer-in-use
