@@ -3,6 +3,7 @@
 
 #include "real/device/qp_states.hpp"
 #include "real/node/node.hpp"
+#include "real/node/reset.hpp"
 #include "real/unsupported.hpp"
 #include "transport/support.hpp"
 
@@ -39,7 +40,7 @@ std::uint32_t device_key(const msg::Region* region, NodeId node,
   return (region->*keys)[nic];
 }
 
-Violation full(ViolationKind kind, const char* name, const WorkQueue& queue) {
+[[gnu::cold, gnu::noinline]] Violation full(ViolationKind kind, const char* name, const WorkQueue& queue) {
   return {kind, fmt::format("all {} slots of the {} queue are taken, and only polling frees them",
                             queue.depth(), name)};
 }
@@ -52,12 +53,12 @@ bool Node::may_have_room(const WorkQueue& queue, std::size_t drafts) const {
 }
 
 void Node::check(const QueuePair& pair, const SendRequest& request, Site site) const {
-  refuse_if(refusal(request, pair.spec, profile_));
+  if (const auto reason = refusal(request, pair.spec, profile_)) refuse_if(reason);  // Usually saves a call.
   if (pair.spec.service == Service::ud || request.size() > nic_of(pair).traits().limits.max_message)
     check_size(pair, request.size(), site);
 }
 
-void Node::check_size(const QueuePair& pair, ByteCount size, Site site) const {
+[[gnu::noinline]] void Node::check_size(const QueuePair& pair, ByteCount size, Site site) const {
   // Some devices drop a datagram that is too long, and report success.
   const DeviceTraits& device = nic_of(pair).traits();
   const bool is_datagram = pair.spec.service == Service::ud;
@@ -72,14 +73,15 @@ void Node::check_size(const QueuePair& pair, ByteCount size, Site site) const {
                                       is_datagram ? "datagram" : "message", size, device.name, most));
 }
 
-void Node::check_refusal(int error, const Nic& nic, Site site) const {
+[[gnu::cold, gnu::noinline]] void Node::check_refusal(int error, const Nic& nic, Site site) const {
   if (error == ENOMEM && profile_.habits.frees_slots_unpolled) return;
   throw Unsupported(site, fmt::format("{} refuses this request, which profile {} accepts: {}",
                                       nic.port().device, profile_.name, error_text(error)));
 }
 
 // Soft-RoCE refuses an unaligned atomic at the post, where other devices fail it in a completion.
-void Node::check_refusal(int error, const QueuePair& pair, const SendRequest& request, Site site) const {
+[[gnu::cold, gnu::noinline]] void Node::check_refusal(int error, const QueuePair& pair,
+                                                      const SendRequest& request, Site site) const {
   const bool is_unaligned = is_atomic(request.opcode) && request.remote.offset % word_size != 0;
   if (error == EINVAL && is_unaligned && pair.state == QpState::ready &&
       !layout_.allowed.has(ViolationKind::completion_error)) {
@@ -104,14 +106,15 @@ ibv_ah* Node::address_handle(QueuePair& pair, const msg::Endpoint& to) {
   return handle.get();
 }
 
-void Node::address_datagram(QueuePair& pair, const msg::Endpoint* destination, ibv_send_wr& work) {
+[[gnu::noinline]] void Node::address_datagram(QueuePair& pair, const msg::Endpoint* destination,
+                                              ibv_send_wr& work) {
   const msg::Endpoint& to = destination != nullptr ? *destination : pair.endpoint;
   work.wr.ud = {address_handle(pair, to), destination != nullptr ? to.number : invalid_qp_number,
                 datagram_qkey};
 }
 
 void Node::translate(QueuePair& pair, const SendRequest& request, ibv_send_wr& work, ibv_sge* pieces) {
-  work = {};
+  reset_quickly(work);
   work.sg_list = pieces;
   work.opcode = opcode_of(request);
   work.send_flags = flags_of(request);
@@ -142,16 +145,18 @@ void Node::translate(QueuePair& pair, const SendRequest& request, ibv_send_wr& w
   }
 }
 
-void Node::make_room(std::size_t request_count, std::size_t piece_count) {
+[[gnu::cold, gnu::noinline]] void Node::make_room(std::size_t request_count, std::size_t piece_count) {
   chain_.resize(std::max(chain_.size(), request_count));
   pieces_.resize(std::max(pieces_.size(), piece_count));
 }
 
-std::size_t Node::post(const op::PostSend& send, Site site) {
+// These two are flattened, and what they rarely call is kept out of line. Without that and reset_quickly, the
+// program's own code takes half as long again for each post of tests/bench/write-stream.yaml.
+[[gnu::flatten]] std::size_t Node::post(const op::PostSend& send, Site site) {
   return post(send.qp, {&send.request, 1}, send.may_fail, site);
 }
 
-std::size_t Node::post(const op::PostChain& chain, Site site) {
+[[gnu::flatten]] std::size_t Node::post(const op::PostChain& chain, Site site) {
   return post(chain.qp, chain.requests, chain.may_fail, site);
 }
 

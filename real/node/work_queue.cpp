@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "real/node/reset.hpp"
+
 namespace verbcheck::real {
 
 void WorkQueue::reset(std::uint32_t depth) {
@@ -13,7 +15,8 @@ void WorkQueue::reset(std::uint32_t depth) {
 
 Posted& WorkQueue::draft() {
   Posted& posted = spare_ != nullptr ? *std::exchange(spare_, spare_->next) : records_.emplace_back();
-  posted = {.queue = this};
+  reset_quickly(posted);
+  posted.queue = this;
   return posted;
 }
 

@@ -38,7 +38,7 @@ void Directory::clear() {
   endpoint_notes_.clear();
 }
 
-const msg::Region* Directory::find(Key key) const {
+[[gnu::noinline]] const msg::Region* Directory::find(Key key) const {
   std::atomic<const msg::Region*>& recent = recent_regions_[index_of(key) % recent_regions_.size()];
   if (const msg::Region* region = recent.load(acquire); region != nullptr && region->key == key)
     return region;

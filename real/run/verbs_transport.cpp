@@ -197,6 +197,8 @@ Reply VerbsTransport::perform(const Operation& operation, Site site) {
   const bool is_same_step = std::exchange(site_, site) == site;
   if (tapped_.load(std::memory_order_relaxed)) answer_tap();
   pace_.before_operation(is_same_step);
+  // A post sets the rate of a stream, so it skips the indirect call of std::visit.
+  if (const auto* send = std::get_if<op::PostSend>(&operation)) return Performer(*this, operation)(*send);
   return std::visit(Performer(*this, operation), operation);
 }
 
