@@ -4,13 +4,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
 
 #include "cli/interrupt.hpp"
 #include "cli/options.hpp"
 #include "files/escape.hpp"
 #include "files/output.hpp"
+#include "files/streams.hpp"
 
 namespace verbcheck::cli {
 namespace {
@@ -28,13 +28,11 @@ std::string_view environment(const char* name) {
 
 bool is_terminal(int descriptor) { return ::isatty(descriptor) == 1 && environment("TERM") != "dumb"; }
 
-void to_standard_error(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
-
 }  // namespace
 
 void say(const Arguments& arguments, std::string_view text) {
   on_stop(nullptr);
-  if (standard_output_is_taken(arguments)) return to_standard_error(text);
+  if (standard_output_is_taken(arguments)) return files::write_error(text);
   files::write_output("-", text);
 }
 
@@ -43,7 +41,7 @@ bool shows_colour(const Arguments& arguments) {
   return environment("NO_COLOR").empty() && is_terminal(descriptor);
 }
 
-void warn(std::string_view text) { to_standard_error("warning: " + files::printable(text) + "\n"); }
+void warn(std::string_view text) { files::write_error("warning: " + files::printable(text) + "\n"); }
 
 void write_json(const Arguments& arguments, const files::Json& json) {
   if (const auto path = arguments.text(json_option)) files::write_output(*path, files::json_text(json));
@@ -59,12 +57,13 @@ void ProgressLine::show(std::string_view text) {
   next_ = now + 100ms;
   winsize terminal{};
   const bool has_width = ::ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal) == 0 && terminal.ws_col > 0;
-  to_standard_error("\r" + files::printable(text).substr(0, has_width ? terminal.ws_col - 1 : 79) + "\x1b[K");
+  files::write_error("\r" + files::printable(text).substr(0, has_width ? terminal.ws_col - 1 : 79) +
+                     "\x1b[K");
   shown_ = true;
 }
 
 void ProgressLine::erase() {
-  if (shown_) to_standard_error("\r\x1b[K");
+  if (shown_) files::write_error("\r\x1b[K");
   shown_ = false;
 }
 

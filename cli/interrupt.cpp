@@ -12,6 +12,7 @@
 #include "cli/program.hpp"
 #include "files/output.hpp"
 #include "files/quantity.hpp"
+#include "files/streams.hpp"
 
 namespace verbcheck::cli {
 namespace {
@@ -90,6 +91,21 @@ void stop_after(std::optional<Nanoseconds> limit) {
   const itimerval timer{{}, {microseconds / 1'000'000, microseconds % 1'000'000}};
   ::setitimer(ITIMER_REAL, &timer, nullptr);
 }
+
+void limit_waits_for_streams(std::optional<Nanoseconds> limit) {
+  const auto is_too_long = [limit](Nanoseconds waited) { return limit && waited >= *limit; };
+  const auto for_outputs = [is_too_long](Nanoseconds waited) {
+    // A command that takes the signals itself leaves them pending while it reports.
+    sigset_t pending;
+    sigpending(&pending);
+    return is_stopping || sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGTERM) == 1 ||
+           is_too_long(waited);
+  };
+  files::limit_waits([is_too_long](Nanoseconds waited) { return limit_ns == 0 && is_too_long(waited); },
+                     for_outputs);
+}
+
+void note_stop() { is_stopping = true; }
 
 const std::atomic<bool>& interrupt_flag() { return is_stopping; }
 

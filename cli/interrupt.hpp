@@ -20,6 +20,12 @@ void watch_for_stop();
 // Counts from now. A forked child does not inherit the timer.
 void stop_after(std::optional<Nanoseconds> limit);
 
+// An output that nothing reads is then given up once the command is stopped, or has waited for `limit`. That
+// limit also ends a wait for input where stop_after does not.
+void limit_waits_for_streams(std::optional<Nanoseconds> limit);
+// For a command that takes the signals and watches its limit itself.
+void note_stop();
+
 const std::atomic<bool>& interrupt_flag();
 
 // Once the flag is set: "interrupted" or "the time limit of 8 s was reached", and the signal that tells a

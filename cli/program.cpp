@@ -4,16 +4,17 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstdio>
 
 #include "cli/console.hpp"
 #include "cli/help.hpp"
 #include "cli/interrupt.hpp"
+#include "cli/options.hpp"
 #include "cli/outputs.hpp"
 #include "cli/parser.hpp"
 #include "files/escape.hpp"
 #include "files/input_error.hpp"
 #include "files/output.hpp"
+#include "files/streams.hpp"
 #include "report/results.hpp"
 #include "report/test_results.hpp"
 #include "report/version.hpp"
@@ -29,7 +30,7 @@ int print(const std::string& text) {
 
 int complain(const std::string& text, int status) {
   on_stop(nullptr);
-  std::fprintf(stderr, "%s\n", files::printable(text).c_str());
+  files::write_error(files::printable(text) + "\n");
   return status;
 }
 
@@ -76,6 +77,7 @@ int dispatch(const std::vector<std::string>& words) {
   if (!arguments) return print(command_help(command));
   arguments->program = words[0];
   reserve_outputs(command, *arguments);
+  limit_waits_for_streams(arguments->time(time_limit_option));
   // A command that starts the user's programs passes the signals on to them.
   if (!command.operands.is_command_line) {
     watch_for_stop();
@@ -97,10 +99,13 @@ int run_program(const std::vector<std::string>& words) {
 
 int status_or_complaint(const std::function<int()>& work) {
   try {
-    return work();
+    const int status = work();
+    return files::has_dropped_output() ? exit_status::incomplete : status;
   } catch (const files::InputError& error) {
     const bool names_file = !error.place.file.empty() && !error.place.file.starts_with("--");
     return complain(std::string(names_file ? "" : "verbcheck: ") + error.what(), exit_status::bad_input);
+  } catch (const files::SilentInput& error) {
+    return complain(std::string("verbcheck: incomplete: ") + error.what(), exit_status::incomplete);
   } catch (const EnvironmentError& error) {
     return complain(std::string("verbcheck: ") + error.what(), exit_status::environment);
   } catch (const std::bad_alloc&) {

@@ -13,9 +13,11 @@
 #include <mutex>
 
 #include "files/descriptor.hpp"
+#include "files/escape.hpp"
 #include "files/input_error.hpp"
 #include "files/inputs.hpp"
 #include "files/paths.hpp"
+#include "files/streams.hpp"
 #include "transport/violation.hpp"
 
 namespace verbcheck::files {
@@ -126,6 +128,15 @@ void check_output(const std::string& path) {
   if (::access(folder.c_str(), W_OK | X_OK) != 0) cannot_write(path);
 }
 
+void write_to_reader(const std::string& path, std::string_view content) {
+  const bool is_standard = is_standard_output(path);
+  const std::string name = is_standard ? "standard output" : path;
+  const Descriptor opened = is_standard ? Descriptor() : open_stream(path);
+  if ((is_standard || opened) && write_stream(is_standard ? STDOUT_FILENO : opened.get(), content)) return;
+  if (errno != 0) cannot_write(name);
+  write_error("verbcheck: " + printable(name) + ": nothing reads it, so the output is incomplete\n");
+}
+
 }  // namespace
 
 void write_all(int descriptor, std::string_view content, const std::string& path) {
@@ -163,13 +174,9 @@ void reserve_output(const std::string& path, const std::vector<std::string>& ope
 
 void write_output(const std::string& path, std::string_view content) {
   check_output(path);
-  if (is_standard_output(path)) {
+  if (is_stream(path)) {
     std::fflush(stdout);
-    write_all(STDOUT_FILENO, content, "standard output");
-  } else if (is_stream(path)) {
-    const Descriptor stream(::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-    if (!stream) cannot_write(path);
-    write_all(stream.get(), content, path);
+    write_to_reader(path, content);
   } else {
     Replacement(path).commit(content, status_of(path));
   }

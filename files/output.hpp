@@ -31,7 +31,8 @@ void reserve_output(const std::string& path, const std::vector<std::string>& ope
                     std::optional<Replaceable> replaceable = std::nullopt);
 
 // A file is replaced in one step, through symbolic links and keeping its permissions. A pipe or a device is
-// written to directly. Throws InputError for a bad path, and EnvironmentError for a full disk.
+// written to directly, and waited for as files/streams.hpp says. Throws InputError for a bad path, and
+// EnvironmentError for a full disk.
 void write_output(const std::string& path, std::string_view content);
 
 // Ends the process with no destructors, once no other thread is in the middle of replacing a file.

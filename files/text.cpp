@@ -13,6 +13,7 @@
 #include "files/descriptor.hpp"
 #include "files/inputs.hpp"
 #include "files/quantity.hpp"
+#include "files/streams.hpp"
 #include "files/utf8.hpp"
 
 namespace verbcheck::files {
@@ -34,7 +35,9 @@ std::string read_bytes(int descriptor, const std::string& name, ByteCount size_l
   std::string bytes;
   bytes.reserve(S_ISREG(status.st_mode) ? std::min<ByteCount>(status.st_size, size_limit + chunk.size()) : 0);
   while (bytes.size() <= size_limit) {
+    if (!S_ISREG(status.st_mode)) await_input(descriptor, name);
     const ssize_t count = ::read(descriptor, chunk.data(), chunk.size());
+    if (count < 0 && errno == EAGAIN) continue;
     if (count == 0) return bytes;
     if (count < 0) cannot_read(name);
     bytes.append(chunk.data(), static_cast<std::size_t>(count));
@@ -96,7 +99,7 @@ TextFile decoded(std::string name, std::string bytes) {
 TextFile read_text(const std::string& path, ByteCount size_limit) {
   if (path.empty()) throw InputError("the name of a file is empty");
   if (path == "-") return decoded("<stdin>", read_bytes(STDIN_FILENO, "<stdin>", size_limit));
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (!file) cannot_read(path);
   return decoded(path, read_bytes(file.get(), path, size_limit));
 }

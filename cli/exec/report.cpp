@@ -6,11 +6,13 @@
 
 #include "cli/console.hpp"
 #include "cli/exec/findings.hpp"
+#include "cli/interrupt.hpp"
 #include "cli/options.hpp"
 #include "exec/supervisor/story.hpp"
 #include "files/escape.hpp"
 #include "files/output.hpp"
 #include "files/quantity.hpp"
+#include "files/streams.hpp"
 #include "report/chart.hpp"
 #include "report/results.hpp"
 #include "report/test_results.hpp"
@@ -51,8 +53,10 @@ class ExecReport {
     if (run_.divergence) warnings_.push_back(run_.findings.explain(*run_.divergence));
   }
 
+  bool is_cut_off() const { return run_.end == End::time_limit || run_.end == End::interrupted; }
+
   Verdict verdict() const {
-    if (run_.end == End::time_limit || run_.end == End::interrupted) return Verdict::incomplete;
+    if (is_cut_off()) return Verdict::incomplete;
     if (!run_.passed()) return Verdict::violation;
     return outcome_.tally.tested_nothing || run_.divergence ? Verdict::incomplete : Verdict::pass;
   }
@@ -246,7 +250,8 @@ class ExecReport {
 
 int report_exec(const Arguments& arguments, std::string_view command, const ExecOutcome& outcome) {
   const ExecReport report(outcome);
-  std::fputs(files::printable(report.text()).c_str(), stderr);
+  if (report.is_cut_off()) note_stop();
+  files::write_error(files::printable(report.text()));
   if (arguments.has(json_option)) write_json(arguments, report.json(command));
   if (const auto path = arguments.text(junit_option)) files::write_output(*path, report.junit());
   if (const auto path = arguments.text(html_option)) files::write_output(*path, report.page());

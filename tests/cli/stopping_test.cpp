@@ -38,6 +38,30 @@ BOOST_AUTO_TEST_CASE(a_signal_ends_a_command_that_looks_at_no_flag) {
 BOOST_AUTO_TEST_CASE(a_time_limit_covers_loading) {
   for (const std::string command : {"check", "run", "compare --profile rc", "calibrate -o p.yaml"})
     CHECK_CONTAINS(run(3, "verbcheck " + command + " silent --time-limit 10ms").out, "time limit of 10 ms");
+  for (const std::string command :
+       {"test --time-limit 10ms silent", "exec --time-limit 10ms --cluster silent -- true"})
+    CHECK_CONTAINS(run(3, "verbcheck " + command).err, "silent: nothing came from it");
+}
+
+BOOST_AUTO_TEST_CASE(an_output_that_nothing_reads_is_given_up) {
+  write("short.yaml", "version: 1\nnodes: {a: {}}\nthreads: {t: {node: a, steps: [cpu_fence]}}\n");
+  for (const std::string command : {"check short.yaml", "run endless.yaml", "exec"}) {
+    const std::string program = command == "exec" ? " -- true" : "";
+    CHECK_CONTAINS(run(3, "verbcheck " + command + " --json silent --time-limit 200ms" + program).err,
+                   "silent: nothing reads it");
+  }
+  // The first output shows that the command has begun to report. The others are still written.
+  run(3,
+      "mkfifo report; verbcheck test short.yaml --json silent --junit junit.xml >report & "
+      "exec 3<report; read -r line <&3; kill -TERM $!; wait $!");
+  CHECK_CONTAINS(read("junit.xml"), "short.yaml");
+}
+
+BOOST_AUTO_TEST_CASE(a_full_pipe_is_given_up) {
+  run(3,
+      "exec 3<>silent; dd if=/dev/zero of=silent bs=4096 oflag=nonblock 2>/dev/null; "
+      "verbcheck check endless.yaml --time-limit 10ms --json result.json >&3 2>&3");
+  CHECK_CONTAINS(read("result.json"), "time limit");
 }
 
 BOOST_AUTO_TEST_CASE(a_time_limit_covers_a_whole_sweep) {
