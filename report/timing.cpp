@@ -86,17 +86,28 @@ Json recovery_json(const model::Usage& usage) {
 std::string usage_text(const model::Usage& usage, bool all, const UndeterminedFigures& undetermined) {
   const Blame bottleneck = blame_of(usage.bottleneck, undetermined);
   std::string text = fmt::format("\n  Bottleneck: {} ({})\n", bottleneck.name, bottleneck.reason);
-  const std::vector<const model::ResourceUse*> resources = selection(usage.resources, all);
+  std::vector<const model::ResourceUse*> resources = selection(usage.resources, all);
+  const auto blamed = std::ranges::find(resources, bottleneck.name, &model::ResourceUse::name);
+  const model::ResourceUse* first = blamed != resources.end() ? *blamed : nullptr;
+  if (first != nullptr) std::rotate(resources.begin(), blamed, blamed + 1);
+  const auto is_tied_pcie = [&](const model::ResourceUse* resource) {
+    return first != nullptr && first->kind != model::Limiter::pcie &&
+           resource->kind == model::Limiter::pcie && resource->use > first->use;
+  };
   std::vector<files::Row> rows{
       {"over " + files::format_time(usage.span) + (undetermined.run_time ? "*" : ""), "use", "busy"}};
   for (const model::ResourceUse* resource : resources) {
-    rows.push_back(
-        {resource->name, fmt::format("{:.1f}%", 100 * resource->use), files::format_time(resource->busy)});
+    rows.push_back({resource->name + (is_tied_pcie(resource) ? " (tied)" : ""),
+                    fmt::format("{:.1f}%", 100 * resource->use), files::format_time(resource->busy)});
     if (resource->queue_delay.count() == 0) continue;
     rows.back().push_back(files::format_time(resource->queue_delay));
     rows.front().resize(rows.back().size(), "longest queue");
   }
   if (!resources.empty()) text += "\n" + files::format_table(rows, "  ");
+  if (std::ranges::any_of(resources, is_tied_pcie))
+    text +=
+        "  Tied: this profile's PCIe is about as fast as the bottleneck, so a faster one would gain "
+        "little.\n";
 
   const std::size_t queues = all ? usage.queues.size() : std::min(usage.queues.size(), most_queues);
   rows = {{"queue", "high water", "depth"}};

@@ -94,6 +94,10 @@ BOOST_AUTO_TEST_CASE(no_part_is_blamed_for_a_rate_that_the_fit_could_not_tell) {
     return run(0, incast + profile).json().at("bottleneck").at("kind").get<std::string>();
   };
   BOOST_TEST(blamed("cx6dx-roce100") == "incast");
+  const std::string text =
+      run(0, "verbcheck run scenarios/benchmarks/incast.yaml --profile cx6dx-roce100").out;
+  BOOST_TEST(text.find("\n  incast on") < text.find("\n  PCIe"));
+  CHECK_CONTAINS(text, "(tied)");
   BOOST_TEST(blamed("cx7-roce400") == "undetermined");
   write("narrow.yaml", "version: 1\nextends: rc\ncosts: {pcie_bandwidth: 60Gb/s}\n");
   BOOST_TEST(blamed("narrow.yaml") == "pcie");
