@@ -70,7 +70,7 @@ std::vector<report::Remedy> remedies_for(const Subject& subject, const model::Sc
   std::vector<report::Remedy> remedies;
   for (const Guarantees set :
        model::proven_remedies(subject.program(), subject.profile.device, schedule, search))
-    remedies.push_back({set, true, holder_of(set)});
+    remedies.push_back({set, holder_of(set)});
   return remedies;
 }
 

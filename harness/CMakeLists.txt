@@ -7,3 +7,6 @@ foreach(part compiler interpreter loader)
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${part})
 endforeach()
 set_source_files_properties(constants.cpp form.cpp scenario.cpp schema.cpp PROPERTIES UNITY_GROUP loader)
+
+# An instruction that a switch leaves out is an error in every build.
+target_compile_options(verbcheck_harness PRIVATE -Werror=switch)

@@ -18,7 +18,8 @@ std::int64_t constant(World& world, const Scope& scope, const files::YamlNode& n
 
 }  // namespace
 
-// What may be negative, such as a byte to fill with, is no size or count, and may wrap.
+// Only sizes and counts must not overflow. A value that may be negative, such as a byte to fill with, may
+// wrap.
 std::int64_t Constants::in_range(const files::YamlNode& node, Type type, std::int64_t least,
                                  std::int64_t most) const {
   const std::int64_t value = constant(*world_, *scope_, node, [&](Evaluator& evaluator, const Expr& expr) {

@@ -36,7 +36,7 @@ Scenario load(const Document& document, const Settings& settings, Threads thread
   }
   scenario.expect = read_expectations(world, document, settings);
   scenario.sources = document.sources();
-  // These take the most memory and refuse nothing, so they come last.
+  // These take the most memory and find no errors, so bad input is refused before them.
   set_up_connections(world);
   allocate_all_registers(world.image);
   scenario.program = interpret(std::move(world.image));

@@ -14,11 +14,9 @@ Verdict verdict_of(const model::SearchResult& result);
 Verdict verdict_of(const RunResult& result);
 Verdict verdict_of(const model::Story& story);
 
-// Guarantees that stand against a violation.
+// Guarantees with which a whole search finds no violation.
 struct Remedy {
   Guarantees guarantees;
-  // A whole search with them found nothing. Otherwise they only rule out this execution.
-  bool passes = false;
   std::string holder;  // A shipped profile that has them, if there is one.
 };
 

@@ -22,7 +22,7 @@ Json finding_json(const Subject& subject, const Finding& finding) {
   json.update(remark_json(subject, {violation.site, violation.what()}));
   json["details"] = finding.story.details;
   if (!finding.trace.empty()) json["trace"] = finding.trace;
-  if (!finding.remedies.empty() && finding.remedies.front().passes) {
+  if (!finding.remedies.empty()) {
     json["passes_with"] = names_in(finding.remedies.front().guarantees);
   }
   return json;

@@ -70,14 +70,27 @@ Subject subject_of(const Json& json) {
   return subject;
 }
 
+model::Story story_of(const Replay& saved, const std::string& promised, model::ModelRules rules) {
+  model::Story story =
+      model::replay(saved.subject.program(), saved.subject.profile.device, saved.schedule, rules);
+  if (promised != ending_of(story.violation))
+    throw model::ScheduleMismatch("its moves do not end in " + files::in_quotes(promised) + ", as it says");
+  return story;
+}
+
 Replay replay(const Json& json) {
   Replay result{subject_of(json), schedule_from(json)};
   if (result.schedule.size() > trace_move_limit)
     throw InputError("it has more than " + files::counted(trace_move_limit, "move"));
-  result.story = model::replay(result.subject.program(), result.subject.profile.device, result.schedule);
   const std::string promised = files::text_at(json, "ends_in");
-  if (promised != ending_of(result.story.violation)) {
-    throw InputError("its moves do not end in " + files::in_quotes(promised) + ", as it says");
+  try {
+    result.story = story_of(result, promised, model::ModelRules::current);
+  } catch (const model::ScheduleMismatch&) {
+    if (edition_of(json) != harness::Edition::first) throw;
+    result.story = story_of(result, promised, model::ModelRules::first_release);
+    result.story.details.emplace_back(
+        "version 0.1.0 saved this execution, and the corrected rules do not allow it; check the scenario "
+        "again");
   }
   return result;
 }
@@ -131,11 +144,7 @@ Replay replay_trace(const files::TextFile& trace) {
   }
   const Json json = files::parse_json(trace);
   const auto damaged = [&](const char* cause) {
-    const char* other_cause =
-        json.contains("edition")
-            ? ""
-            : "; or it needs a rule of 0.1.0 that has been corrected, as CHANGELOG.md lists them";
-    return InputError({trace.name}, fmt::format("the trace is damaged: {}{}", cause, other_cause));
+    return InputError({trace.name}, fmt::format("the trace is damaged: {}", cause));
   };
   try {
     require_trace(json, trace.name);

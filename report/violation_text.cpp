@@ -36,10 +36,8 @@ std::string headline(const Subject& subject, const Violation& violation, const T
 
 std::string remedy_sentence(const Subject& subject, const Remedy& remedy) {
   const files::Names names = names_in(remedy.guarantees);
-  const std::string named = fmt::format("guarantee{} {}, {}", names.size() > 1 ? "s" : "",
-                                        files::listed(names, "and"), whose(subject, remedy));
-  return remedy.passes ? "This passes with the " + named + "."
-                       : "The " + named + ", rules out this execution.";
+  return fmt::format("This passes with the guarantee{} {}, {}.", names.size() > 1 ? "s" : "",
+                     files::listed(names, "and"), whose(subject, remedy));
 }
 
 std::string finding_text(const Subject& subject, const Finding& finding, const TextStyle& style) {

@@ -13,8 +13,8 @@ using Moment = std::uint64_t;
 
 // The moments by which the loads behind a value had been made.
 struct Dependency {
-  Moment computed = 0;  // Those that it is computed from.
-  Moment selected = 0;  // Those, and the ones behind a condition that picked it. These hold back only stores.
+  Moment computed = 0;  // The loads that it is computed from.
+  Moment selected = 0;  // Also those of a condition that selected it, which order only later stores.
 
   static Dependency on_load(Moment made) { return {made, made}; }
   Dependency as_condition() const { return {0, selected}; }
@@ -28,7 +28,7 @@ struct Dependency {
 
 struct Dependencies {
   std::vector<Dependency> values;  // By ThreadState::values. Those beyond its end have none.
-  Moment control = 0;              // Of all branches so far.
+  Moment control = 0;              // The loads that the conditions of all branches so far depend on.
 
   bool operator==(const Dependencies&) const = default;
 };

@@ -1,4 +1,4 @@
-// What a device promises, offers and is in the habit of doing: the part of a profile that bears on verdicts.
+// The part of a profile that can change a verdict: a device's guarantees, features, limits and habits.
 #pragma once
 
 #include <limits>
@@ -62,7 +62,7 @@ struct Limits {
   std::uint32_t max_regions = unlimited;  // On each node.
   ByteCount max_message = ByteCount{1} << 31;
   ByteCount max_datagram = 4096;
-  std::uint32_t max_send_size = unlimited;    // A longer SEND is taken, and fails.
+  std::uint32_t max_send_size = unlimited;    // A longer SEND is posted, and then fails.
   std::uint32_t max_rdma_gather = unlimited;  // For READs and WRITEs, below max_gather.
   std::uint32_t max_srq_depth = unlimited;    // Below max_recv_depth.
   // A send queue's slots must fit in these bytes. Each has the header, and room for its gather list or its
@@ -73,7 +73,7 @@ struct Limits {
   bool operator==(const Limits&) const = default;
 };
 
-// Where devices differ without any being wrong. The defaults are mlx5's.
+// Behaviour that verbs leaves to the device. The defaults are mlx5's.
 struct Habits {
   bool frees_slots_unpolled = false;       // A slot is free once its request is complete.
   bool completes_unacknowledged = false;   // iWARP: a message's completion says only that it has left.

@@ -1,4 +1,4 @@
-// The machines and the network that a program is timed on. None of it bears on a verdict.
+// The machines and the network that a program is timed on. None of it can change a verdict.
 #pragma once
 
 #include <cstdint>
@@ -23,7 +23,7 @@ struct NodeHardware {
 struct ThreadPlacement {
   std::optional<std::uint32_t> core;    // Threads of a node that name the same core take turns on it.
   std::optional<std::uint32_t> socket;  // Unset, the thread is next to whatever it uses.
-  bool pinned = true;                   // Otherwise it wanders over all sockets.
+  bool pinned = true;                   // Otherwise it runs on all sockets in turn.
 };
 
 // Every NIC takes one port of the topology, in the order of the nodes.
@@ -61,7 +61,7 @@ struct PlatformFile {
 
 }  // namespace topology
 
-// Which of several ways a message takes.
+// How a message's path is chosen, where there are several.
 enum class Routing : std::uint8_t {
   fixed,     // Spelled `static`: one way for each pair of ports.
   ecmp,      // A shortest way for each queue pair, by a hash.

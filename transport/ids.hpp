@@ -43,7 +43,7 @@ inline constexpr ByteCount word_size = 8;
 inline constexpr ByteCount page_size = 4096;
 
 constexpr ByteCount rest_of_line(ByteCount offset) { return line_size - offset % line_size; }
-// A word of that byte.
+// A word in which every byte is `byte`.
 constexpr std::uint64_t repeated(std::uint8_t byte) { return byte * 0x0101010101010101U; }
 
 // A buffer begins on a line. An offset before its start has wrapped, and so is out of bounds.

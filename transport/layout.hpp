@@ -87,7 +87,7 @@ struct Layout {
   std::vector<std::string> measures;
   std::vector<std::string> observed;  // The names of an Outcome's values.
 
-  // Done in order, and off the clock, before any thread starts. Every Connect comes after every creation.
+  // Done in order, and not timed, before any thread starts. Every Connect comes after every creation.
   std::vector<SetupStep> setup;
 
   ViolationKinds allowed;

@@ -2,6 +2,7 @@
 // all that changes as a thread runs is in its ThreadState, which the explorer copies and hashes.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,8 +15,10 @@
 
 namespace verbcheck {
 
-// A thread is always poised at an operation, or has ended. Values that can no longer matter are 0, so a pass
-// of a spin loop that learns nothing comes back to an equal state.
+class TimeTerms;
+
+// A thread is always poised at an operation, which means that this is its next, or it has ended. Values that
+// will not be read again are 0, so a pass of a spin loop that finds nothing new ends in an equal state.
 struct ThreadState {
   static constexpr std::uint32_t end_position = 0xffffffff;
 
@@ -45,13 +48,15 @@ class FinalMemory {
   virtual ~FinalMemory() = default;
   virtual std::uint64_t load(Address at, ByteCount size) = 0;
   virtual bool filled(Address at, ByteCount size, std::uint8_t byte) = 0;
+  // Only a program with symbolic time asks this, to compare a time.
+  virtual std::uint64_t choose(const op::Choose&) { return 0; }
 };
 
 // The time of an execution in a search, in nanoseconds. All nodes share it.
 struct SearchClock {
   std::int64_t now = 0;  // The latest reading.
-  std::int64_t published =
-      0;  // What `now` was when a thread last stored or posted something made of a reading.
+  // What `now` was when a thread last stored or posted a value that comes from the clock.
+  std::int64_t published = 0;
 };
 
 class Program {
@@ -80,15 +85,21 @@ class Program {
   // Steps one thread from its start to its end, where other system threads do the same for the rest.
   virtual ThreadState drive(ThreadId thread, Transport& transport) const;
 
-  // False only if the thread goes on alike whatever completion its poised, waiting Poll brings.
+  // For a thread that is poised at a waiting Poll. False only if it uses no field of the completion.
   virtual bool reads_completion(ThreadId thread, const ThreadState& state) const = 0;
   virtual const MayAccess& may_access(ThreadId thread, const ThreadState& state) const = 0;
 
-  // False for code that must see only replies that really come. The reduction then has only `may_access`.
+  // Whether `resume` may be called with replies that no execution gives, to look ahead. If not, the reduction
+  // relies on `may_access` alone.
   virtual bool takes_any_reply() const { return true; }
 
-  // Any amount of time can pass in a search, and these three make that finite. For a thread that is poised at
-  // ReadClock, the first adds the readings, in any order, that stand for all later than `clock.now`.
+  // Any amount of time can pass in a search. This gives the same program with symbolic times, with which a
+  // search covers every reading; see time_terms.hpp. Null if it uses no reading, or cannot compute with
+  // symbols. The terms must outlive the result.
+  virtual std::unique_ptr<const Program> with_symbolic_time(TimeTerms&) const { return nullptr; }
+
+  // Otherwise a search tries a sample of the readings, with the help of the next three. For a thread that is
+  // poised at ReadClock, this adds the readings after `clock.now` that are worth trying, in any order.
   virtual void list_times(ThreadId, const ThreadState&, const SearchClock&,
                           std::vector<std::int64_t>&) const {}
   // Whether the poised operation may show a reading to other threads.

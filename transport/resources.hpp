@@ -15,9 +15,9 @@ Spellings spellings(MemoryKind);
 struct BufferSpec {
   ByteCount size = 0;
   std::uint8_t fill = 0;
-  std::optional<std::uint64_t> value;  // Over the fill at the start, cut to the buffer's size.
+  std::optional<std::uint64_t> value;  // The first word, stored after the fill and cut to fit.
   MemoryKind memory = MemoryKind::host;
-  // These bear on time alone.
+  // These change only the timing.
   std::uint32_t location = 0;  // Which of the node's GPUs, or for host memory which socket.
   ByteCount page = page_size;
   bool cold = false;  // The first use pays for cache misses.
@@ -77,7 +77,7 @@ struct SrqSpec {
 enum class Service : std::uint8_t { rc, uc, ud };
 Spellings spellings(Service);
 
-// When a connection's set-up time is paid. It bears on time alone.
+// When a connection's set-up time is paid. It changes only the timing.
 enum class Establish : std::uint8_t { beforehand, at_start, on_first_use };
 Spellings spellings(Establish);
 

@@ -16,7 +16,7 @@ struct GroupMember {
   std::vector<CqId> cqs;
 };
 
-// Members that no code of a program tells apart: it does the same after any two have changed places.
+// Interchangeable members: the program behaves the same after any two have been swapped.
 using SymmetricGroup = std::vector<GroupMember>;
 
 }  // namespace verbcheck

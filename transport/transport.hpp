@@ -4,8 +4,8 @@
 
 namespace verbcheck {
 
-// One thread's way to its node, on any backend. It never waits for another thread or for the network: where
-// an operation cannot be done yet, the reply says so.
+// A thread's interface to its node, on any backend. It never waits for another thread or for the network:
+// where an operation cannot be done yet, the reply says so.
 class Transport {
  public:
   virtual ~Transport() = default;

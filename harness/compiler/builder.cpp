@@ -206,7 +206,7 @@ Builder::Selection Builder::begin_select(const Term& condition) {
   return selection;
 }
 
-// Naming the condition keeps it alive, which makes more states, so that is done only where a CPU needs it.
+// As an input, the condition stays live for longer, which makes more states. So only code for Arm has it.
 void Builder::move_selected(const Selection& selection, const Value& value) {
   const Term& condition = selection.fork.condition;
   if (condition.is_constant() || !world_.has_weak_cpu) {

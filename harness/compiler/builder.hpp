@@ -42,7 +42,7 @@ class Builder {
 
   struct Fork {
     Term condition;
-    std::uint32_t jump = 0;  // The one that is yet to be aimed.
+    std::uint32_t jump = 0;  // The jump whose target is not set yet.
     Lanes other_active;      // Those that take the other way.
   };
 

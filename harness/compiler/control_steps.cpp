@@ -101,7 +101,8 @@ void bind_argument(Step& step, const Expr& argument, const YamlNode& name, const
     scope.names[name.text()] = std::move(*binding);
   } else {
     Value value = step.evaluator.value(argument);
-    if (!value.term.is_constant()) value.term = builder.copy(value.term);  // The call may change its source.
+    if (!value.term.is_constant())
+      value.term = builder.copy(value.term);  // The procedure may change the variable that it came from.
     scope.names[name.text()] = std::move(value);
   }
 }

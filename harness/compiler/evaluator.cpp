@@ -132,8 +132,13 @@ Term Evaluator::ordering(const Expr& expr, const Term& left, const Term& right) 
   if ((!is_left_u64 && !is_right_u64) || world_.formulas.edition == Edition::first)
     return builder_.binary(expr.op, left, right);
   if ((is_left_u64 && is_right_u64) || (is_left_u64 ? right : left).wrap == Wrap::numeral) {
-    const Term shifted_left = builder_.binary(Operator::bit_xor, left, INT64_MIN);
-    return builder_.binary(expr.op, shifted_left, builder_.binary(Operator::bit_xor, right, INT64_MIN));
+    // The signed result is wrong exactly if the top bits differ. The operands may be times, which a search
+    // can follow through comparisons but not through operations on their bits.
+    const Term as_signed = builder_.binary(expr.op, left, right);
+    const Term left_top_bit = builder_.binary(Operator::less, left, 0);
+    const Term differ =
+        builder_.binary(Operator::not_equal, left_top_bit, builder_.binary(Operator::less, right, 0));
+    return builder_.binary(Operator::not_equal, as_signed, differ);
   }
   // With its top bit set, it is above every signed value.
   const bool holds_if_huge = is_left_u64 == (expr.op >= Operator::greater);

@@ -17,7 +17,7 @@ class Evaluator {
   // Likewise for a size, a count or a time, which as a constant must not have overflowed.
   Term amount(const Expr& expr, Type type = Type::number);
   Term bounded(const Expr& expr, std::string_view what, std::int64_t least, std::int64_t most);
-  Term condition(const Expr& expr);  // 0 or not.
+  Term condition(const Expr& expr);  // Any value but 0 means true.
   Term truth(const Expr& expr);      // 0 or 1.
   Term observation(const Expr& expr);
   Term awaited(const Expr& expr);
@@ -37,7 +37,7 @@ class Evaluator {
   std::optional<Binding> by_name(const Expr& expr) const;
   std::string_view unaliased(std::string_view name) const;
 
-  // Fails unless it holds, with the values in it.
+  // Emits an assertion, whose message shows the values in it.
   void assertion(const Expr& expr);
 
  private:

@@ -185,7 +185,7 @@ class Parser {
       left = make(Expr::Kind::binary, start, std::move(left), std::move(right));
       left.op = symbol->op;
       for (const Expr& part : left.parts) {
-        // Here an `and` is a chain.
+        // An `and` at this level comes from a chain of comparisons.
         const bool compares = part.kind == Expr::Kind::logical_and ||
                               (part.kind == Expr::Kind::binary && is_comparison(part.op));
         if (is_bitwise(left.op) && compares && !part.in_parentheses) {
@@ -306,7 +306,7 @@ class Parser {
     advance(end + (per_second ? 2 : 0) - start);
 
     Expr expr = make(Expr::Kind::literal, start);
-    // Finding a place takes time for all the text before it, so that is left until one is needed.
+    // Finding a line and column scans all the text before it, so it is done only for an error.
     try {
       read_value(expr, start, unit, per_second);
     } catch (const files::InputError& error) {

@@ -52,8 +52,8 @@ struct Expr {
 // An expression with the text that its tree points into.
 class Formula : public std::enable_shared_from_this<Formula> {
  public:
-  explicit Formula(const files::YamlNode& node, Edition edition = Edition::current);
-  Formula(std::string text, files::Place place, Edition edition = Edition::current);
+  Formula(const files::YamlNode& node, Edition edition);
+  Formula(std::string text, files::Place place, Edition edition);
   Formula(const Formula&) = delete;
   Formula& operator=(const Formula&) = delete;
 

@@ -59,7 +59,8 @@ class Allocator {
     return scratch_;
   }
 
-  // So a counter that only ever feeds itself is dead too, and keeps no spin loop from closing.
+  // A counter that only feeds itself is then dead too, so a spin loop with one still returns to an equal
+  // state.
   bool is_pointless(const Instruction& instruction, Bits after) const {
     if (instruction.op == Op::binary) {
       const auto right = routine_.constant(routine_.inputs(instruction)[1], std::nullopt);

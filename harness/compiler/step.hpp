@@ -83,7 +83,7 @@ class Step : public StepText {
                   std::int64_t most = INT64_MAX);
   MemoryOrder order_or(MemoryOrder otherwise);
 
-  // The key `size`, which a buffer's bare name makes needless.
+  // The key `size`. Where the address is a buffer's bare name, it defaults to that buffer's size.
   Term size_or_whole(const Value& address, const Expr& blamed);
 
   // The registers of a name that this step sets to a value of `type`; with a key, none if that is missing.

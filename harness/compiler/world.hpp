@@ -40,7 +40,7 @@ struct ThreadGroup {
 enum class QueueState : std::uint8_t { connected, created, absent };
 Spellings spellings(QueueState);
 
-// What the set-up must do for a queue pair. Its steps are far larger, and are written last.
+// What the set-up must do for a queue pair. The set-up steps take far more memory, so they are made last.
 struct QpStart {
   Site site = Site::none;
   QueueState state{};

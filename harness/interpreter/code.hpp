@@ -5,6 +5,7 @@
 #include <span>
 
 #include "harness/interpreter/directory.hpp"
+#include "harness/interpreter/ops.hpp"
 #include "transport/program.hpp"
 
 namespace verbcheck::harness {
@@ -25,99 +26,6 @@ class Operand {
   std::uint32_t index_ = 0;
   Bank bank_ = Bank::shared_constants;
 };
-
-// Comments give inputs -> outputs; mode; extra. An address is two inputs: its value, and the start of the
-// buffer that it is known to be meant for, or 0. `done` is a register in which an access keeps its progress.
-enum class Op : std::uint8_t {
-  // These run by themselves. A thread is poised at one only if it has failed, or at a loop to idle.
-  skip,
-  reach,         // Stands for a step that may have no other instruction, so that its site is covered.
-  move,          // value, perhaps the condition that selected it -> value
-  unset,         // -> any number of registers, which get `not_evaluated`
-  binary,        // left, right -> value; Operator
-  query,         // three values -> value; Query; FamilyId
-  peek,          // thread -> value; ; index into that thread's exports
-  jump_unless,   // condition; perhaps `selecting`; target
-  loop,          // The same, backwards.
-  repeat,        // passes, count -> passes; ; target, until the passes come to the count
-  check,         // condition, the values of the note; ; note
-  require,       // value, least, most; ; note
-  check_field,   // status; ; note
-  push_segment,  // As `post`, up to its key.
-  push_request,  // As `send`.
-  end,
-
-  // These are operations.
-  send,               // `post` -> ok; Opcode; its first push
-  receive,            // `post`, up to its key -> ok; whether to an SRQ; its first push
-  chain,              // qp, from -> accepted; ; its first push
-  poll,               // cq -> CompletionField; whether it waits
-  arm,                // cq, solicited only
-  take_event,         // cq -> cq; whether it waits
-  take_async,         // -> AsyncField; whether it waits
-  arm_srq,            // srq, limit
-  load,               // address, size, done, value so far -> value; MemoryOrder
-  compare,            // address, size, done, byte -> equal
-  store,              // address, size, done, pattern; MemoryOrder
-  copy,               // address, size, done, source address
-  cpu_atomic,         // address, operand, expected -> old; MemoryOrder; CpuAtomicKind
-  fence,              // ; MemoryOrder
-  flush_gpu,          //
-  signal,             // signal
-  wait_signal,        // signal
-  enter_barrier,      // ; ; BarrierId
-  leave_barrier,      // ; ; BarrierId
-  choose,             // count -> value
-  compute,            // time
-  read_clock,         // -> time
-  begin_measure,      // ; ; MeasureId
-  end_measure,        // warmup, per, bytes, messages; ; MeasureId
-  register_range,     // address, size, rights, relaxed, pd, publish -> key, ok
-  deregister_buffer,  // address
-  deregister_key,     // key
-  remap,              // address
-  create,             // queue; Type
-  destroy_cq,         // cq
-  connect,            // qp, peer
-  change_qp,          // qp; QpChange
-  allocate_window,    // type, pd -> window
-  next_window_key,    // window -> key
-  free_window,        // window
-};
-
-// The mode of a jump inside an expression, which need not be a branch on a CPU.
-inline constexpr std::uint8_t selecting = 1;
-
-constexpr bool is_jump(Op op) { return op >= Op::jump_unless && op <= Op::repeat; }
-constexpr bool takes_pushes(Op op) { return op == Op::push_request || (op >= Op::send && op <= Op::chain); }
-
-// The inputs of a post.
-namespace post {
-enum Input : std::uint8_t {
-  queue,
-  id,
-  local,
-  local_base,
-  size,
-  local_key,
-  flags,
-  immediate,
-  value,
-  remote,
-  remote_base,
-  remote_key,
-  operand,
-  expected,
-  destination,
-  input_count,
-};
-inline constexpr std::size_t segment_input_count = local_key + 1;
-}  // namespace post
-
-// The first inputs of a CPU access.
-namespace access {
-enum Input : std::uint8_t { address, base, size, done, datum, source_base };
-}
 
 // Those before `is_recv` are defined even for a failed completion.
 enum class CompletionField : std::uint8_t {

@@ -1,5 +1,6 @@
 #include "harness/interpreter/deadlines.hpp"
 
+#include <bit>
 #include <unordered_map>
 
 #include "harness/interpreter/arithmetic.hpp"
@@ -8,8 +9,16 @@
 namespace verbcheck::harness {
 namespace {
 
-// Each instruction is looked at on at most so many paths.
+// The look-ahead follows at most this many paths through each instruction.
 constexpr int most_looks = 4;
+
+// Loops go on for ever if every wrap is tried, so later ones are tried only on the way to a deadline.
+constexpr std::int64_t wraps_tried = 2;
+
+struct Wrapping {
+  std::int64_t reading;
+  bool is_early;
+};
 
 // A value in terms of the reading.
 struct Symbol {
@@ -24,6 +33,7 @@ struct Symbol {
   std::int64_t offset = 0;
   std::int64_t sign = 0;
   std::int64_t divisor = 1;
+  std::int64_t until = unbounded;  // The reading at which it wraps, and is no longer so.
 
   bool is(Kind other) const { return kind == other; }
   std::int64_t at(std::int64_t nanoseconds) const {
@@ -36,8 +46,11 @@ class DeadlineFinder {
  public:
   using enum Symbol::Kind;
 
-  DeadlineFinder(const Role& role, std::vector<std::int64_t>& times)
-      : routine_(*role.routine), member_(role.member), times_(times) {}
+  // A value that wraps is followed through the period in which `base` lies.
+  DeadlineFinder(const Role& role, std::int64_t base, std::vector<std::int64_t>& times)
+      : routine_(*role.routine), member_(role.member), base_(base), times_(times) {}
+
+  const std::vector<Wrapping>& wraps() const { return wraps_; }
 
   bool from(const ThreadState& state) {
     Path first{state.position + 1};
@@ -82,9 +95,29 @@ class DeadlineFinder {
       const std::int64_t near =
           apply(Operator::subtract, scaled, time.offset) / picoseconds_per_ns * time.sign;
       for (const std::int64_t reading : {near, near + 1}) {
-        if (holds(reading) != holds(reading - 1)) times_.push_back(reading);
+        if (holds(reading) != holds(reading - 1) && reading >= base_ && reading < time.until)
+          times_.push_back(reading);
       }
     }
+  }
+
+  Symbol wrapped(const Symbol& time, std::int64_t modulus) {
+    has_all_ = false;
+    std::int64_t period = 0;  // In picoseconds.
+    if (time.sign != 1 || modulus <= 0 || __builtin_mul_overflow(modulus, time.divisor, &period) ||
+        period > unbounded / 2)
+      return {};
+    const std::int64_t value = apply(Operator::add, base_ * picoseconds_per_ns, time.offset);
+    const std::int64_t into_period = (value % period + period) % period;
+    const std::int64_t wrap = base_ + (period - into_period + picoseconds_per_ns - 1) / picoseconds_per_ns;
+    wraps_.push_back({wrap, value / period < wraps_tried});
+    return {linear, into_period - base_ * picoseconds_per_ns, 1, time.divisor, std::min(time.until, wrap)};
+  }
+
+  // Only the low bytes of a time are stored or sent.
+  void note_truncation(const Symbol& value, const Symbol& size) {
+    if (value.is(linear) && size.is(known) && size.offset > 0 && size.offset < 8)
+      wrapped(value, std::int64_t{1} << 8 * size.offset);
   }
 
   Symbol result_of(Operator op, const Symbol& left, const Symbol& right) {
@@ -102,10 +135,23 @@ class DeadlineFinder {
       const auto scaled = [&](const Symbol& term) {
         return apply(Operator::multiply, term.offset, divisor / term.divisor);
       };
-      return {linear, apply(op, scaled(left), scaled(right)), apply(op, left.sign, right.sign), divisor};
+      return {linear, apply(op, scaled(left), scaled(right)), apply(op, left.sign, right.sign), divisor,
+              std::min(left.until, right.until)};
     }
-    if (op == Operator::divide && right.is(known) && right.offset > 0 && left.divisor == 1)
-      return {linear, left.offset, left.sign, right.offset};
+    if (right.is(known) && right.offset > 0) {
+      if (op == Operator::divide && left.divisor == 1)
+        return {linear, left.offset, left.sign, right.offset, left.until};
+      if (op == Operator::shift_right && left.divisor == 1 && right.offset < 63)
+        return {linear, left.offset, left.sign, std::int64_t{1} << right.offset, left.until};
+      if (op == Operator::remainder) return wrapped(left, right.offset);
+    }
+    if (const std::int64_t mask = (left.is(known) ? left : right).offset;
+        has_known && op == Operator::bit_and && mask > 0 && mask < unbounded) {
+      // It comes back to 0 at the first bit above the mask.
+      return wrapped(
+          left.is(known) ? right : left,
+          static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(mask) + 1) & unbounded));
+    }
     if (has_known && (op == Operator::min || op == Operator::max)) add_deadlines(Operator::less, left, right);
     has_all_ = false;
     return {};
@@ -126,8 +172,12 @@ class DeadlineFinder {
       result = {later};
     } else if (instruction.op == Op::binary) {
       result = result_of(static_cast<Operator>(instruction.mode), input(0), input(1));
-    } else if (instruction.op == Op::jump_unless || instruction.op == Op::loop ||
-               instruction.op == Op::check) {
+    } else if (instruction.op == Op::store) {
+      note_truncation(input(access::datum), input(access::size));
+    } else if (instruction.op == Op::send || instruction.op == Op::push_request) {
+      note_truncation(input(post::immediate), {known, 4});
+      note_truncation(input(post::value), input(post::size));
+    } else if (is_condition(instruction.op)) {
       const Symbol truth = result_of(Operator::not_equal, input(0), {known, 0});
       if (truth.is(known) && is_jump(instruction.op))
         next = {truth.offset != 0 ? path.position + 1 : instruction.extra};
@@ -138,7 +188,9 @@ class DeadlineFinder {
 
   const Routine& routine_;
   std::size_t member_;
+  std::int64_t base_;
   std::vector<std::int64_t>& times_;
+  std::vector<Wrapping> wraps_;
   std::vector<Path> open_;
   std::unordered_map<std::uint32_t, int> looks_;
   bool has_all_ = true;
@@ -146,8 +198,17 @@ class DeadlineFinder {
 
 }  // namespace
 
-bool find_deadlines(const Role& role, const ThreadState& state, std::vector<std::int64_t>& times) {
-  return DeadlineFinder(role, times).from(state);
+bool find_deadlines(const Role& role, const ThreadState& state, std::int64_t now,
+                    std::vector<std::int64_t>& times) {
+  DeadlineFinder finder(role, now, times);
+  const bool has_all = finder.from(state);
+  for (const auto& [reading, is_early] : finder.wraps()) {
+    const std::size_t known = times.size();
+    if (reading > unbounded / picoseconds_per_ns) continue;
+    DeadlineFinder(role, reading, times).from(state);
+    if (is_early || times.size() > known) times.insert(times.end(), {reading - 1, reading});
+  }
+  return has_all;
 }
 
 }  // namespace verbcheck::harness

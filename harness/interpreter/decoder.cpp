@@ -6,6 +6,7 @@
 
 #include "files/input_error.hpp"
 #include "harness/interpreter/arithmetic.hpp"
+#include "harness/interpreter/symbolic_time.hpp"
 
 namespace verbcheck::harness {
 namespace {
@@ -20,7 +21,7 @@ WindowId window_from(std::int64_t value) {
   return from_handle<WindowId>(value, unlimited).value_or(id_at<WindowId>(unlimited));
 }
 
-// One that is there already is used again, with whatever its lists have allocated.
+// Reuses the operation if it is of this kind already, which saves allocating its lists.
 template <class Kind>
 [[gnu::always_inline]] inline Kind& reused(Operation& operation) {
   Kind* last = std::get_if<Kind>(&operation);
@@ -123,25 +124,20 @@ SrqId Decoder::own_srq() const { return id_at<SrqId>(own_queue(directory().layou
 
 // Posts and polls are built in place, since a timed run makes millions of them.
 [[gnu::noinline]] void Decoder::decode(Operation& operation) const {
+  if (role_.terms != nullptr) {
+    const TimeStep step(role_, instruction_, inputs());
+    if (step.uses_time()) return void(operation = step.operation());
+  }
   try {
     switch (instruction_.op) {
       case Op::poll: reused<op::Poll>(operation) = {own_cq(), instruction_.mode != 0}; return;
       case Op::send: return decode_send(reused<op::PostSend>(operation));
       case Op::receive: return decode_receive(reused<op::PostReceive>(operation));
       case Op::chain: return decode_chain(operation);
-      default: return decode_any(operation);
+      default: operation = decode_other();
     }
   } catch (const Violation& violation) {
     operation = op::Fail{violation.kind, violation.what()};
-  }
-}
-
-[[gnu::noinline]] void Decoder::decode_any(Operation& operation) const {
-  const Op op = instruction_.op;
-  if (op >= Op::load && op <= Op::cpu_atomic) {
-    operation = decode_access();
-  } else {
-    operation = op >= Op::register_range ? decode_life_cycle() : decode_other();
   }
 }
 
@@ -271,7 +267,8 @@ Operation Decoder::decode_access() const {
     const Address at = cpu_address(access::address, 0);
     if (at.offset % word_size != 0) bad_input("the word of a CPU atomic must be aligned to 8 bytes");
     return op::CpuAtomic{static_cast<op::CpuAtomicKind>(instruction_.extra), at,
-                         static_cast<std::uint64_t>(input(2)), static_cast<std::uint64_t>(input(3)), order};
+                         static_cast<std::uint64_t>(input(access::atomic_operand)),
+                         static_cast<std::uint64_t>(input(access::atomic_expected)), order};
   }
   const std::int64_t done = input(access::done);
   const Address at = cpu_address(access::address, done);
@@ -305,27 +302,14 @@ op::Register Decoder::read_registration() const {
   return {spec, input(6) != 0, instruction_.given.has(Given::may_fail)};
 }
 
-Operation Decoder::decode_life_cycle() const {
-  switch (instruction_.op) {
-    case Op::register_range: return read_registration();
-    case Op::deregister_buffer: return op::Deregister{own_address(input(0), input(1), false).buffer};
-    case Op::deregister_key: return op::Deregister{.key = key_from(input(0))};
-    case Op::remap: return op::Remap{own_address(input(0), input(1), false).buffer};
-    case Op::destroy_cq: return op::DestroyCq{own_cq()};
-    case Op::connect: return op::Connect{own_qp(), any_qp(input(1))};
-    case Op::change_qp: return op::ChangeQp{own_qp(), static_cast<op::QpChange>(instruction_.mode)};
-    case Op::allocate_window:
-      return op::AllocateWindow{{static_cast<WindowType>(input(0)), static_cast<std::uint32_t>(input(1))}};
-    case Op::next_window_key: return op::NextWindowKey{window_from(input(0))};
-    case Op::free_window: return op::FreeWindow{window_from(input(0))};
-    default: break;
-  }
+Operation Decoder::decode_creation() const {
   const auto type = static_cast<Type>(instruction_.mode);
   if (type == Type::cq) return op::CreateCq{own_cq(), directory().cqs[index_of(own_cq())]};
   if (type == Type::srq) return op::CreateSrq{own_srq(), directory().srqs[index_of(own_srq())]};
   return op::CreateQp{own_qp(), directory().qps[index_of(own_qp())].spec};
 }
 
+// The switch has no default, so that a new instruction does not compile until it is decoded.
 Operation Decoder::decode_other() const {
   const bool waits = instruction_.mode != 0;
   const std::uint32_t extra = instruction_.extra;
@@ -349,8 +333,44 @@ Operation Decoder::decode_other() const {
     case Op::end_measure:
       return op::EndMeasure{id_at<MeasureId>(extra), static_cast<std::uint64_t>(input(0)),
                             static_cast<std::uint64_t>(input(1)), if_given(input(2)), if_given(input(3))};
-    default: return decode_failure();
+    case Op::register_range: return read_registration();
+    case Op::deregister_buffer: return op::Deregister{own_address(input(0), input(1), false).buffer};
+    case Op::deregister_key: return op::Deregister{.key = key_from(input(0))};
+    case Op::remap: return op::Remap{own_address(input(0), input(1), false).buffer};
+    case Op::destroy_cq: return op::DestroyCq{own_cq()};
+    case Op::connect: return op::Connect{own_qp(), any_qp(input(1))};
+    case Op::change_qp: return op::ChangeQp{own_qp(), static_cast<op::QpChange>(instruction_.mode)};
+    case Op::allocate_window:
+      return op::AllocateWindow{{static_cast<WindowType>(input(0)), static_cast<std::uint32_t>(input(1))}};
+    case Op::next_window_key: return op::NextWindowKey{window_from(input(0))};
+    case Op::free_window: return op::FreeWindow{window_from(input(0))};
+    case Op::create: return decode_creation();
+    case Op::load:
+    case Op::compare:
+    case Op::store:
+    case Op::copy:
+    case Op::cpu_atomic: return decode_access();
+    case Op::binary:
+    case Op::query:
+    case Op::check:
+    case Op::require:
+    case Op::check_field:
+    case Op::push_segment:
+    case Op::push_request: return decode_failure();
+    // `decode` has dealt with the first four, and a thread never stops at the others.
+    case Op::poll:
+    case Op::send:
+    case Op::receive:
+    case Op::chain:
+    case Op::skip:
+    case Op::reach:
+    case Op::move:
+    case Op::unset:
+    case Op::peek:
+    case Op::jump_unless:
+    case Op::end: break;
   }
+  throw std::logic_error("this instruction is no operation");
 }
 
 op::Fail Decoder::decode_failure() const {

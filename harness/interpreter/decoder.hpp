@@ -19,12 +19,11 @@ class Decoder {
 
  private:
   // These and all below throw a Violation for a value that is not what the step needs.
-  void decode_any(Operation& operation) const;
   void decode_send(op::PostSend& send) const;
   void decode_receive(op::PostReceive& receive) const;
   void decode_chain(Operation& operation) const;
   Operation decode_access() const;
-  Operation decode_life_cycle() const;
+  Operation decode_creation() const;
   Operation decode_other() const;
   op::Fail decode_failure() const;
 

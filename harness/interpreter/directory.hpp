@@ -71,7 +71,8 @@ struct Question {
 enum class Miss : std::uint8_t { none, no_member, not_on_node, no_such_object, no_peer };
 
 struct Answer {
-  std::int64_t value = -1;  // After a miss it is no node, buffer or queue, so further questions miss too.
+  std::int64_t value =
+      -1;  // After a miss, the value names no node, buffer or queue, so queries about it miss too.
   Miss miss = Miss::none;
 };
 

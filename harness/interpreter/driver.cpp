@@ -6,8 +6,8 @@
 namespace verbcheck::harness {
 namespace {
 
-// The operations that a thread has lately made, by position. One that depends on no variable is decoded once,
-// and the others find their lists allocated.
+// The operations that a thread has lately made, by position. One that depends on no variable is decoded once.
+// The others reuse the memory of their lists.
 class RecentOperations {
  public:
   RecentOperations(const Image& image, const Role& role) : image_(image), role_(role) {}

@@ -4,8 +4,7 @@
 
 namespace verbcheck::harness {
 
-// One thread's view of its routine, with what every step needs at hand. The conditions at the end run on no
-// node.
+// A routine as one of its threads runs it. `node` is unset for the conditions at the end.
 struct Role {
   Role(const Routine& shared, std::size_t number, std::optional<NodeId> home = std::nullopt)
       : routine(&shared),
@@ -27,6 +26,7 @@ struct Role {
   const std::int64_t* own_constants;
   const std::uint64_t* dead;
   std::size_t mask_words;
+  TimeTerms* terms = nullptr;  // Set where times are symbolic.
 };
 
 // Where the operands of a thread in one state are. It is stale once the state's values have grown.

@@ -51,16 +51,22 @@ Reply perform_at_end(const Operation& operation, FinalMemory& memory) {
   if (const auto* compare = std::get_if<op::Compare>(&operation)) {
     return {.value = memory.filled(compare->at, compare->size, compare->byte), .bytes_done = compare->size};
   }
+  if (const auto* comparison = std::get_if<op::Choose>(&operation))
+    return {.value = static_cast<std::int64_t>(memory.choose(*comparison))};
   const auto& failure = std::get<op::Fail>(operation);
   throw Violation(failure.kind, failure.message);
 }
 
 class Interpreter final : public Program {
  public:
-  explicit Interpreter(Image image) : image_(std::move(image)), may_accesses_(layout().threads.size()) {
+  explicit Interpreter(std::shared_ptr<const Image> image, TimeTerms* terms = nullptr)
+      : shared_image_(std::move(image)),
+        image_(*shared_image_),
+        terms_(terms),
+        may_accesses_(layout().threads.size()) {
     for (const Routine& routine : image_.thread_groups) {
       for (std::size_t member = 0; member < routine.member_count; ++member) {
-        roles_.emplace_back(routine, member, layout().threads[roles_.size()].node);
+        roles_.emplace_back(routine, member, layout().threads[roles_.size()].node).terms = terms;
       }
     }
   }
@@ -113,6 +119,11 @@ class Interpreter final : public Program {
     const NodeId node = layout().threads[index_of(thread)].node;
     return may_accesses_.keep(thread, role(thread).routine->code.size(), state.position,
                               survey(image_.directory, role(thread), node, state.position));
+  }
+
+  std::unique_ptr<const Program> with_symbolic_time(TimeTerms& terms) const override {
+    if (std::ranges::none_of(image_.thread_groups, keeps_a_reading)) return nullptr;
+    return std::make_unique<const Interpreter>(shared_image_, &terms);
   }
 
   void list_times(ThreadId thread, const ThreadState& state, const SearchClock& clock,
@@ -181,7 +192,8 @@ class Interpreter final : public Program {
     return symmetries_.value();
   }
 
-  ThreadState run_at_end(const Role& role, const EndedThreads& ended, FinalMemory& memory) const {
+  ThreadState run_at_end(Role role, const EndedThreads& ended, FinalMemory& memory) const {
+    role.terms = terms_;
     ThreadState state;
     Stepper stepper(image_.directory, role, state, nullptr, &ended);
     stepper.start();
@@ -198,7 +210,9 @@ class Interpreter final : public Program {
     return state;
   }
 
-  Image image_;
+  std::shared_ptr<const Image> shared_image_;
+  const Image& image_;
+  TimeTerms* terms_;
   std::vector<Role> roles_;
   MayAccess nothing_;
   mutable MayAccessCache may_accesses_;
@@ -211,7 +225,7 @@ class Interpreter final : public Program {
 }  // namespace
 
 std::shared_ptr<const Program> interpret(Image image) {
-  return std::make_shared<const Interpreter>(std::move(image));
+  return std::make_shared<const Interpreter>(std::make_shared<const Image>(std::move(image)));
 }
 
 }  // namespace verbcheck::harness

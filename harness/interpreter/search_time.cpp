@@ -8,8 +8,8 @@ namespace {
 
 constexpr std::int64_t hour_ns = std::chrono::nanoseconds(std::chrono::hours(1)).count();
 
-// Where times leave their threads, every leap makes new states, so only this many are made for no known
-// reason.
+// A leap is a reading beyond every known deadline. Where times are stored or sent, each leap makes new
+// states, so only this many are made without a comparison that asks for one.
 constexpr std::int64_t idle_leaps = 2;
 
 }  // namespace
@@ -35,7 +35,7 @@ void SearchTime::list_times(ThreadId thread, const ThreadState& state, const Sea
                             std::vector<std::int64_t>& times) const {
   const Role& role = roles_[index_of(thread)];
   if (role.code[state.position].output_count == 0) return;
-  const bool has_all = find_deadlines(role, state, times);
+  const bool has_all = find_deadlines(role, state, clock.now, times);
   if (!uses_.leaks && !uses_.accumulates) return times.push_back(clock.now + leap_ns_);
 
   // A leap from a time that is held somewhere can be made only once, however often a loop reads the clock.

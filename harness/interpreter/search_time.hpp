@@ -1,4 +1,5 @@
-// Time in a search, for a scenario: the three functions of Program that make it finite.
+// The sample of clock readings for a scenario: three functions of Program. Random executions use it, and so
+// does a search that symbolic time could not settle.
 #pragma once
 
 #include "harness/interpreter/frame.hpp"

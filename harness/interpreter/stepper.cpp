@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "harness/interpreter/arithmetic.hpp"
+#include "harness/interpreter/symbolic_time.hpp"
 
 namespace verbcheck::harness {
 namespace {
@@ -27,7 +28,7 @@ std::int64_t& Stepper::progress(const Instruction& instruction, access::Input in
                                                           const Reply& reply) {
   if (instruction.op == Op::poll) {
     if (instruction.output_count != 0) take_completion(instruction, reply);
-  } else if (instruction.op >= Op::send && instruction.op <= Op::chain) {
+  } else if (class_of(instruction.op) == OpClass::post) {
     if (state_.values.size() > role_.routine->register_count) resize(role_.routine->register_count);
     output(instruction, 0, reply.value);
   } else {
@@ -37,12 +38,18 @@ std::int64_t& Stepper::progress(const Instruction& instruction, access::Input in
 }
 
 [[gnu::noinline]] std::uint32_t Stepper::take_other(const Instruction& instruction, const Reply& reply) {
+  if (role_.terms != nullptr && TimeStep(role_, instruction, inputs(instruction)).uses_time()) {
+    answer_ = reply.value;  // The instruction runs again, with this answer.
+    return state_.position;
+  }
   switch (instruction.op) {
     case Op::loop:
     case Op::repeat: return instruction.extra;
     case Op::take_async: take_async_event(instruction, reply); break;
     case Op::read_clock:
-      output(instruction, 0, apply(Operator::multiply, reply.value, picoseconds_per_ns));
+      output(
+          instruction, 0,
+          role_.terms != nullptr ? reply.value : apply(Operator::multiply, reply.value, picoseconds_per_ns));
       break;
     case Op::load:
     case Op::compare:
@@ -55,7 +62,8 @@ std::int64_t& Stepper::progress(const Instruction& instruction, access::Input in
       output(instruction, 1, reply.value != 0);
       break;
     default:
-      if (instruction.op <= Op::end) return state_.position;  // A failure is for good.
+      if (class_of(instruction.op) == OpClass::local)
+        return state_.position;  // It has failed, and stays there.
       output(instruction, 0, reply.value);
   }
   return state_.position + 1;
@@ -118,7 +126,7 @@ bool Stepper::take_progress(const Instruction& instruction, const Reply& reply) 
   return true;
 }
 
-// The instructions that `run_from` leaves to it. Returns false, having changed nothing, if one fails.
+// Runs the rarer instructions. Returns false, having changed nothing, if the thread must stop at this one.
 [[gnu::noinline]] bool Stepper::compute(const Instruction& instruction) {
   const Inputs in = inputs(instruction);
   switch (instruction.op) {
@@ -138,11 +146,30 @@ bool Stepper::take_progress(const Instruction& instruction, const Reply& reply) 
     case Op::check_field: return in[0] == static_cast<std::int64_t>(Status::success);
     case Op::push_segment:
     case Op::push_request: return push(instruction);
-    default: return true;
+    case Op::skip:
+    case Op::reach: return true;
+    default: return false;
   }
 }
 
+Stepper::Next Stepper::run_on_time(const Instruction& instruction) {
+  const Inputs in = inputs(instruction);
+  const TimeStep step(role_, instruction, in);
+  if (!step.uses_time()) return Next::run_it;
+  const std::optional<std::int64_t> result = step.result(std::exchange(answer_, std::nullopt));
+  if (!result) return Next::stop;
+  if (!is_condition(instruction.op)) {
+    output(instruction, 0, *result);
+  } else if (*result == 0) {
+    // The time is now known to be 0, and can be tested as any other value.
+    state_.values[role_.operands[instruction.operands].index()] = 0;
+    return Next::run_it;
+  }
+  return Next::go_on;
+}
+
 [[gnu::always_inline]] inline void Stepper::stop_at(const Instruction& instruction) {
+  if (tracker_ != nullptr) tracker_->stop_at(instruction);
   const auto position = static_cast<std::uint32_t>(&instruction - role_.code);
   const std::uint64_t* dead = role_.dead + position * role_.mask_words;
   std::int64_t* values = state_.values.data();
@@ -152,8 +179,8 @@ bool Stepper::take_progress(const Instruction& instruction, const Reply& reply) 
   state_.position = instruction.op == Op::end ? ThreadState::end_position : position;
 }
 
-// A store of a byte may alias anything, so the loop is faster where it need not mark coverage or track
-// dependencies.
+// With `marks`, it also marks coverage, tracks dependencies and computes with symbolic times. A timed run
+// needs none of these, and is faster without the tests for them.
 template <bool marks>
 [[gnu::always_inline]] inline void Stepper::run_from(std::uint32_t position) {
   const Instruction* const code = role_.code;
@@ -164,6 +191,11 @@ template <bool marks>
     if (marks && coverage_ != nullptr && instruction.site != Site::none)
       (*coverage_)[index_of(instruction.site)] = 1;
     if (marks && tracker_ != nullptr) tracker_->pass(instruction);
+    if (marks && role_.terms != nullptr) {
+      const Next after = run_on_time(instruction);
+      if (after == Next::go_on) continue;
+      if (after == Next::stop) return stop_at(instruction);
+    }
     const Operand* const operands = all_operands + instruction.operands;
     const Inputs in(banks_, operands);
     // A sole output is a register, or has been dropped.
@@ -203,9 +235,8 @@ template <bool marks>
         if (in[0] >= in[1] && in[0] <= in[2]) continue;
         break;
       default:
-        if (instruction.op < Op::end && compute(instruction)) continue;
+        if (class_of(instruction.op) == OpClass::local && compute(instruction)) continue;
     }
-    if (marks && tracker_ != nullptr) tracker_->stop_at(instruction);
     return stop_at(instruction);
   }
 }
@@ -238,7 +269,7 @@ void Stepper::start() {
 void Stepper::resume(const Reply& reply) {
   if (state_.ended() || reply.blocked) return;
   const std::uint32_t position = take(role_.code[state_.position], reply);
-  coverage_ == nullptr ? run_from<false>(position) : run_marking(position);
+  coverage_ == nullptr&& role_.terms == nullptr ? run_from<false>(position) : run_marking(position);
 }
 
 void Stepper::resume(const Reply& reply, Tracker& tracker) {

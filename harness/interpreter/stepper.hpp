@@ -27,6 +27,8 @@ class Stepper {
   void resume(const Reply& reply, Tracker& tracker);
 
  private:
+  enum class Next : std::uint8_t { run_it, go_on, stop };
+
   std::uint32_t take(const Instruction& instruction, const Reply& reply);
   std::uint32_t take_other(const Instruction& instruction, const Reply& reply);
   void take_completion(const Instruction& instruction, const Reply& reply);
@@ -36,6 +38,7 @@ class Stepper {
   template <bool marks>
   void run_from(std::uint32_t position);
   void run_marking(std::uint32_t position);
+  Next run_on_time(const Instruction& instruction);
   bool compute(const Instruction& instruction);
   bool push(const Instruction& instruction);
   void resize(std::size_t value_count);
@@ -53,6 +56,7 @@ class Stepper {
   Coverage* coverage_;
   const EndedThreads* ended_;
   Tracker* tracker_ = nullptr;
+  std::optional<std::uint64_t> answer_;  // To the comparison of times at which the thread was poised.
   Banks banks_;
 };
 

@@ -256,7 +256,7 @@ class Surveyor {
       may_access_.changes.push_back({qp, change});
   }
 
-  // There is no default, so that a new instruction does not compile until it says what it may access.
+  // An operation that is not listed may access anything. That is always sound, but the search reduces less.
   void visit(std::uint32_t position) {
     const Instruction& instruction = routine_.code[position];
     switch (instruction.op) {
@@ -292,33 +292,12 @@ class Surveyor {
       case Op::deregister_key: return visit_deregistration_by_key();
       case Op::connect: return visit_connect(instruction);
       case Op::change_qp: return visit_change(instruction);
-      case Op::remap:
-      case Op::create:
-      case Op::destroy_cq:
-      case Op::allocate_window:
-      case Op::next_window_key:
-      case Op::free_window: may_access_.anything = true; return;
-      case Op::skip:
-      case Op::reach:
-      case Op::move:
-      case Op::unset:
-      case Op::binary:
-      case Op::query:
-      case Op::peek:
-      case Op::jump_unless:
-      case Op::loop:
-      case Op::repeat:
-      case Op::check:
-      case Op::require:
-      case Op::check_field:
-      case Op::push_segment:
-      case Op::push_request:
-      case Op::end:
       case Op::fence:
       case Op::choose:
       case Op::compute:
       case Op::begin_measure:
       case Op::end_measure: return;
+      default: may_access_.anything |= class_of(instruction.op) != OpClass::local;
     }
   }
 

@@ -308,7 +308,7 @@ bool leaves_alone(const MayAccess& access, const Ownership& ownership) {
          are_shared(access.connections, &MayAccess::Connection::qp);
 }
 
-// A group of final conditions with one for each member is as good as one that names none.
+// A group of final conditions keeps the symmetry if it has one condition for each member.
 bool ends_alike(const Image& image, Ownership& ownership) {
   for (const auto* routines : {&image.finals, &image.observations}) {
     for (const Routine& routine : *routines) {

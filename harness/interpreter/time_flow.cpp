@@ -179,11 +179,14 @@ class TimeFlow::Analysis {
   std::vector<TimeFact> facts_;          // At the instruction in hand.
 };
 
-TimeFlow::TimeFlow(const Routine& routine, TimeUses& uses) {
-  const auto keeps_a_reading = [](const Instruction& instruction) {
+bool keeps_a_reading(const Routine& routine) {
+  return std::ranges::any_of(routine.code, [](const Instruction& instruction) {
     return instruction.op == Op::read_clock && instruction.output_count != 0;
-  };
-  if (std::ranges::none_of(routine.code, keeps_a_reading)) return;
+  });
+}
+
+TimeFlow::TimeFlow(const Routine& routine, TimeUses& uses) {
+  if (!keeps_a_reading(routine)) return;
   const bool is_too_large = routine.code.size() * routine.register_count > most_time_facts;
   leaks_.assign(routine.code.size(), is_too_large);
   uses.leaks |= is_too_large;

@@ -32,9 +32,12 @@ struct TimeUses {
   std::set<std::int64_t> constants;  // That are added to a time, or compared with one.
   bool compares_with_start = false;
   bool accumulates = false;  // A loop adds to a time, so no interval is too long to matter.
-  bool leaks =
-      false;  // A time is stored, sent, observed, or used in another way than in sums and comparisons.
+  // A time is stored, sent, observed, or used in another way than in sums and comparisons.
+  bool leaks = false;
 };
+
+// Whether it reads the clock and uses the value.
+bool keeps_a_reading(const Routine& routine);
 
 class TimeFlow {
  public:

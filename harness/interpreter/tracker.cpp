@@ -13,13 +13,15 @@ class InputDependencies {
     return operands_[input].index() < values_.size() ? values_[operands_[input].index()] : Dependency{};
   }
 
-  Dependency of_address(std::size_t first) const { return (*this)[first] | (*this)[first + 1]; }
-
-  Dependency of_all() const {
+  Dependency of(InputSet inputs, InputSet conditions = {}) const {
     Dependency all;
-    for (std::size_t input = 0; input < operands_.size(); ++input) all |= (*this)[input];
+    for (std::size_t input = 0; input < operands_.size(); ++input) {
+      if (inputs.has(input)) all |= conditions.has(input) ? (*this)[input].as_condition() : (*this)[input];
+    }
     return all;
   }
+
+  Dependency of_all() const { return of(InputSet::from(0)); }
 
  private:
   std::span<const Operand> operands_;
@@ -30,7 +32,7 @@ class InputDependencies {
 enum Pushed : std::uint8_t { pushed_sources, pushed_data, pushed_count };
 
 Dependency source_of_post(const Instruction& post, const InputDependencies& in) {
-  return post.given.has(Given::local) ? in.of_address(post::local) | in[post::size] : Dependency{};
+  return post.given.has(Given::local) ? in.of({post::local, post::local_base, post::size}) : Dependency{};
 }
 
 }  // namespace
@@ -38,10 +40,10 @@ Dependency source_of_post(const Instruction& post, const InputDependencies& in) 
 void Tracker::take(const Instruction& operation, bool is_over) {
   const std::size_t register_count = role_.routine->register_count;
   dependencies_.values.resize(register_count + pushed_count);
-  if (operation.op >= Op::send && operation.op <= Op::chain)
+  if (class_of(operation.op) == OpClass::post)
     std::fill_n(dependencies_.values.rbegin(), pushed_count, Dependency{});
   if (operation.op != Op::load && operation.op != Op::compare) {
-    if (operation.op > Op::end) put(operation, of_reply_);
+    if (class_of(operation.op) != OpClass::local) put(operation, of_reply_);
     return;
   }
   Dependency& so_far = dependencies_.values[role_.routine->inputs(operation)[access::done].index()];
@@ -54,8 +56,6 @@ void Tracker::pass(const Instruction& instruction) {
   const InputDependencies in(role_, instruction, dependencies_);
   switch (instruction.op) {
     case Op::move: return put(instruction, in[0] | in[1].as_condition());
-    case Op::unset:
-    case Op::binary: return put(instruction, in.of_all());
     case Op::query: branch_on(in.of_all()); return put(instruction, in.of_all());
     case Op::jump_unless:
       if (instruction.mode != selecting) branch_on(in[0]);
@@ -70,7 +70,8 @@ void Tracker::pass(const Instruction& instruction) {
       dependencies_.values[role_.routine->register_count + pushed_sources] |= source_of_post(instruction, in);
       dependencies_.values[role_.routine->register_count + pushed_data] |= in.of_all();
       return;
-    default: return;
+    // An operation's outputs depend on its reply. Those of any other instruction depend on all its inputs.
+    default: return class_of(instruction.op) == OpClass::local ? put(instruction, in.of_all()) : void();
   }
 }
 
@@ -95,21 +96,14 @@ OperandDependencies operand_dependencies(const Role& role, const Instruction& op
                                          const Dependencies& dependencies) {
   if (dependencies.values.empty()) return {};
   const InputDependencies in(role, operation, dependencies);
-  const Dependency address = in.of_address(access::address);
-  const Dependency* pushed = dependencies.values.data() + role.routine->register_count;
-  switch (operation.op) {
-    case Op::load:
-    case Op::compare: return {.source = address | in[access::size].as_condition()};
-    case Op::store: return {.target = address | in[access::size], .data = in[access::datum]};
-    case Op::copy: return {.source = in.of_address(access::datum), .target = address | in[access::size]};
-    case Op::cpu_atomic: return {address, address, in[2] | in[3].as_condition()};
-    case Op::send:
-    case Op::receive:
-    case Op::chain:
-      return {.source = pushed[pushed_sources] | source_of_post(operation, in),
-              .data = pushed[pushed_data] | in.of_all()};
-    default: return {};
+  const OpInfo info = info_of(operation.op);
+  if (info.of_class != OpClass::post) {
+    return {in.of(info.source, info.conditions), in.of(info.target, info.conditions),
+            in.of(info.data, info.conditions)};
   }
+  const Dependency* pushed = dependencies.values.data() + role.routine->register_count;
+  return {.source = pushed[pushed_sources] | source_of_post(operation, in),
+          .data = pushed[pushed_data] | in.of_all()};
 }
 
 }  // namespace verbcheck::harness

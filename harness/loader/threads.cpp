@@ -89,7 +89,7 @@ Effects thread_effects(World& world, const YamlNode& steps) {
   return effects;
 }
 
-// A group without members is compiled for none, which still finds most mistakes in its steps.
+// A group without members is compiled too, which finds most mistakes in its steps.
 void compile_thread(World& world, const YamlNode& name, const YamlNode& declaration) {
   const YamlFields fields = thread_form().read(declaration);
   const YamlNode steps = fields.required("steps");

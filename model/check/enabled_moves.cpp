@@ -33,7 +33,7 @@ std::vector<std::uint64_t> readings(const Execution& state, ThreadId thread) {
   const std::int64_t now = state.clock().now;
   if (now >= end_of_time) throw TooManyChoices("a loop on the clock has gone on for 100 days");
   std::vector<std::int64_t> times;
-  state.program().list_times(thread, state.state(thread), state.clock(), times);
+  if (state.samples_clock()) state.program().list_times(thread, state.state(thread), state.clock(), times);
   std::erase_if(times, [now](std::int64_t time) { return time <= now; });
   for (std::int64_t& time : times) time = std::min(time, end_of_time);
   times.push_back(now);
@@ -144,8 +144,9 @@ void EnabledMoves::list_steps(const Execution& state, ThreadId id, std::vector<M
     throw TooManyChoices(fmt::format("line {} chooses among {} values, and a full search takes at most {}",
                                      state.program().where(state.site(id)).line, choices, most_choices));
   }
-  for (std::uint64_t choice = 0; choice < choices; ++choice)
-    moves.emplace_back(ThreadStep{id, false, choice});
+  for (std::uint64_t choice = 0; choice < choices; ++choice) {
+    if (state.allows_choice(thread(id).operation, choice)) moves.emplace_back(ThreadStep{id, false, choice});
+  }
 }
 
 void EnabledMoves::list_lines(const Execution& state, const Event& event, std::vector<Move>& moves) const {

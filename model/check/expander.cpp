@@ -39,7 +39,8 @@ class SpinWatch {
 
 bool is_optional(const Execution& state, const Move& move) {
   const auto* event = std::get_if<Event>(&move);
-  return event != nullptr && state.machine().is_optional(*event);
+  return event != nullptr ? state.machine().is_optional(*event)
+                          : std::get<ThreadStep>(move).manner == Manner::speculate;
 }
 
 class EndFinder final : public Expander::Listener {
@@ -60,6 +61,8 @@ Expander::Summary Expander::expand(const Execution& state, bool fully, Listener&
   enabled_.read(state, reduce_, coverage_);
   is_abandoned_ = false;
   Summary summary{.ends = enabled_.is_end(), .is_stuck = !enabled_.is_end() && !enabled_.can_go_on()};
+  // A speculation that cannot be confirmed is given up, which is no deadlock.
+  if (state.is_speculative()) summary = {.ends = true};
   if (enabled_.is_end()) judge_end(state, listener);
 
   // A violation ends the execution for all, so a move that leads to one stands for no other.
@@ -105,8 +108,9 @@ bool Expander::take(const Execution& state, const Move& move, Listener& listener
   try {
     enabled_.apply(*next, move, coverage_);
   } catch (const Violation& violation) {
+    const bool counts = !next->is_speculative();
     recycle(std::move(next));
-    listener.violated(violation, path_);
+    if (counts) listener.violated(violation, path_);
     return false;
   }
   if (skips_covered_faults_ && is_counted_fault(state, move) && covered_faults_.covers(*next, hasher_)) {
@@ -172,21 +176,18 @@ void Expander::recycle(StatePointer state) {
   if (spare_.size() < most_spare) spare_.push_back(std::move(state));
 }
 
-std::optional<bool> is_deadlocked(const Execution& state, std::uint64_t most_steps, std::uint64_t* steps) {
+DeadlockTest test_for_deadlock(const Execution& state, std::uint64_t most_steps) {
   Expander expander(true, nullptr);
   EndFinder finder;
   finder.open.push_back(expander.copy(state));
   while (!finder.open.empty()) {
-    if (expander.steps() > most_steps) return std::nullopt;
     StatePointer next = std::move(finder.open.back());
     finder.open.pop_back();
-    const std::uint64_t before = expander.steps();
-    const bool ends = expander.expand(*next, true, finder).ends;
-    if (steps != nullptr) *steps += expander.steps() - before;
-    if (ends) return false;
+    if (expander.steps() > most_steps || expander.expand(*next, true, finder).ends)
+      return {false, expander.steps()};
     expander.recycle(std::move(next));
   }
-  return true;
+  return {true, expander.steps()};
 }
 
 }  // namespace verbcheck::model

@@ -78,8 +78,11 @@ class Expander {
 
 inline constexpr std::uint64_t most_steps_for_deadlock = 1'000'000;
 
-// Whether no execution ends from this state; unknown after `most_steps`. Adds those that it takes to `steps`.
-std::optional<bool> is_deadlocked(const Execution& state, std::uint64_t most_steps = most_steps_for_deadlock,
-                                  std::uint64_t* steps = nullptr);
+struct DeadlockTest {
+  bool is_deadlocked = false;  // No execution ends from the state. False also if the steps ran out.
+  std::uint64_t steps = 0;     // That the test took.
+};
+
+DeadlockTest test_for_deadlock(const Execution& state, std::uint64_t most_steps = most_steps_for_deadlock);
 
 }  // namespace verbcheck::model

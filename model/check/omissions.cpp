@@ -75,7 +75,7 @@ std::vector<std::string> omissions_touched(const Program& program, const DeviceT
       {features.has(Feature::ud), "duplicated datagrams"},
       {usage.takes_receives && device.habits.times_out_without_receive,
        "a timeout while a message waits for its receive"},
-      {usage.reads_clock, "clock readings between those that the search tries"},
+      {usage.reads_clock && !program.takes_any_reply(), "clock readings between those that the search tries"},
       {usage.contends, "starvation"},
   };
   std::vector<std::string> touched;

@@ -49,7 +49,7 @@ void RandomWalker::walk(std::uint64_t run, std::uint64_t most_steps) {
       for (const Move& move : safe_.sequel) state_.apply(schedule_.emplace_back(move), coverage_);
     }
   } catch (const Violation& violation) {
-    if (monitor_.wants(violation.kind)) monitor_.add(violation, schedule_);
+    if (!state_.is_speculative() && monitor_.wants(violation.kind)) monitor_.add(violation, schedule_);
   }
 }
 
@@ -75,7 +75,10 @@ bool RandomWalker::is_trapped() {
   }
   const bool is_back = hash == remembered_;
   if (is_back || schedule_.size() > next_look_ + next_look_ / 8) next_look_ *= 4;
-  return is_back && is_deadlocked(state_, steps_for_a_look_, &steps_in_looks_).value_or(false);
+  if (!is_back) return false;
+  const DeadlockTest test = test_for_deadlock(state_, steps_for_a_look_);
+  steps_in_looks_ += test.steps;
+  return test.is_deadlocked;
 }
 
 std::uint64_t& RandomWalker::priority_of(std::uint64_t lane) {
@@ -120,7 +123,9 @@ Move RandomWalker::pick() {
   }
   const Poised& poised = enabled_.thread(step.thread);
   if (!poised.weak_steps.empty()) return poised.weak_steps[below(poised.weak_steps.size())];
-  step.choice = below(Machine::choices(poised.operation));
+  do {
+    step.choice = below(Machine::choices(poised.operation));
+  } while (!state_.allows_choice(poised.operation, step.choice));
   return move;
 }
 

@@ -1,5 +1,6 @@
 #include "model/check/search.hpp"
 
+#include "model/check/all_times.hpp"
 #include "model/check/full_search.hpp"
 #include "model/check/omissions.hpp"
 #include "model/check/random_search.hpp"
@@ -8,6 +9,15 @@
 namespace verbcheck::model {
 
 SearchResult search(const Program& program, const DeviceTraits& device, const SearchOptions& options) {
+  TimeTerms terms;
+  const std::unique_ptr<const Program> symbolic =
+      options.random_runs == 0 ? program.with_symbolic_time(terms) : nullptr;
+  return symbolic ? search_all_times(program, *symbolic, terms, device, options)
+                  : search_once(program, device, options);
+}
+
+SearchResult search_once(const Program& program, const DeviceTraits& device, const SearchOptions& options,
+                         const SymbolicClock* clock) {
   SearchMonitor monitor(options);
   Coverage coverage(program.site_count());
   std::optional<Execution> start;
@@ -17,6 +27,7 @@ SearchResult search(const Program& program, const DeviceTraits& device, const Se
     monitor.add(in_setup, {});
     return monitor.conclude({});
   }
+  if (clock != nullptr) start->use_symbolic_clock(*clock);
 
   SearchResult result =
       monitor.conclude(options.random_runs > 0 ? search_randomly(*start, options, monitor)

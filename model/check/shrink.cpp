@@ -110,7 +110,8 @@ class Shrinker {
       enabled_.read(trial_, false);
       if (enabled_.is_end()) trial_.finish();
     } catch (const Violation& violation) {
-      if (violation.kind != best_.violation.kind || violation.site != best_.violation.site) return false;
+      const bool is_same = violation.kind == best_.violation.kind && violation.site == best_.violation.site;
+      if (!is_same || trial_.is_speculative()) return false;
       best_ = {violation, made_};
       end_ = trial_;
       return true;

@@ -13,18 +13,21 @@ std::optional<Outcome> conclusion(const Execution& state, std::vector<Extent>* l
   EnabledMoves enabled;
   enabled.read(state, false);
   if (enabled.is_end()) return state.finish(loaded);
-  if (!enabled.can_go_on() || is_deadlocked(state).value_or(false)) throw state.deadlock();
+  if (state.is_speculative()) return std::nullopt;
+  if (!enabled.can_go_on() || test_for_deadlock(state).is_deadlocked) throw state.deadlock();
   return std::nullopt;
 }
 
-Story tell(const Program& program, const DeviceTraits& device, const Schedule& schedule, bool orders_loads) {
+}  // namespace
+
+Story replay(const Program& program, const DeviceTraits& device, const Schedule& schedule, ModelRules rules) {
   std::optional<Execution> state;
   try {
     state.emplace(program, device);
   } catch (const Violation& in_setup) {
     return {.violation = in_setup};
   }
-  if (!orders_loads) state->forgo_load_order();
+  if (rules == ModelRules::first_release) state->use_first_release_rules();
   Narrator narrator(*state);
   std::vector<Extent> loaded_at_end;
   std::size_t made = 0;
@@ -41,39 +44,24 @@ Story tell(const Program& program, const DeviceTraits& device, const Schedule& s
     story.outcome = std::move(outcome);
     return story;
   } catch (const Violation& violation) {
-    if (made < schedule.size())
+    if (made < schedule.size() || state->is_speculative())
       throw ScheduleMismatch(fmt::format("the execution ends at move {} of {}", made, schedule.size()));
     return narrator.tell(violation, loaded_at_end);
   }
 }
 
-}  // namespace
-
-// The first release let Arm's loads pass more than they can. Its traces still show what it found.
-Story replay(const Program& program, const DeviceTraits& device, const Schedule& schedule) {
-  try {
-    return tell(program, device, schedule, true);
-  } catch (const ScheduleMismatch& mismatch) {
-    if (std::ranges::count(program.layout().nodes, CpuModel::arm, &NodeInfo::cpu) == 0) throw;
-    Story story = tell(program, device, schedule, false);
-    story.details.push_back(fmt::format(
-        "an earlier release saved this execution, but Arm does not allow it ({}); check the scenario again",
-        mismatch.what()));
-    return story;
-  }
-}
-
 bool ends_in_violation(const Program& program, const DeviceTraits& device, const Schedule& schedule) {
+  std::optional<Execution> state;
   try {
-    Execution state(program, device);
+    state.emplace(program, device);
     for (const Move& move : schedule) {
-      if (!state.allows(move)) return false;
-      state.apply(move);
+      if (!state->allows(move)) return false;
+      state->apply(move);
     }
-    conclusion(state, nullptr);
+    conclusion(*state, nullptr);
     return false;
   } catch (const Violation&) {
-    return true;
+    return !state || !state->is_speculative();
   }
 }
 

@@ -38,8 +38,12 @@ class ScheduleMismatch : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// See Execution::use_first_release_rules.
+enum class ModelRules : std::uint8_t { current, first_release };
+
 // Repeats the moves exactly. If they stop short of an end, it finds out whether that is a deadlock.
-Story replay(const Program& program, const DeviceTraits& device, const Schedule& schedule);
+Story replay(const Program& program, const DeviceTraits& device, const Schedule& schedule,
+             ModelRules rules = ModelRules::current);
 
 // Whether the moves are possible on this device, and lead to a violation.
 bool ends_in_violation(const Program& program, const DeviceTraits& device, const Schedule& schedule);

@@ -14,6 +14,11 @@ void drop_finished(Ring<DeferredStore>& stores) {
   while (!stores.empty() && stores.front().is_over) stores.pop_front();
 }
 
+bool waits_for_copy(const DeferredStore& later, const QueuePair& responder) {
+  return responder.copying != Copying::nothing &&
+         Device::waits_for(later, {.is_short = responder.copying == Copying::short_send});
+}
+
 void describe_range(const Ring<DeferredStore>& stores, DeferredRange range, Fingerprint& print) {
   for (std::uint64_t number = range.first; number < range.first + range.count; ++number) {
     if (!stores.holds(number) || stores[number].is_over) continue;
@@ -45,13 +50,14 @@ bool Device::waits_for(const DeferredStore& later, const DeferredStore& earlier)
 }
 
 bool Device::follows_deferred(const Request& request) const {
-  const Ring<DeferredStore>& stores = qps_[index_of(request.responder)].deferred;
-  if (stores.empty() || !request.rules.has(Rule::write_order)) return false;
+  const QueuePair& responder = qps_[index_of(request.responder)];
+  const Ring<DeferredStore>& stores = responder.deferred;
+  if (stores.empty() && responder.copying == Copying::nothing) return false;
   const DeferredStore own{.rules = request.rules, .is_short = request.size <= short_send};
   for (const DeferredStore& earlier : stores) {
     if (waits_for(own, earlier)) return true;
   }
-  return false;
+  return waits_for_copy(own, responder);
 }
 
 const DeferredStore& Device::deferred_store(const Event& placement) const {
@@ -70,7 +76,7 @@ bool Device::may_place_deferred(const Event& event) const {
   for (std::uint64_t number = stores.first_number(); number < store.first_of_send; ++number) {
     if (waits_for(store, stores[number])) return false;
   }
-  return true;
+  return !waits_for_copy(store, qps_[event.owner]);
 }
 
 void Device::list_deferred(QpId id, std::vector<Event>& events) const {

@@ -90,12 +90,16 @@ class Device {
   const DeferredStore& deferred_store(const Event& placement) const;
   // Whether the first, of a later SEND to the same responder, is stored only after the second.
   static bool waits_for(const DeferredStore& later, const DeferredStore& earlier);
+  // Later SENDs wait for the stores of a poll as they waited for the deferred stores themselves.
+  void set_copying(QpId responder, Copying copying) { qps_[index_of(responder)].copying = copying; }
 
   // ---- links.cpp
   // Nodes on one host share its NICs, so traffic between them can stay inside a NIC.
   void set_host(NodeId node, NodeId host) { node_to_change(node).host = host; }
   // It crosses a link, on a connection that the faults are for.
   bool is_exposed(QpId requester, const Request& request) const;
+  // For a trace of the first release, whose faults also touched requests inside one NIC.
+  void expose_loopback() { is_loopback_exposed_ = true; }
   // A port at either end is down, and the request needs the link.
   bool is_cut_off(QpId requester, const Request& request) const;
   bool is_any_port_down() const { return ports_down_ != 0; }
@@ -302,6 +306,7 @@ class Device {
   std::shared_ptr<const FaultPlan> faults_;
   std::uint32_t faults_left_;
   std::uint32_t ports_down_ = 0;
+  bool is_loopback_exposed_ = false;
   Regions regions_;
   std::vector<NodeState> nodes_;
   std::vector<QueuePair> qps_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "model/device/renaming.hpp"
@@ -45,6 +46,7 @@ class Fingerprint {
     return renaming_ != nullptr ? index_of(renaming_->object_at(id_at<Id>(place))) : place;
   }
 
+  std::span<std::uint64_t> words() { return {words_.data(), used_}; }
   void clear() { used_ = 0; }
   StateHash hash() const;
 

@@ -42,6 +42,9 @@ struct DeferredStore {
   bool is_over = false;  // Without write-once, this can come after `is_stored`.
 };
 
+// The shortest kind of small SEND that a poll has copied, and whose bytes are still in a CPU's store queue.
+enum class Copying : std::uint8_t { nothing, long_send, short_send };
+
 // Verbs calls these RESET, INIT, RTR, RTS and ERR. A scenario's queue pairs skip `reset` and `receiving`.
 enum class QpState : std::uint8_t { absent, reset, created, receiving, ready, error };
 
@@ -83,8 +86,9 @@ struct QueuePair {
   std::uint32_t receives_in_use = 0;       // Taken by messages that are not yet notified.
   std::optional<Receive> receive_at_risk;  // The one that a UC message has taken.
   bool owes_last_wqe_event = false;
-  bool is_spent = false;         // It has been reset, on a device that cannot use it again.
-  Ring<DeferredStore> deferred;  // One leaves once it and all before it are over.
+  bool is_spent = false;               // It has been reset, on a device that cannot use it again.
+  Copying copying = Copying::nothing;  // It follows from the store queues, so a fingerprint leaves it out.
+  Ring<DeferredStore> deferred;        // One leaves once it and all before it are over.
 
   // These only spare searches through all queue pairs.
   InlineList<QpId, 1> connected_from;  // All whose peer it is, and some whose peer it was.

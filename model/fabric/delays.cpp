@@ -89,7 +89,6 @@ void Nics::defer_store(RequestRef ref) {
             {"the receive was posted", queue_of(request->responder).node, request->receive_site}}});
     }
   }
-  has_deferred_stores_ = true;
   perform(deferral, request->responder);
 }
 

@@ -62,7 +62,6 @@ void Hosts::apply_effects(Thread& thread, const Reply& reply) {
     posted(thread, post->qp, {&post->request, 1});
   } else if (const auto* poll = std::get_if<op::Poll>(&thread.operation)) {  // It has freed slots.
     world_.watches.wake(topic(poll->cq));
-    if (nics_.has_deferred_stores() && reply.completion.is_receive) recheck_all();
     if (world_.watches.has_had_nodes()) world_.watches.wake(topic(world_.machine().node_of(thread.id)));
   } else {
     apply_other_effects(thread, reply);
@@ -99,9 +98,9 @@ void Hosts::apply_other_effects(Thread& thread, const Reply& reply) {
                    recheck_all();
                  },
                  [&](const op::DestroyCq&) { recheck_all(); },
-                 [&](const op::ArmSrq&) { watches.wake(topic(node)); },
-                 [&](const op::Deregister&) { watches.wake(topic(node)); },
-                 [](const auto&) {},
+                 [&]<class T>(const T&) {
+                   if (op::Management<T>) watches.wake(topic(node));
+                 },
              },
              thread.operation);
 }

@@ -63,7 +63,6 @@ class Nics final : public AlarmHandler {
   // Something will happen without a thread's help.
   bool is_busy() const { return alarms_ > 0; }
   // Polls may store to memory.
-  bool has_deferred_stores() const { return has_deferred_stores_; }
   bool is_port_up(std::size_t port) const { return !ports_down_.contains(port); }
   // Nothing is due. Tries again all that is stalled, and returns whether there was any.
   bool release_stalled();
@@ -302,7 +301,6 @@ class Nics final : public AlarmHandler {
   Reordering reordering_;
   FaultPace fault_pace_;
   std::uint64_t alarms_ = 0;
-  bool has_deferred_stores_ = false;
   std::vector<QpTiming> pairs_;
   std::set<std::tuple<QpId, Step, std::uint64_t>> stalled_;
   std::map<SrqId, std::vector<QpId>> srq_waiters_;

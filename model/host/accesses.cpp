@@ -39,13 +39,17 @@ Machine::Extents Machine::loaded_by(const ThreadStep& step, const Operation& ope
   const auto add = [&](Address at, ByteCount size, bool all_lines) {
     if (const std::optional<Extent> extent = reach(at, size, all_lines)) extents.push_back(*extent);
   };
-  if (const auto* load = std::get_if<op::Load>(&operation)) add(load->at, load->size, step.all_lines);
-  if (const auto* compare = std::get_if<op::Compare>(&operation))
-    add(compare->at, compare->size, step.all_lines);
-  if (const auto* atomic = std::get_if<op::CpuAtomic>(&operation)) add(atomic->at, word_size, true);
-  if (const auto* copy = std::get_if<op::Copy>(&operation)) {
-    if (const auto sides = reach(*copy, step)) extents.push_back(sides->second);
-  }
+  std::visit(Overloaded{
+                 [&](const op::Load& load) { add(load.at, load.size, step.all_lines); },
+                 [&](const op::Compare& compare) { add(compare.at, compare.size, step.all_lines); },
+                 [&](const op::CpuAtomic& atomic) { add(atomic.at, word_size, true); },
+                 [&](const op::Copy& copy) {
+                   if (const auto sides = reach(copy, step)) extents.push_back(sides->second);
+                 },
+                 [](const op::Store&) {},
+                 [](const op::NoAccess auto&) {},
+             },
+             operation);
   for (const SendRequest& request : requests_of(operation)) {
     if (!request.is_inline()) continue;
     for (const Segment& segment : request.local) add(segment.at, segment.size, true);
@@ -184,7 +188,9 @@ void Machine::drain_combined_stores(ThreadId thread) {
 }
 
 void Machine::drain(ThreadId thread, std::size_t index, Span bytes) {
-  make_visible(thread, cpus_[index_of(thread)].queue.take(index, bytes));
+  const QueuedStore store = cpus_[index_of(thread)].queue.take(index, bytes);
+  make_visible(thread, store);
+  if (store.polled != Copying::nothing) note_polled_stores(store.responder);
 }
 
 void Machine::make_visible(ThreadId thread, const QueuedStore& store) {

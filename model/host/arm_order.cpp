@@ -36,7 +36,9 @@ void describe_promise(Fingerprint& print, const Promise& promise) {
                    print.add(post.qp, post.srq ? index_of(*post.srq) + 1 : 0, post.request.id);
                    describe_segments(print, post.request.local);
                  },
-                 [](const auto&) {},
+                 [](const op::Load&) {},
+                 [](const op::Compare&) {},
+                 []<class T>(const T&) requires(op::Inert<T> || op::Call<T>){},
              },
              promise.operation);
 }
@@ -117,7 +119,9 @@ void ArmOrder::fulfil(const Promise& promise, Moment earliest) {
     has_broken_promise_ |= older->target.overlaps(promise.target);
   if (!promise.only_loads) note_visible(promise.made, false);
   promises_.erase(own);
-  if (promises_.empty()) empty_cqs.clear();
+  if (!promises_.empty()) return;
+  empty_cqs.clear();
+  is_speculating_ = false;
 }
 
 bool ArmOrder::may_keep_promises() const {
@@ -135,7 +139,7 @@ void ArmOrder::describe(Fingerprint& print, const StoreQueue& queue) const {
     print.add(i + 1);
     ranks.describe(print, dependencies.values[i]);
   }
-  print.add(0, promises_.size(), empty_cqs.size());
+  print.add(0, promises_.size() << 1 | index_of(is_speculating_), empty_cqs.size());
   for (const Promise& promise : promises_) {
     describe_promise(print, promise);
     print.add(ranks.for_loads(promise.made));

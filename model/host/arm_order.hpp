@@ -20,6 +20,7 @@ struct Promise {
   Dependency atomic_load;
   // Of an atomic, only the load is made. The word is reserved for the store, whose operand may be unknown.
   bool only_loads = false;
+  bool is_speculative = false;  // See Manner::speculate.
   Reply reply;
   Moment made = 0;
 
@@ -36,7 +37,7 @@ class ArmOrder {
   std::size_t missable(Extents extents, Dependency address) const {
     return stale.missable(extents, orders_loads_ ? address.computed : 0);
   }
-  // Returns when the load is made, which is no sooner than `earliest`.
+  // Returns the moment at which the load is made, which is no sooner than `earliest`.
   Dependency load(Extents extents, std::size_t missed, Dependency earliest, bool acquires,
                   const StoreQueue& queue);
   // An access whose address has this dependency keeps all later stores behind it.
@@ -68,8 +69,11 @@ class ArmOrder {
   void fulfil(const Promise& promise, Moment earliest);
   // False once its steps have put a promise behind something that came after it.
   bool may_keep_promises() const;
+  // From a speculative promise until all promises are fulfilled.
+  bool is_speculating() const { return is_speculating_; }
+  void speculate() { is_speculating_ = true; }
 
-  // Loads are then ordered by nothing but what they have seen in the same place.
+  // Fences and dependencies then no longer keep a load from being stale.
   void forgo_load_order() { orders_loads_ = false; }
   void describe(Fingerprint& print, const StoreQueue& queue) const;
 
@@ -85,9 +89,12 @@ class ArmOrder {
   Moment store_floor_ = 0;
   std::vector<Promise> promises_;
   bool has_broken_promise_ = false;
+  bool is_speculating_ = false;
   bool orders_loads_ = true;
 };
 
+// A moment matters only by its order among the thread's stale values and promises. A fingerprint holds that
+// rank in its place, so that a loop comes back to an equal state.
 class MomentRanks {
  public:
   explicit MomentRanks(const ArmOrder& order) : order_(order) {}

@@ -28,7 +28,8 @@ struct Cpu {
 
   StoreQueue queue;
   std::optional<BarrierId> barrier;
-  // Of the rest of a copy, the bytes that went ahead of its first, and the cuts that this took.
+  // For a copy in progress: the bytes that were copied out of order, counted from the first that is not, and
+  // how often a line was cut for that.
   SpanSet copied;
   std::uint8_t copy_cuts = 0;
   bool awaits_fence = false;  // It has made the store of a full store, and not yet the fence.

@@ -19,9 +19,7 @@ std::optional<std::uint64_t> updated(const op::CpuAtomic& atomic, std::int64_t o
 }
 
 bool is_post(const Operation& operation) {
-  return std::visit(
-      []<class T>(const T&) { return is_any_of<T, op::PostSend, op::PostChain, op::PostReceive>; },
-      operation);
+  return std::visit([]<class T>(const T&) { return op::Post<T>; }, operation);
 }
 
 std::span<const SendRequest> requests_of(const Operation& operation) {
@@ -170,31 +168,41 @@ Bytes CpuStep::begin_post(std::span<const Extent> inline_sources) {
 std::optional<std::pair<Promise, Moment>> CpuStep::sketch(const Operation& operation) {
   Promise promise{operation};
   Dependency inputs = origin_of_store().of_load;
-  if (const auto* store = std::get_if<op::Store>(&operation)) {
-    if (store->order == MemoryOrder::release || cpu_.awaits_fence) return std::nullopt;
-    promise.target = memory_.locate(store->at, store->size);
-    promise.reply.bytes_done = store->order == MemoryOrder::full ? 0 : store->size;
-  } else if (const auto* copy = std::get_if<op::Copy>(&operation)) {
-    const Extent from = memory_.locate(copy->from, copy->size);
-    promise.target = memory_.locate(copy->to, copy->size);
-    promise.loaded = cpu_.gather(memory_, {&from, 1}, step_.choice);
-    promise.reply.bytes_done = promise.loaded_size = copy->size;
-    note_load({&from, 1}, false);
-    inputs |= tracking_.reply;
-  } else if (const auto* atomic = std::get_if<op::CpuAtomic>(&operation)) {
-    if (releases(atomic->order) || step_.choice != 0) return std::nullopt;
-    promise.target = memory_.locate(atomic->at, word_size);
-    const Update result = update(*atomic, promise.target);
-    if (!result.store) return std::nullopt;
-    promise.reply = result.reply;
-    inputs |= promise.atomic_load = tracking_.reply;
-  } else if (is_post(operation)) {
-    const Machine::Extents sources = machine_.loaded_by(step_, operation);
-    promise.loaded = begin_post(sources);
-    promise.loaded_size = size_of(sources);
-  } else {
-    return std::nullopt;
-  }
+  const Overloaded fill_in{
+      [&](const op::Store& store) {
+        if (store.order == MemoryOrder::release || cpu_.awaits_fence) return false;
+        promise.target = memory_.locate(store.at, store.size);
+        promise.reply.bytes_done = store.order == MemoryOrder::full ? 0 : store.size;
+        return true;
+      },
+      [&](const op::Copy& copy) {
+        const Extent from = memory_.locate(copy.from, copy.size);
+        promise.target = memory_.locate(copy.to, copy.size);
+        promise.loaded = cpu_.gather(memory_, {&from, 1}, step_.choice);
+        promise.reply.bytes_done = promise.loaded_size = copy.size;
+        note_load({&from, 1}, false);
+        inputs |= tracking_.reply;
+        return true;
+      },
+      [&](const op::CpuAtomic& atomic) {
+        if (releases(atomic.order) || step_.choice != 0) return false;
+        promise.target = memory_.locate(atomic.at, word_size);
+        const Update result = update(atomic, promise.target);
+        promise.reply = result.reply;
+        inputs |= promise.atomic_load = tracking_.reply;
+        return result.store.has_value();
+      },
+      [](const op::Load&) { return false; },
+      [](const op::Compare&) { return false; },
+      [&]<op::NoAccess T>(const T&) {
+        if (!op::Post<T>) return false;
+        const Machine::Extents sources = machine_.loaded_by(step_, operation);
+        promise.loaded = begin_post(sources);
+        promise.loaded_size = size_of(sources);
+        return true;
+      },
+  };
+  if (!std::visit(fill_in, operation)) return std::nullopt;
   const Moment earliest = cpu_.queue.overlaps(promise.target) ? not_yet : inputs.selected;
   return std::pair{std::move(promise), std::max(earliest, order_->store_floor())};
 }

@@ -21,7 +21,7 @@ class CpuStep {
   // Into the queue. A full store is then still to be fenced.
   Reply store(const op::Store& request, const Extent& extent);
   Reply copy(const op::Copy& request, const Extent& to, const Extent& from);
-  // The stores that it waits for must have left.
+  // The stores that the fence waits for must already have left the queue.
   void fence(MemoryOrder order);
 
   // The load of an atomic. Unless it is a compare-and-swap that fails, it goes on to a store.
@@ -34,8 +34,9 @@ class CpuStep {
   // On Arm, the barrier before a post. Returns the bytes that it loads from `inline_sources`.
   Bytes begin_post(std::span<const Extent> inline_sources);
 
-  // On Arm, the operation as a promise, with the moment that it must be made after. It makes the loads of a
-  // copy, a post or an atomic. Nothing if the operation is of another kind, or can pass no load.
+  // On Arm, returns the operation as a promise, and the moment after which that can be made. It performs the
+  // loads of a copy, a post or an atomic. Returns nothing if the operation stores nothing or can pass no
+  // load.
   std::optional<std::pair<Promise, Moment>> sketch(const Operation& operation);
   // Likewise for the load of an atomic alone.
   std::optional<std::pair<Promise, Moment>> sketch_load(const op::CpuAtomic& atomic);

@@ -2,34 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "model/host/whole_times.hpp"
+
 namespace verbcheck::model {
-namespace {
-
-class MemoryAtEnd final : public FinalMemory {
- public:
-  MemoryAtEnd(const HostMemory& memory, std::vector<Extent>* loaded) : memory_(memory), loaded_(loaded) {}
-
-  std::uint64_t load(Address at, ByteCount size) override {
-    return memory_.bytes(locate(at, size).pages).load(at.offset, size);
-  }
-
-  bool filled(Address at, ByteCount size, std::uint8_t byte) override {
-    const Extent extent = locate(at, size);
-    return !memory_.bytes(extent.pages).first_unlike(extent.span, repeated(byte));
-  }
-
- private:
-  Extent locate(Address at, ByteCount size) {
-    const Extent extent = memory_.locate(at, size);
-    if (loaded_ != nullptr) loaded_->push_back(extent);
-    return extent;
-  }
-
-  const HostMemory& memory_;
-  std::vector<Extent>* loaded_;
-};
-
-}  // namespace
 
 Execution::Execution(const Program& program, const DeviceTraits& traits, Coverage* coverage)
     : program_(&program), machine_(program.layout(), traits) {
@@ -49,22 +24,51 @@ bool Execution::threads_have_ended() const {
 Reply Execution::step(const ThreadStep& step, const Operation& operation, Coverage* coverage) {
   const Site at = site(step.thread);
   try {
+    if (symbolic_clock_ && !makes_promise(step))
+      require_whole_times(machine_, *symbolic_clock_, step, operation);
     if (machine_.is_weak(step.thread)) return step_weakly(step, operation, coverage);
     Tracking untracked;
-    const Reply reply = machine_.perform(step, operation, at, untracked);
+    Reply reply = machine_.perform(step, operation, at, untracked);
     if (reply.blocked) return reply;
-    keep_time(step, operation);
+    keep_time(step, operation, reply);
     resume(step.thread, reply, coverage);
     if (machine_.has_weak_threads()) settle_weak_threads();
     return reply;
   } catch (Violation& violation) {
     if (violation.site == Site::none) violation.site = at;
     throw;
+  } catch (InexactTime& inexact) {
+    if (inexact.site == Site::none) inexact.site = at;
+    throw;
   }
 }
 
-void Execution::keep_time(const ThreadStep& step, const Operation& operation) {
-  if (std::holds_alternative<op::ReadClock>(operation)) {
+void Execution::check_times(const Event& event) const {
+  require_whole_times(machine_, symbolic_clock_.value(), event);
+}
+
+bool Execution::allows_choice(const Operation& operation, std::uint64_t choice) const {
+  const auto* choose = std::get_if<op::Choose>(&operation);
+  return choose == nullptr || !symbolic_clock_ || !choose->compares_time() ||
+         symbolic_clock_->allows(*choose, choice);
+}
+
+std::int64_t Execution::read_symbolic_clock(ThreadId reader, SymbolicClock& clock) {
+  Fingerprint elsewhere;
+  machine_.describe(elsewhere);
+  for (std::size_t i = 0; i < threads_.size(); ++i) {
+    if (i != index_of(reader)) describe(id_at<ThreadId>(i), threads_[i], elsewhere);
+  }
+  return clock.read(threads_[index_of(reader)], elsewhere.words());
+}
+
+void Execution::keep_time(const ThreadStep& step, const Operation& operation, Reply& reply) {
+  if (symbolic_clock_) {
+    const auto* choose = std::get_if<op::Choose>(&operation);
+    if (choose != nullptr && choose->compares_time()) symbolic_clock_->choose(*choose, step.choice);
+    if (std::holds_alternative<op::ReadClock>(operation))
+      reply.value = read_symbolic_clock(step.thread, *symbolic_clock_);
+  } else if (std::holds_alternative<op::ReadClock>(operation)) {
     clock_.now = static_cast<std::int64_t>(step.choice);
     has_read_clock_ = true;
   } else if (clock_.published != clock_.now && program_->publishes_time(step.thread, state(step.thread))) {
@@ -94,9 +98,12 @@ bool Execution::allows(const Move& move) const {
   if (!step.part.empty() && !allows_part(step, operation)) return false;
   if (!machine_.is_weak(step.thread)) {
     return step.manner == Manner::in_order && !machine_.is_blocked(step.thread, operation) &&
-           step.choice < Machine::choices(operation);
+           step.choice < Machine::choices(operation) && allows_choice(operation, step.choice);
   }
-  if (step.manner == Manner::promise) return step.choice < offers(step.thread, operation).size();
+  if (makes_promise(step)) {
+    const std::vector<LookAhead::Offer> possible = offers(step.thread, operation);
+    return step.choice < possible.size() && step.manner == possible[step.choice].manner();
+  }
   return step.choice < count_choices(step, operation) && allows_weakly(step, operation);
 }
 
@@ -113,11 +120,6 @@ void Execution::apply(const Move& move, Coverage* coverage) {
   Operation operation;
   next(std::get<ThreadStep>(move).thread, operation);
   step(std::get<ThreadStep>(move), operation, coverage);
-}
-
-Outcome Execution::finish(std::vector<Extent>* loaded) const {
-  MemoryAtEnd memory(machine_.memory(), loaded);
-  return program_->finish(threads_, memory);
 }
 
 std::vector<Remark> Execution::stranded_requests() const {
@@ -188,6 +190,7 @@ StateHash Execution::hash(Fingerprint& print) const {
   print.clear();
   describe_threads(print);
   machine_.describe(print);
+  if (symbolic_clock_) symbolic_clock_->describe(print);
   return print.hash();
 }
 

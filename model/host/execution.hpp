@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/host/look_ahead.hpp"
+#include "model/host/symbolic_clock.hpp"
 #include "transport/run_result.hpp"
 
 namespace verbcheck::model {
@@ -32,19 +33,34 @@ class Execution {
   // Runs the thread on with a reply of the scheduler's own, such as the time for ReadClock.
   void resume(ThreadId thread, const Reply& reply, Coverage* coverage = nullptr);
   // The event must be allowed. Throws Violation.
-  [[gnu::always_inline]] void happen(const Event& event) {
+  void happen(const Event& event) {
+    if (symbolic_clock_) check_times(event);
     machine_.perform(event);
     if (machine_.has_weak_threads()) settle_weak_threads(event);
   }
   // Saves memory for a scheduler whose loads always see the latest stores.
   void forgo_stale_loads();
-  // On Arm, no fence or dependency then keeps a load from being stale.
-  void forgo_load_order() { machine_.forgo_load_order(); }
+  // For its traces, this allows what the first release did and hardware does not: on Arm nothing keeps a load
+  // from being stale, faults of links touch requests inside one NIC, and no time passes by itself.
+  void use_first_release_rules() {
+    machine_.use_first_release_rules();
+    is_clock_frozen_ = true;
+  }
+  // For a program with symbolic time, before the first move. Moves can then throw what the clock throws.
+  void use_symbolic_clock(const SymbolicClock& clock) { symbolic_clock_ = clock; }
+  // Whether a search should try several values of ThreadStep::choice at ReadClock.
+  bool samples_clock() const { return !symbolic_clock_ && !is_clock_frozen_; }
+  // False for a result that a comparison of symbolic times cannot have.
+  bool allows_choice(const Operation& operation, std::uint64_t choice) const;
+  // A thread has made a promise that only a later store of another can justify. Until the thread has
+  // fulfilled it, the execution may not be a real one, so a violation or a deadlock does not count. After a
+  // move has thrown a Violation, this tells whether that one counts.
+  bool is_speculative() const { return machine_.is_speculating(); }
   // Clears bytes that nothing will ever read, so that states which differ only in them become equal.
   void forget(const Extent& extent) { machine_.forget(extent); }
 
-  // Where this is true, the steps that the thread can take are those of the list, and Machine::is_blocked and
-  // Machine::choices say nothing of them. The list leaves out the parts of a copy.
+  // If the first is true, get the thread's steps from the second, and not from Machine::is_blocked and
+  // Machine::choices. The list leaves out the parts of a copy.
   bool has_weak_steps(ThreadId thread, const Operation& operation) const;
   void list_weak_steps(ThreadId thread, const Operation& operation, std::vector<ThreadStep>& steps) const;
   // What a weak thread may promise, by ThreadStep::choice.
@@ -55,7 +71,7 @@ class Execution {
     return look_ahead(thread).consulted(operation);
   }
 
-  // For a move from a stored schedule.
+  // Checks a move that comes from a stored schedule.
   bool allows(const Move& move) const;
   void apply(const Move& move, Coverage* coverage = nullptr);
 
@@ -68,12 +84,15 @@ class Execution {
   // The violation to report if no execution ends from here.
   Violation deadlock() const;
 
-  // `print` is only room to work in.
+  // `print` is scratch space, which callers keep to save allocations.
   StateHash hash(Fingerprint& print) const;
   void describe(ThreadId thread, const ThreadState& own, Fingerprint& print) const;
 
  private:
-  void keep_time(const ThreadStep& step, const Operation& operation);
+  void keep_time(const ThreadStep& step, const Operation& operation, Reply& reply);
+  std::int64_t read_symbolic_clock(ThreadId reader, SymbolicClock& clock);
+  void check_times(const Event& event) const;
+  Outcome finish_at_all_times(const SymbolicClock& clock) const;
   void describe_threads(Fingerprint& print) const;
   bool allows_part(const ThreadStep& step, const Operation& operation) const;
 
@@ -91,6 +110,8 @@ class Execution {
   std::vector<ThreadState> threads_;
   SearchClock clock_;
   bool has_read_clock_ = false;
+  bool is_clock_frozen_ = false;
+  std::optional<SymbolicClock> symbolic_clock_;  // If set, `clock_` is not used.
 };
 
 }  // namespace verbcheck::model

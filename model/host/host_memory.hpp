@@ -43,7 +43,6 @@ class HostMemory final : public Memory {
     keeps_journal_ = keeps;
     journal_.clear();
   }
-  const std::vector<Overwrite>& journal() const { return journal_; }
   std::vector<Overwrite> take_journal() { return std::exchange(journal_, {}); }
 
   void describe(Fingerprint& print) const;

@@ -1,5 +1,7 @@
 #include "model/host/look_ahead.hpp"
 
+#include <utility>
+
 #include "model/host/cpu_step.hpp"
 
 namespace verbcheck::model {
@@ -8,6 +10,12 @@ namespace {
 constexpr std::uint64_t most_choices_ahead = 64;
 
 bool is_among(const std::vector<CqId>& cqs, CqId cq) { return std::ranges::count(cqs, cq) != 0; }
+
+bool is_release_swap(const Operation& operation) {
+  const auto* atomic = std::get_if<op::CpuAtomic>(&operation);
+  return atomic != nullptr && atomic->kind == op::CpuAtomicKind::compare_swap &&
+         atomic->order == MemoryOrder::release;
+}
 
 }  // namespace
 
@@ -22,8 +30,8 @@ std::uint64_t count_values(const Machine& machine, const Cpu& cpu, const ThreadS
   return 1 + order.missable(machine.loaded_by(step, operation), earliest);
 }
 
-// The NIC may begin a request at any time, so a post to a send queue that comes late shows nothing new. Nor
-// does a receive, while every sender waits for one.
+// Passing a post to a send queue adds no outcome, since the NIC may begin the request late anyway. The same
+// is true of a receive, if every sender waits for one.
 bool LookAhead::is_worth_passing(const Operation& operation) const {
   if (!std::holds_alternative<op::PostReceive>(operation)) return !is_post(operation) && !passed_.empty();
   const Device& device = machine_.device();
@@ -35,6 +43,18 @@ bool LookAhead::is_worth_passing(const Operation& operation) const {
 std::vector<LookAhead::Offer> LookAhead::list_offers(const Operation& operation) {
   passed_ = machine_.loaded_by({thread_, true}, operation);
   if (!is_worth_passing(operation) || machine_.cpu(thread_).promise_of(operation) != nullptr) return {};
+  collect_behind(operation);
+  if (has_met_release_swap_ && !std::exchange(assumes_failures_, true)) {
+    const std::size_t certain = offers_.size();
+    collected_.clear();
+    collect_behind(operation);
+    for (Offer& offer : std::span(offers_).subspan(certain)) offer.promise.is_speculative = true;
+  }
+  return std::move(offers_);
+}
+
+void LookAhead::collect_behind(const Operation& operation) {
+  has_met_release_swap_ |= is_release_swap(operation);
   const Place start{state_, machine_.cpu(thread_)};
   const std::vector<ThreadStep> ways = steps_at(start, operation);
   for (const ThreadStep& way : ways) {
@@ -43,7 +63,6 @@ std::vector<LookAhead::Offer> LookAhead::list_offers(const Operation& operation)
     Place place = start;
     if (advance(place, way, operation, true)) collect(place, Reach{}.after(ways.size()));
   }
-  return std::move(offers_);
 }
 
 std::optional<Machine::Extents> LookAhead::consulted(const Operation& operation) {
@@ -54,7 +73,8 @@ std::optional<Machine::Extents> LookAhead::consulted(const Operation& operation)
   return consulted_;
 }
 
-// Values that came after the last promise help with none, and leaving them out keeps all within reach.
+// A value that was stored after the last promise cannot justify any. Leaving those out keeps the look-ahead
+// within its limit.
 bool LookAhead::keeps_promises(const ThreadStep& step, const Operation& operation) {
   if (std::holds_alternative<op::Fail>(operation)) return true;
   Place place{state_, machine_.cpu(thread_)};
@@ -72,6 +92,7 @@ void LookAhead::collect(const Place& place, Reach reach) {
   const Device& device = machine_.device();
   for (const Extent& extent : machine_.loaded_by({thread_, true}, operation)) consulted_.push_back(extent);
   depends_on_more_ |= (poll != nullptr && !poll->wait) || std::holds_alternative<op::CpuAtomic>(operation);
+  has_met_release_swap_ |= is_release_swap(operation);
   const std::vector<ThreadStep> steps = steps_at(place, operation);
   const Reach rest = reach.after(steps.size());
   for (const ThreadStep& step : steps) {
@@ -117,7 +138,7 @@ void LookAhead::offer(const Place& place, const ThreadStep& step, const Operatio
       std::ranges::any_of(offers_, is_same))
     return;
   if (place.cpu.has_promises()) {
-    // To the promises that are older, a new one is as late as a step that is not promised.
+    // The older promises must still be kept, and for them this step counts as made in program order.
     Place after = place;
     Visits visits;
     if (!advance(after, step, operation) || !fulfils(after, reach, not_yet, visits)) return;
@@ -183,6 +204,8 @@ std::vector<ThreadStep> LookAhead::steps_at(const Place& place, const Operation&
       place.cpu.promise_of(operation) == nullptr) {
     const ThreadStep failing{thread_, true, 0, Manner::split};
     add_all(failing, count_values(machine_, place.cpu, failing, operation, operands));
+    if (assumes_failures_ && is_release_swap(operation))
+      steps.push_back({thread_, true, 0, Manner::speculate});
   }
   return steps;
 }
@@ -209,7 +232,6 @@ bool LookAhead::advance(Place& place, const ThreadStep& step, const Operation& o
 std::optional<Reply> LookAhead::pretend(Cpu& cpu, const ThreadStep& step, const Operation& operation,
                                         Tracking& tracking) const {
   using Answer = std::optional<Reply>;
-  if (is_post(operation)) return pretend_post(cpu, step, operation, tracking);
   CpuStep own(machine_, cpu, step, tracking);
   const auto nothing_if = [](bool passes) { return passes ? Answer{Reply{}} : std::nullopt; };
   return std::visit(
@@ -237,9 +259,9 @@ std::optional<Reply> LookAhead::pretend(Cpu& cpu, const ThreadStep& step, const 
             tracking.reply = Dependency::on_load(not_yet);
             return nothing_if(program_.takes_any_reply());
           },
-          [&]<class T>(const T&) {
-            return nothing_if(is_any_of<T, op::Idle, op::Compute, op::BeginMeasure, op::EndMeasure>);
-          },
+          [&](const op::Post auto&) { return pretend_post(cpu, step, operation, tracking); },
+          [](const op::Inert auto&) { return Answer{Reply{}}; },
+          [](const op::Call auto&) { return Answer{}; },
       },
       operation);
 }
@@ -254,7 +276,7 @@ std::optional<Reply> LookAhead::pretend_update(Cpu& cpu, const ThreadStep& step,
   if (!fails && !program_.takes_any_reply()) return std::nullopt;
   tracking.is_passed |= !fails;
   const CpuStep::Update update = CpuStep(machine_, cpu, step, tracking).update(atomic, word);
-  if (fails) return update.reply;
+  if (fails || step.manner == Manner::speculate) return update.reply;
   cpu.weak()->issue(word);
   // What a swap stores is known all the same, and the thread can load it.
   const QueuedStore unknown{

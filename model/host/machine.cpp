@@ -51,7 +51,8 @@ bool Machine::allows(const Event& event) const {
   if (event.kind == EventKind::kill_node) {
     const std::vector<NodeId>& mortal = layout_->faults.mortal;
     const auto node = id_at<NodeId>(event.owner);
-    return device_.may_have(Fault::dead_peer) && !device_.is_dead(node) &&
+    // A thread that died could never confirm its speculative promise.
+    return device_.may_have(Fault::dead_peer) && !device_.is_dead(node) && !is_speculating() &&
            std::find(mortal.begin(), mortal.end(), node) != mortal.end();
   }
   if (event.kind != EventKind::drain_store) return device_.allows(event) && !is_reserved(event);

@@ -13,7 +13,7 @@ namespace verbcheck::model {
 // The dependencies that go into a step on Arm, and the one that comes out of it.
 struct Tracking {
   OperandDependencies operands;
-  bool is_passed = false;  // In a look-ahead: what it loads comes after every promise.
+  bool is_passed = false;  // In a look-ahead: a promise passes it, so what it loads is not known yet.
   Dependency reply;
 };
 
@@ -25,14 +25,14 @@ class Machine {
   Machine(const Layout& layout, const DeviceTraits& traits);
 
   // ---- operations.cpp
-  // A long run is mostly posts and polls, so those are answered here.
-  [[gnu::always_inline]] bool is_blocked(ThreadId thread, const Operation& operation) const {
+  // A long run is mostly posts and polls, so those are answered without a call.
+  bool is_blocked(ThreadId thread, const Operation& operation) const {
     if (const auto* poll = std::get_if<op::Poll>(&operation)) return poll->wait && is_empty(poll->cq);
     if (std::holds_alternative<op::PostSend>(operation) && store_queue(thread).empty()) return false;
     return must_wait(thread, operation);
   }
   bool waits_for_stores(ThreadId thread, const Operation& operation) const;
-  // The values that ThreadStep::choice may take are those below this, but see Execution::list_weak_steps.
+  // How many values ThreadStep::choice can have. For a thread on Arm, see Execution::list_weak_steps.
   static std::uint64_t choices(const Operation& operation);
   // The reply to an operation that is not blocked, if it would change nothing and violate nothing.
   std::optional<Reply> peek(const ThreadStep& step, const Operation& operation) const;
@@ -46,7 +46,7 @@ class Machine {
   bool is_optional(const Event& event) const;
   Event first_line(const Event& event) const;
   void list_lines(const Event& event, std::vector<Event>& lines) const;
-  [[gnu::always_inline]] void perform(const Event& event) {
+  void perform(const Event& event) {
     event.kind < EventKind::drain_store ? device_.perform(event, memory_) : perform_on_host(event);
   }
 
@@ -82,16 +82,19 @@ class Machine {
     return cpu(thread).view(memory_, extent, missed);
   }
 
-  // ---- weak_threads.cpp. A thread on Arm is weak until it is retired.
+  // ---- weak_threads.cpp. A weak thread is one on Arm whose loads can be stale. Retiring it ends that.
   bool is_weak(ThreadId thread) const { return cpu(thread).weak() != nullptr; }
   bool has_weak_threads() const { return weak_count_ > 0; }
   // The thread will load no more, or never a stale value, so none need be kept for it.
   void retire(ThreadId thread);
-  void forgo_load_order();
-  // While there are weak threads, both must follow each step and event.
+  // See Execution::use_first_release_rules and Execution::is_speculative.
+  void use_first_release_rules();
+  bool is_speculating() const;
+  // While there are weak threads, call both after each step and event. They give a Moment to each new store
+  // and to each new CQ entry.
   void publish_stores();
   void date_entries();
-  // A poll shows the bytes of a small SEND, even if the NIC has stored them after its entry.
+  // Call it when the NIC has stored a small SEND after its entry, since a poll must still show those bytes.
   void redate_entries(CqId cq);
   // These are for a weak thread.
   Dependencies& dependencies(ThreadId thread) { return cpus_[index_of(thread)].weak()->dependencies; }
@@ -117,14 +120,17 @@ class Machine {
   void perform_on_host(Event event);
 
   // operations.cpp
-  // One that does not exist is not empty: the operation goes ahead, and is refused.
-  [[gnu::always_inline]] bool is_empty(CqId id) const {
-    return device_.exists(id) && device_.cqs()[index_of(id)].entries.empty();
-  }
+  // False for a CQ that does not exist, so that the operation goes ahead and is refused.
+  bool is_empty(CqId id) const { return device_.exists(id) && device_.cqs()[index_of(id)].entries.empty(); }
   bool must_wait(ThreadId thread, const Operation& operation) const;
   Reply post(ThreadId thread, const Operation& operation, Site site, const Memory& memory);
   QpId own_qp(ThreadId thread, QpId qp) const;
   void enter_barrier(ThreadId thread, BarrierId barrier);
+
+  // polls.cpp
+  Reply poll(ThreadId thread, CqId cq);
+  void poll_and_copy(ThreadId thread, CqId cq);
+  void note_polled_stores(QpId responder);
 
   // resources.cpp: the operations that need no thread, and so can be part of the set-up.
   Reply manage(NodeId node, const Operation& operation);

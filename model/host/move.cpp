@@ -23,7 +23,8 @@ constexpr std::pair<std::string_view, ThreadStep> step_words[] = {
     {"step", {}},
     {"step-all-lines", {.all_lines = true}},
     {"step-split", {.manner = Manner::split}},
-    {"step-promise", {.manner = Manner::promise}}};
+    {"step-promise", {.manner = Manner::promise}},
+    {"step-speculate", {.manner = Manner::speculate}}};
 
 std::string_view word_for(const ThreadStep& step) {
   return step_words[step.manner == Manner::in_order ? index_of(step.all_lines) : index_of(step.manner) + 1]

@@ -14,6 +14,8 @@ enum class Manner : std::uint8_t {
   in_order,
   split,    // The store of an atomic, or of a full store, joins the queue.
   promise,  // The thread stays where it is, and a later store or post is made. The choice says which.
+  // A promise that holds only if a compare-and-swap before it fails on a value that is yet to be stored.
+  speculate,
 };
 
 // A thread performs the operation at which it is poised.
@@ -27,6 +29,10 @@ struct ThreadStep {
 
   bool operator==(const ThreadStep&) const = default;
 };
+
+constexpr bool makes_promise(const ThreadStep& step) {
+  return step.manner == Manner::promise || step.manner == Manner::speculate;
+}
 
 using Move = std::variant<ThreadStep, Event>;
 

@@ -6,9 +6,6 @@
 namespace verbcheck::model {
 namespace {
 
-template <class T>
-constexpr bool does_nothing = is_any_of<T, op::Idle, op::Compute, op::BeginMeasure, op::EndMeasure>;
-
 bool has_no_event(const Device& device, CqId id) {
   return device.exists(id) && device.cqs()[index_of(device.cq(id).channel)].events.empty();
 }
@@ -48,8 +45,8 @@ bool Machine::waits_for_stores(ThreadId thread, const Operation& operation) cons
       return (is_x86 && queue.holds_back_stores()) || releases(request.order) ||
              (word && queue.overlaps(*word));
     } else {
-      return is_any_of<T, op::PostSend, op::PostChain, op::PostReceive, op::Signal, op::EnterBarrier,
-                       op::Register, op::Deregister, op::Remap>;
+      static_assert(T::earlier_stores != op::Stores::awaited_by_order, "say here when it waits");
+      return T::earlier_stores == op::Stores::awaited;
     }
   };
   return std::visit(waits, operation) && queue.has_cached_stores();
@@ -98,7 +95,7 @@ std::uint64_t Machine::choices(const Operation& operation) {
 std::optional<Reply> Machine::peek(const ThreadStep& step, const Operation& operation) const {
   using Answer = std::optional<Reply>;
   const auto nothing_if = [](bool condition) { return condition ? Answer{Reply{}} : std::nullopt; };
-  // Loading forgets stale values, which is a change.
+  // A load or a fence makes the thread forget stale values, so it changes the state.
   const Cpu& own = cpu(step.thread);
   const bool has_stale = own.weak() != nullptr && !own.weak()->stale.values().empty();
   if (own.has_promises()) return std::nullopt;
@@ -120,12 +117,12 @@ std::optional<Reply> Machine::peek(const ThreadStep& step, const Operation& oper
           },
           [&](const op::Fence&) { return nothing_if(store_queue(step.thread).empty() && !has_stale); },
           [&](const op::Choose&) -> Answer { return Reply{.value = static_cast<std::int64_t>(step.choice)}; },
-          [&]<class T>(const T&) { return nothing_if(does_nothing<T>); },
+          [&]<class T>(const T&) { return nothing_if(op::Inert<T>); },
       },
       operation);
 }
 
-// The operations of one thread that is not blocked.
+// What each operation does, once it is not blocked. One that has no rule here does not compile.
 class Machine::Performer {
  public:
   Performer(Machine& machine, const ThreadStep& step, const Operation& operation, Site site,
@@ -138,17 +135,11 @@ class Machine::Performer {
         site_(site),
         tracking_(tracking) {}
 
-  Reply operator()(const op::PostSend&) { return post(); }
-  Reply operator()(const op::PostChain&) { return post(); }
-  Reply operator()(const op::PostReceive&) { return post(); }
+  Reply operator()(const op::Post auto&) { return post(); }
 
-  // On the way to a promise, a poll was made with that promise, and found nothing.
+  // A promise has passed this poll, which it could do only if the poll found nothing.
   Reply operator()(const op::Poll& poll) {
-    if (cpu_.has_promises()) return {};
-    const std::optional<Completion> completion = device_.poll(poll.cq, machine_.memory_);
-    if (!completion) return {};
-    if (machine_.has_weak_threads()) machine_.acquire_entry(step_.thread, poll.cq);
-    return {.value = 1, .completion = *completion};
+    return cpu_.has_promises() ? Reply{} : machine_.poll(step_.thread, poll.cq);
   }
 
   Reply operator()(const op::Arm& arm) {
@@ -198,10 +189,12 @@ class Machine::Performer {
   Reply operator()(const op::ReadClock&) { return {.value = static_cast<std::int64_t>(step_.choice)}; }
   Reply operator()(const op::Fail& fail) { throw Violation(fail.kind, fail.message); }
 
-  template <class T>
+  Reply operator()(const op::Inert auto&) { return {}; }
+
+  template <op::Management T>
   Reply operator()(const T& request) {
     if constexpr (is_any_of<T, op::Connect, op::ChangeQp>) machine_.own_qp(step_.thread, request.qp);
-    return does_nothing<T> ? Reply{} : machine_.manage(node(), operation_);
+    return machine_.manage(node(), operation_);
   }
 
  private:
@@ -236,7 +229,7 @@ Reply Machine::perform(const ThreadStep& step, const Operation& operation, Site 
   return std::visit(Performer(*this, step, operation, site, tracking), operation);
 }
 
-// Queue pairs can travel as values.
+// A queue pair's number can come from another node, as any value can.
 QpId Machine::own_qp(ThreadId thread, QpId qp) const {
   if (device_.qp(qp).node == node_of(thread)) return qp;
   throw Violation(ViolationKind::invalid_request, "the queue pair belongs to another node");

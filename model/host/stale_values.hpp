@@ -17,8 +17,8 @@ inline constexpr Moment not_yet = ~Moment{0};
 // A thread can load its own store as soon as it knows the address and the value.
 struct StoreOrigin {
   Dependency of_load;
-  Moment of_acquire =
-      0;  // An acquire of what the thread's own atomic stored also follows that atomic's load.
+  // An acquire load of what the thread's own atomic stored also stays behind that atomic's load.
+  Moment of_acquire = 0;
 
   StoreOrigin& operator|=(const StoreOrigin& other) {
     of_load |= other.of_load;
@@ -27,8 +27,6 @@ struct StoreOrigin {
   }
 };
 
-// Moments matter only by their place among a few others. These numbers stand for them in a fingerprint, so
-// that a loop comes back to an equal state.
 class MomentRanks;
 
 class StaleValues {

@@ -101,7 +101,9 @@ void StoreQueue::describe(Fingerprint& print) const {
     for (const bool flag :
          {store.release, store.write_combining, store.is_atomic, store.follows_sibling, store.precedes_fence})
       traits = traits << 1 | index_of(flag);
-    print.add(traits, store.extent.span.begin, store.extent.span.end, store.word);
+    print.add(traits << 2 | index_of(store.polled), store.extent.span.begin, store.extent.span.end,
+              store.word);
+    if (store.polled != Copying::nothing) print.add(store.responder);
   }
 }
 

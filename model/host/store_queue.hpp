@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/device/queues.hpp"
 #include "model/host/stale_values.hpp"
 #include "transport/layout.hpp"
 
@@ -20,9 +21,11 @@ struct QueuedStore {
   bool on_gpu = false;     // Even on x86, later stores can pass it.
   bool is_atomic = false;  // Its atomic has loaded the word, so nothing else may store there first.
   Grain grain = Grain::none;
+  Copying polled = Copying::nothing;  // Set where a poll copies a small SEND that came to `responder`.
+  QpId responder{};
   StoreOrigin origin;  // On Arm.
 
-  // The queue keeps these.
+  // The queue sets these itself.
   bool follows_sibling = false;  // The store before it is of the same step, and is not ordered with it.
   bool precedes_fence = false;
   std::uint8_t cuts = 0;  // How often it or a sibling has been cut inside a line, up to `most_cuts`.
@@ -32,7 +35,8 @@ struct QueuedStore {
   }
 };
 
-// A search tears one word off a copy, for a racing access that is wider than a word.
+// Two cuts are enough to take one word out of a line. A search makes no more for a racing access that is
+// wider than a word.
 inline constexpr std::uint8_t most_cuts = 2;
 
 // `cuts`, once `part` has been taken out of `whole`.
@@ -47,7 +51,7 @@ class StoreQueue {
   // Whether on x86 a further store that is no release would have to wait.
   bool holds_back_stores() const;
   bool may_leave(std::size_t index, CpuModel cpu) const;
-  // Whether the thread has yet to add siblings of this store.
+  // Siblings are the stores of one step. Whether the thread has yet to add siblings of this store.
   bool awaits_siblings(std::size_t index) const;
 
   // Those with a grain are siblings, until `end_step`.

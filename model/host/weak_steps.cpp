@@ -14,10 +14,8 @@ std::vector<LookAhead::Offer> Execution::offers(ThreadId thread, const Operation
 
 bool Execution::has_weak_steps(ThreadId thread, const Operation& operation) const {
   if (!machine_.is_weak(thread) || std::holds_alternative<op::ReadClock>(operation)) return false;
-  const auto is_access = []<class T>(const T&) {
-    return is_any_of<T, op::Load, op::Compare, op::Store, op::Copy, op::CpuAtomic>;
-  };
-  return machine_.cpu(thread).has_promises() || is_post(operation) || std::visit(is_access, operation);
+  const auto touches_memory = []<class T>(const T&) { return op::Access<T> || op::Post<T>; };
+  return machine_.cpu(thread).has_promises() || std::visit(touches_memory, operation);
 }
 
 std::uint64_t Execution::count_choices(const ThreadStep& step, const Operation& operation) const {
@@ -28,6 +26,7 @@ std::uint64_t Execution::count_choices(const ThreadStep& step, const Operation& 
 // The step's choice must be in range.
 bool Execution::allows_weakly(const ThreadStep& step, const Operation& operation) const {
   const Cpu& cpu = machine_.cpu(step.thread);
+  if (!allows_choice(operation, step.choice)) return false;
   if (cpu.promise_of(operation) != nullptr) {
     if (!step.all_lines || step.manner != Manner::in_order) return false;
   } else if (step.manner == Manner::split ? !machine_.may_split(step, operation)
@@ -42,7 +41,7 @@ void Execution::list_weak_steps(ThreadId thread, const Operation& operation,
                                 std::vector<ThreadStep>& steps) const {
   const Cpu& cpu = machine_.cpu(thread);
   const auto add_allowed = [&](ThreadStep step) {
-    // What the thread's own queue covers has no other value.
+    // A load that the thread's own queue covers has only one value.
     const Machine::Extents loaded = machine_.loaded_by(step, operation);
     const auto covers = [&](const QueuedStore& store) { return store.covers(loaded.front()); };
     const bool is_forwarded = loaded.size() == 1 && std::ranges::any_of(cpu.queue.stores(), covers);
@@ -51,17 +50,17 @@ void Execution::list_weak_steps(ThreadId thread, const Operation& operation,
       if (allows_weakly(step, operation)) steps.push_back(step);
     }
   };
-  // A search begins with the last, and the plainest counterexample is the one to find.
-  const std::size_t count = offers(thread, operation).size();
-  for (std::uint64_t index = 0; index < count; ++index)
-    steps.push_back({thread, false, index, Manner::promise});
+  // A search tries the last step first, so the steps in program order come last.
+  std::uint64_t index = 0;
+  for (const LookAhead::Offer& offer : offers(thread, operation))
+    steps.push_back({thread, false, index++, offer.manner()});
   if (std::holds_alternative<op::CpuAtomic>(operation) || std::holds_alternative<op::Store>(operation))
     add_allowed({thread, false, 0, Manner::split});
   add_allowed({thread, cpu.promise_of(operation) != nullptr});
 }
 
 Reply Execution::step_weakly(const ThreadStep& step, const Operation& operation, Coverage* coverage) {
-  if (step.manner == Manner::promise) {
+  if (makes_promise(step)) {
     LookAhead::Offer offer = std::move(offers(step.thread, operation).at(step.choice));
     const Site promised = offer.promise.site;
     try {
@@ -74,9 +73,9 @@ Reply Execution::step_weakly(const ThreadStep& step, const Operation& operation,
     return {};
   }
   Tracking tracking{operands_of(step.thread)};
-  const Reply reply = machine_.perform(step, operation, site(step.thread), tracking);
+  Reply reply = machine_.perform(step, operation, site(step.thread), tracking);
   if (reply.blocked) return reply;
-  keep_time(step, operation);
+  keep_time(step, operation, reply);
   ThreadState& own = threads_[index_of(step.thread)];
   program_->resume_tracking(step.thread, own, reply, tracking.reply, machine_.dependencies(step.thread),
                             coverage);
@@ -85,8 +84,8 @@ Reply Execution::step_weakly(const ThreadStep& step, const Operation& operation,
   return reply;
 }
 
-// What opaque code may access is learnt as a search goes on, so it says nothing of a trace that is
-// replayed.
+// A C++ function's MayAccess grows during a search, and would differ in a replay. So no value is forgotten
+// for it.
 void Execution::settle_weak_threads() {
   static const MayAccess opaque{.anything = true};
   machine_.publish_stores();

@@ -49,7 +49,15 @@ void Machine::retire(ThreadId thread) {
   entries_.clear();
 }
 
-void Machine::forgo_load_order() {
+bool Machine::is_speculating() const {
+  const auto speculates = [](const Cpu& cpu) {
+    return cpu.weak() != nullptr && cpu.weak()->is_speculating();
+  };
+  return has_weak_threads() && std::ranges::any_of(cpus_, speculates);
+}
+
+void Machine::use_first_release_rules() {
+  device_.expose_loopback();
   for (Cpu& cpu : cpus_) {
     if (ArmOrder* order = cpu.weak()) order->forgo_load_order();
   }
@@ -70,7 +78,8 @@ void Machine::publish_stores() {
   }
 }
 
-// Entries that a reset has taken away leave the oldest moments behind, which orders the least.
+// It is not known which entries a reset has removed. Those that remain get the oldest moments, which order
+// the least.
 void Machine::date_entries() {
   for (std::size_t i = 0; i < device_.cqs().size(); ++i) {
     const CompletionQueue& cq = device_.cqs()[i];
@@ -98,15 +107,7 @@ void Machine::acquire_entry(ThreadId thread, CqId cq) {
   if (dated == entries_.end() || dated->cq != cq) return;
   const Moment added = dated->added;
   entries_.erase(dated);
-  ArmOrder* order = cpus_[index_of(thread)].weak();
-  if (order == nullptr) return;
-  order->fence_loads_at(added);
-
-  // What the poll itself stores is the thread's own.
-  Extents stored;
-  for (const HostMemory::Overwrite& store : memory_.journal()) stored.push_back(store.extent);
-  publish_stores();
-  for (const Extent& extent : stored) order->stale.store(extent, now_, {});
+  if (ArmOrder* order = cpus_[index_of(thread)].weak()) order->fence_loads_at(added);
 }
 
 void Machine::forget_unused_values(ThreadId thread, const MayAccess& may_access) {
@@ -131,7 +132,7 @@ bool Machine::may_reserve_ahead(ThreadId thread) const {
   });
 }
 
-// Two atomics must not each wait for a store that the other's word holds up.
+// A split atomic reserves its word. This refuses a split after which two threads could wait for each other.
 bool Machine::may_split(const ThreadStep& step, const Operation& operation) const {
   const Cpu& own = cpu(step.thread);
   if (const auto* store = std::get_if<op::Store>(&operation))
@@ -156,6 +157,8 @@ Reply Machine::post_weakly(const ThreadStep& step, const Operation& post, Site s
 }
 
 void Machine::promise(ThreadId thread, Promise promise, const std::vector<CqId>& empty_cqs) {
+  ArmOrder& order = *cpus_[index_of(thread)].weak();
+  if (promise.is_speculative) order.speculate();
   const Extent& target = promise.target;
   if (!target.span.empty()) check_not_in_use(thread, target);
   if (promise.only_loads) {
@@ -174,7 +177,6 @@ void Machine::promise(ThreadId thread, Promise promise, const std::vector<CqId>&
   }
   publish_stores();
   promise.made = now_;
-  ArmOrder& order = *cpus_[index_of(thread)].weak();
   order.add(std::move(promise));
   order.empty_cqs = empty_cqs;
 }

@@ -202,6 +202,11 @@ BOOST_AUTO_TEST_CASE(a_trace_keeps_the_meaning_that_its_expressions_had) {
   CHECK_CONTAINS(run(1, "verbcheck replay " + sample("trace-of-expressions-1.json")).out, "2 == 2 == 2");
 }
 
+BOOST_AUTO_TEST_CASE(a_trace_that_needs_a_corrected_rule_replays_and_says_so) {
+  for (const char* name : {"trace-of-a-loopback-fault-1.json", "trace-of-a-frozen-clock-1.json"})
+    CHECK_CONTAINS(run(1, "verbcheck replay " + sample(name)).out, "the corrected rules do not allow it");
+}
+
 BOOST_AUTO_TEST_CASE(results_keep_their_keys) {
   const std::pair<std::string, std::string> results[] = {{"check-1.json", "check --profile rc-relaxed --all"},
                                                          {"run-1.json", "run --repeat 2"},

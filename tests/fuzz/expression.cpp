@@ -37,8 +37,10 @@ struct NoMemory : FinalMemory {
 };
 
 bool run_expression(std::string_view bytes) {
-  const auto text = unless_refused(
-      [&] { return harness::Formula(files::decode_text("--set", bytes).text, {"--set"}).text(); });
+  const auto text = unless_refused([&] {
+    return harness::Formula(files::decode_text("--set", bytes).text, {"--set"}, harness::Edition::current)
+        .text();
+  });
   if (!text) return false;
   const auto constant = unless_refused([&] { return as_constant(*text); });
   const auto step = unless_refused([&] { return as_step(*text); });
@@ -59,7 +61,8 @@ void collect_expressions(const files::YamlNode& node, std::set<std::string>& fou
   } else if (node.is_map()) {
     for (const files::YamlEntry& entry : node.entries()) collect_expressions(entry.value, found);
   } else if (node.is_scalar() && !harness::is_identifier(node.text())) {
-    if (unless_refused([&] { return harness::Formula(node).text(); })) found.insert(node.text());
+    if (unless_refused([&] { return harness::Formula(node, harness::Edition::current).text(); }))
+      found.insert(node.text());
   }
 }
 

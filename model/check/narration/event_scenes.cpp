@@ -237,7 +237,12 @@ void Narrator::tell_drain(const Event& event) {
     story_.scenes.back().text = "(" + say_.place(run) + " becomes visible)";
   }
   tell_passing_store(event);
-  stored(extent, layout_.threads[event.owner].name);
+  const auto is_copied = [&](const auto& send) { return send.first.overlaps(extent); };
+  const auto send = std::find_if(polled_.rbegin(), polled_.rend(), is_copied);
+  const bool is_of_poll =
+      state_.machine().store_queue(thread).stores()[event.item].polled != Copying::nothing;
+  stored(extent, is_of_poll && send != polled_.rend() ? "the poll that took " + send->second
+                                                      : layout_.threads[event.owner].name);
 }
 
 }  // namespace verbcheck::model

@@ -128,6 +128,7 @@ class Narrator {
   std::map<std::pair<CqId, QpId>, std::deque<Entry>> entries_;  // Unpolled.
   // By responder and the number of its first deferred store: the label and the name of a SEND.
   std::map<std::pair<QpId, std::uint64_t>, Deferred> deferred_;
+  std::vector<std::pair<Extent, std::string>> polled_;  // What polls have copied, with the name of each SEND.
   std::vector<Touch> stores_;
   std::vector<std::string> reorderings_;
   std::optional<Run> run_;

@@ -12,7 +12,7 @@ void Narrator::step(const ThreadStep& step) {
   state_.next(step.thread, operation);
   const Site site = state_.site(step.thread);
   const std::size_t own = thread_actor(step.thread);
-  if (step.manner == Manner::promise) return tell_promise(step, operation, own);
+  if (makes_promise(step)) return tell_promise(step, operation, own);
   const Cpu& cpu = state_.machine().cpu(step.thread);
   if (cpu.awaits_fence || cpu.promise_of(operation) != nullptr) return void(state_.step(step, operation));
   const bool is_told = tell_before(step, operation, own, site);
@@ -119,7 +119,7 @@ bool Narrator::tell_poll(const op::Poll& poll, std::size_t actor, Site site) {
   add(actor, site, text + told.front().label + status, told.front().scene);
   told.pop_front();
   state_.device().for_each_deferred(entries.front(), [&](const Event& placement, const DeferredStore& store) {
-    if (!store.is_stored) stored(store.target.extent, "the poll that took " + sender_of(placement).name);
+    if (!store.is_stored) polled_.push_back({store.target.extent, sender_of(placement).name});
   });
   return true;
 }

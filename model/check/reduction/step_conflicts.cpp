@@ -7,8 +7,8 @@ namespace {
 // A flush that can be made now waits for nothing, and on Arm an earlier fence orders less. So making one of
 // these first takes no execution away.
 template <class T>
-concept PrivateOperation = is_any_of<T, op::Idle, op::Choose, op::Compute, op::BeginMeasure, op::EndMeasure,
-                                     op::Signal, op::EnterBarrier, op::LeaveBarrier, op::FlushGpu, op::Fail>;
+concept PrivateOperation = op::Inert<T> ||
+    is_any_of<T, op::Choose, op::Signal, op::EnterBarrier, op::LeaveBarrier, op::FlushGpu, op::Fail>;
 
 bool has_rival_for_clock(const Execution& state, ThreadId reader) {
   for (std::size_t i = 0; i < state.thread_count(); ++i) {
@@ -95,8 +95,10 @@ class StepConflicts : ConflictCollector {
       add({Use::post_receive},
           entry.srq ? receive_queue(device_, *entry.srq) : resource(entry.completion.qp));
     }
+    // Behind other stores in the queue, its copy cannot show as early as the NIC's store could.
+    const bool may_leave_at_once = machine_.store_queue(step_.thread).empty();
     device_.for_each_deferred(entry, [&](const Event&, const DeferredStore& store) {
-      stores(store.target.extent, poller_of(poll.cq), step_.thread);
+      stores(store.target.extent, may_leave_at_once ? poller_of(poll.cq) : no_thread, step_.thread);
     });
     return on_channel({Use::take_entry, Use::overrun}, poll.cq);
   }
@@ -163,10 +165,7 @@ class StepConflicts : ConflictCollector {
   }
 
   // These change what other moves mean, and a future knows only the objects of the present.
-  template <class T>
-  requires is_any_of<T, op::CreateBuffer, op::Remap, op::CreateCq, op::DestroyCq, op::CreateSrq, op::CreateQp,
-                     op::AllocateWindow, op::NextWindowKey, op::FreeWindow>
-  bool operator()(const T&) { return false; }
+  bool operator()(const op::Opaque auto&) { return false; }
 
   // With several readings, it is in a set only as a private step.
   bool operator()(const op::ReadClock&) { return false; }

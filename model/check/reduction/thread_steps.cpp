@@ -237,15 +237,11 @@ class ThreadFuture::Stepper {
 
   bool operator()(const op::Fail&) { return true; }
 
-  template <class T>
-  requires is_any_of<T, op::Idle, op::Compute, op::BeginMeasure, op::EndMeasure>
-  bool operator()(const T&) { return pass({}); }
+  bool operator()(const op::Inert auto&) { return pass({}); }
 
   // Their replies, or their effects, are not worked out.
   template <class T>
-  requires is_any_of<T, op::CpuAtomic, op::ReadClock, op::CreateBuffer, op::Remap, op::CreateCq,
-                     op::DestroyCq, op::CreateSrq, op::CreateQp, op::AllocateWindow, op::NextWindowKey,
-                     op::FreeWindow>
+  requires op::Opaque<T> || is_any_of<T, op::CpuAtomic, op::ReadClock>
   bool operator()(const T&) { return give_up(); }
 
  private:

@@ -8,16 +8,24 @@
 namespace verbcheck::test {
 namespace {
 
-// Also holds the reduction to the full search, and a counterexample to its replay.
-std::string timed_verdict(std::string_view first, std::string_view second = "{store: {at: stop, value: 1}}") {
-  const Loaded loaded(fmt::format(R"(version: 1
-nodes: {{a: {{buffers: {{stop: 8, word: 8}}}}}}
+constexpr std::string_view stopper = "{store: {at: stop, value: 1}}";
+
+Loaded timed(std::string_view first, std::string_view second = stopper, std::string_view rest = "") {
+  return Loaded(fmt::format(R"(version: 1
+nodes: {{a: {{buffers: {{stop: 8, word: 8, pair: 16}}}}}}
 threads:
   first: {{node: a, steps: [{}]}}
   second: {{node: a, steps: [{}]}}
+{}
 )",
-                                  first, second),
-                      "rc");
+                            first, second, rest),
+                "rc");
+}
+
+// It also checks that the reduced search agrees with the full one, and that each counterexample replays.
+std::string timed_verdict(std::string_view first, std::string_view second = stopper,
+                          std::string_view rest = "") {
+  const Loaded loaded = timed(first, second, rest);
   const model::SearchResult result = loaded.search_all({.state_limit = 5000});
   BOOST_TEST(result.exhaustive, first);
   BOOST_TEST(reduction_difference(loaded, 50000).value_or("too large") == "", first);
@@ -89,6 +97,98 @@ BOOST_AUTO_TEST_CASE(a_lease_counts_from_the_request) {
                            "{wait_signal: ask}, {clock: start}, " + revoke) == "pass");
   BOOST_TEST(timed_verdict("{wait_signal: grant}, {clock: start}, " + use,
                            "{clock: start}, {signal: grant}, " + revoke) == "assertion");
+}
+
+// No comparison names the second reading, which must lie between 4 and 6 ms.
+BOOST_AUTO_TEST_CASE(a_window_that_only_later_readings_define_is_found) {
+  const std::string readings = "{clock: t0}, {clock: t1}, {clock: t2}, ";
+  BOOST_TEST(
+      timed_verdict(readings + "{assert: not (t2 - t1 < 1ms and 5ms < t2 - t0 < 6ms and t1 - t0 < 5ms)}") ==
+      "assertion");
+  BOOST_TEST(timed_verdict(readings + "{assert: not (t2 - t1 < 1ms and 5ms < t2 - t0 and t1 - t0 <= 4ms)}") ==
+             "pass");
+}
+
+BOOST_AUTO_TEST_CASE(conditions_at_the_end_see_every_reading) {
+  const auto with_final = [](const std::string& condition) {
+    return timed_verdict("{clock: t0}, {clock: t1}, {store: {at: word, value: t1 - t0}}", "{clock: t}",
+                         "final: [" + condition + "]");
+  };
+  BOOST_TEST(with_final("not (3us < first.t1 - first.t0 < 4us)") == "assertion");
+  BOOST_TEST(with_final("u64(a.word) != 17ns") == "assertion");
+  BOOST_TEST(with_final("second.t - first.t0 != 5ms or first.t1 - second.t != 7ms") == "assertion");
+  BOOST_TEST(with_final("second.t <= first.t1 or second.t > first.t0") == "pass");
+}
+
+BOOST_AUTO_TEST_CASE(stored_times_are_compared_exactly) {
+  const std::string writer =
+      "{clock: t0}, {clock: t1}, {store: {at: pair, value: t0}}, {store: {at: pair + 8, value: t1}}, "
+      "{signal: s}";
+  const auto reading = [&](const std::string& condition) {
+    return timed_verdict(writer, "{wait_signal: s}, {assert: " + condition + "}");
+  };
+  BOOST_TEST(reading("u64(pair) <= u64(pair + 8)") == "pass");
+  BOOST_TEST(reading("u64(pair + 8) - u64(pair) != 333ns") == "assertion");
+  BOOST_TEST(reading("u64(pair + 8) / 1us - u64(pair) / 1us != 12") == "assertion");
+  BOOST_TEST(reading("u64(pair + 8) / 1us >= u64(pair) / 1us") == "pass");
+}
+
+BOOST_AUTO_TEST_CASE(a_lease_can_be_taken_over_with_a_compare_and_swap) {
+  const auto holder = [](const char* patience) {
+    return fmt::format(R"({{set: {{old: u64(word)}}}}, {{clock: t0}}, {{if: old == 0 or t0 > old - {}, then: [
+        {{cpu_compare_swap: {{at: word, expect: old, swap: t0 + 10ms, as: was}}}}, {{if: was == old, then: [
+          {{set: {{seen: u64(word)}}}}, {{clock: t1}}, {{assert: seen == t0 + 10ms or t1 > t0 + 10ms}}]}}]}})",
+                       patience);
+  };
+  BOOST_TEST(timed_verdict(holder("0"), holder("0")) == "pass");
+  BOOST_TEST(timed_verdict(holder("1ns"), holder("1ns")) == "assertion");
+}
+
+BOOST_AUTO_TEST_CASE(wraps_and_remainders_fail_where_they_can) {
+  for (const char* steps :
+       {"{assert: (t1 / 1us & 0xffffffff) >= (t0 / 1us & 0xffffffff)}",
+        "{assert: t1 / 1ns % 4294967296 >= t0 / 1ns % 4294967296}", "{assert: (t1 - t0) % 7us != 3us}",
+        "{store: {at: word, size: 4, value: t0 / 1ms}}, {store: {at: pair, size: 4, value: t1 / 1ms}}, "
+        "{assert: u32(pair) >= u32(word)}",
+        "{clock: t2}, {store: {at: word, value: t1 - t0}}, {store: {at: pair, value: t2 - t1}}, {assert: "
+        "u64(word) <= u64(pair)}"}) {
+    const Loaded loaded = timed(fmt::format("{{clock: t0}}, {{clock: t1}}, {}", steps));
+    const model::SearchResult result = model::search(loaded.program(), loaded.device, {.state_limit = 5000});
+    BOOST_REQUIRE_MESSAGE(verdict_of(result) == "assertion", steps);
+    BOOST_TEST(model::ends_in_violation(loaded.program(), loaded.device,
+                                        result.findings.counterexamples[0].schedule));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(what_symbols_cannot_follow_is_never_a_pass) {
+  for (const char* steps :
+       {"{assert: t1 * t1 % 1000003 != 123456}",
+        "{store: {at: word, value: t1}}, {assert: u32(word + 4) != 77}",
+        "{store: {at: word, value: t1}}, {cpu_fetch_add: {at: word, add: 1}}, {assert: u64(word) != 5001}",
+        "{store: {at: word, value: t1}}, {copy: {to: pair + 4, from: word, size: 8}}, {assert: u64(pair + 8) "
+        "!= 77}",
+        "{while: t1 * t1 % 1000003 == 123456, do: [cpu_fence]}"}) {
+    const model::SearchResult result = timed(fmt::format("{{clock: t1}}, {}", steps)).search_all();
+    BOOST_TEST(verdict_of(result) == "incomplete", steps);
+    BOOST_TEST(result.cut_off.value_or("").find("line 4") != std::string::npos, steps);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(any_sum_of_times_is_harmless_where_no_verdict_depends_on_it) {
+  BOOST_TEST(after_two_readings("{store: {at: word, value: t0 * t1 % 1000}}, {if: t0 + t1 > 1ms, then: "
+                                "[{store: {at: pair, value: 1}}]}") == "pass");
+}
+
+BOOST_AUTO_TEST_CASE(outcomes_are_complete_unless_they_are_times) {
+  const std::string steps =
+      "{clock: t0}, {clock: t1}, {clock: t2}, {set: {odd: t2 - t1 == 1ms and t2 - t0 == 5ms}}";
+  const model::SearchResult plain = timed(steps, stopper, "observe: {odd: first.odd}").search_all();
+  BOOST_TEST((plain.findings.outcomes == std::set<Outcome>{{0}, {1}}));
+  BOOST_TEST(plain.not_modelled.empty());
+  const model::SearchResult times = timed(steps, stopper, "observe: {start: first.t0}").search_all();
+  BOOST_TEST(verdict_of(times) == "pass");
+  BOOST_TEST(times.findings.outcomes.contains({0}));
+  BOOST_TEST(times.not_modelled.size() == 1U);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -4,7 +4,6 @@
 
 #include <fstream>
 #include <random>
-#include <regex>
 #include <sstream>
 
 #include "axiomatic.hpp"
@@ -112,17 +111,11 @@ Texts variants_of(const std::array<std::string, 2>& thread, bool mixed) {
   return variants;
 }
 
-// Not modelled: an acquire atomic that passes a release compare-and-swap which may yet succeed.
-bool has_doubtful_release(const std::string& program) {
-  static const std::regex pattern(R"(C.=0>\d+\.rel [^|]*[SAC].=\S+\.acq)");
-  return std::regex_search(program, pattern);
-}
-
 // Compares about `count` of the programs, spread evenly, on both CPUs.
 void compare_some(const Texts& programs, std::size_t count) {
   const std::size_t stride = (programs.size() / count) | 1;
   for (std::size_t i = 0; i < programs.size(); i += stride) {
-    if (!has_doubtful_release(programs[i])) compare(programs[i], CpuModel::arm);
+    compare(programs[i], CpuModel::arm);
     compare(programs[i], CpuModel::x86);
   }
   BOOST_TEST(programs.size() >= count);
@@ -183,6 +176,17 @@ BOOST_AUTO_TEST_CASE(every_thread_with_atomics_has_the_allowed_outcomes) {
       programs.push_back(fmt::format("{}{} fence {} | {}", others, first[0], first[1], other));
   }
   compare_some(programs, sample_size(1000));
+}
+
+// The value on which the release fails is stored only because the acquire went first.
+BOOST_AUTO_TEST_CASE(an_acquire_passes_a_release_compare_and_swap_only_if_that_fails) {
+  for (const char* acquire : {"Sy=1.acq", "Cy=0>1.acq", "Ay=1.acq", "Cz=9>9.acq Wy=1", "Az=0.acq Wy=1"}) {
+    for (const char* other : {"Ry fence Wx=1", "Wy=2 fence Wx=1", "Ry fence Rx", "Ry fence Wx=1 Wx=0"}) {
+      compare(fmt::format("Cx=0>2.rel {} | {}", acquire, other), CpuModel::arm);
+    }
+  }
+  compare("Rz Cx=0>2.rel Sy=1.acq | Ry fence Wx=1 Wz=1", CpuModel::arm);
+  compare("Cx=0>2.rel Sy=1.acq | Cy=0>2.rel Sx=1.acq", CpuModel::arm);
 }
 
 BOOST_AUTO_TEST_CASE(longer_threads_have_the_allowed_outcomes) {

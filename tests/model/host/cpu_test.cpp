@@ -188,7 +188,7 @@ BOOST_AUTO_TEST_CASE(traces_of_the_first_release_replay) {
     const model::Story story =
         report::replay_trace(files::read_text("tests/model/host/samples/" + name + "-1.json")).story;
     BOOST_TEST((story.violation ? name_of(story.violation->kind) : "pass") == verdict, name);
-    const bool is_refuted = !story.details.empty() && story.details.back().starts_with("an earlier release");
+    const bool is_refuted = !story.details.empty() && story.details.back().starts_with("version 0.1.0 saved");
     BOOST_TEST(is_refuted != is_allowed, name);
   }
 }
