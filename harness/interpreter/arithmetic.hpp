@@ -51,8 +51,7 @@ constexpr std::uint64_t quotient(std::int64_t left, std::int64_t right) {
 }
 
 // False where the operation is not defined. Overflow wraps.
-[[gnu::always_inline]] constexpr bool try_apply(Operator op, std::int64_t left, std::int64_t right,
-                                                std::int64_t& result) {
+constexpr bool try_apply(Operator op, std::int64_t left, std::int64_t right, std::int64_t& result) {
   const auto a = static_cast<std::uint64_t>(left);
   const auto b = static_cast<std::uint64_t>(right);
   const auto gives = [&](auto value) {

@@ -23,7 +23,7 @@ WindowId window_from(std::int64_t value) {
 
 // Reuses the operation if it is of this kind already, which saves allocating its lists.
 template <class Kind>
-[[gnu::always_inline]] inline Kind& reused(Operation& operation) {
+Kind& reused(Operation& operation) {
   Kind* last = std::get_if<Kind>(&operation);
   return last != nullptr ? *last : operation.emplace<Kind>();
 }
@@ -60,13 +60,11 @@ void Decoder::bad_input(const std::string& cause) const {
   throw files::InputError({at.file, at.line, at.column}, cause + ", in the step '" + at.text + "'");
 }
 
-[[gnu::always_inline]] inline std::optional<BufferId> Decoder::buffer_of(std::int64_t address,
-                                                                         std::int64_t base) const {
+std::optional<BufferId> Decoder::buffer_of(std::int64_t address, std::int64_t base) const {
   return nearest_buffer(base != 0 ? base : address, directory().buffers.size());
 }
 
-[[gnu::always_inline]] inline Address Decoder::own_address(std::int64_t address, std::int64_t base,
-                                                           bool windows_too) const {
+inline Address Decoder::own_address(std::int64_t address, std::int64_t base, bool windows_too) const {
   const auto buffer = buffer_of(address, base);
   if (!buffer) refuse_address(address, buffer);
   const BufferFacts& facts = directory().buffers[index_of(*buffer)];
@@ -99,8 +97,7 @@ QpId Decoder::any_qp(std::int64_t handle) const {
                   directory().explain({.about = {handle}}, Miss::no_such_object));
 }
 
-[[gnu::always_inline]] inline std::size_t Decoder::own_queue(const std::vector<ObjectInfo>& queues,
-                                                             Type type) const {
+inline std::size_t Decoder::own_queue(const std::vector<ObjectInfo>& queues, Type type) const {
   const std::size_t index = static_cast<std::size_t>(input(0)) - 1;
   if (index >= queues.size() || queues[index].node != role_.node) refuse_queue(queues, type);
   return index;
@@ -114,16 +111,12 @@ void Decoder::refuse_queue(const std::vector<ObjectInfo>& queues, Type type) con
                   fmt::format("{} is not {} of this thread's node", used, describe(type)));
 }
 
-[[gnu::always_inline]] inline QpId Decoder::own_qp() const {
-  return id_at<QpId>(own_queue(directory().layout.qps, Type::qp));
-}
-[[gnu::always_inline]] inline CqId Decoder::own_cq() const {
-  return id_at<CqId>(own_queue(directory().layout.cqs, Type::cq));
-}
+QpId Decoder::own_qp() const { return id_at<QpId>(own_queue(directory().layout.qps, Type::qp)); }
+CqId Decoder::own_cq() const { return id_at<CqId>(own_queue(directory().layout.cqs, Type::cq)); }
 SrqId Decoder::own_srq() const { return id_at<SrqId>(own_queue(directory().layout.srqs, Type::srq)); }
 
 // Posts and polls are built in place, since a timed run makes millions of them.
-[[gnu::noinline]] void Decoder::decode(Operation& operation) const {
+void Decoder::decode(Operation& operation) const {
   if (role_.terms != nullptr) {
     const TimeStep step(role_, instruction_, inputs());
     if (step.uses_time()) return void(operation = step.operation());
@@ -144,8 +137,7 @@ SrqId Decoder::own_srq() const { return id_at<SrqId>(own_queue(directory().layou
 // ---- Posts
 
 template <class Values>
-[[gnu::always_inline]] inline void Decoder::add_segment(const Instruction& post, const Values& inputs,
-                                                        Segments& segments) const {
+void Decoder::add_segment(const Instruction& post, const Values& inputs, Segments& segments) const {
   if (!post.given.has(Given::local) || inputs[post::size] == 0) return;
   segments.push_back({own_address(inputs[post::local], inputs[post::local_base], false),
                       static_cast<ByteCount>(inputs[post::size]),
@@ -154,8 +146,8 @@ template <class Values>
 
 // An address that is not the peer's gets a key that no device accepts.
 template <class Values>
-[[gnu::always_inline]] inline void Decoder::read_remote(const Instruction& post, const Values& inputs,
-                                                        QpId qp, SendRequest& request) const {
+inline void Decoder::read_remote(const Instruction& post, const Values& inputs, QpId qp,
+                                 SendRequest& request) const {
   request.remote_key = Key::invalid;
   const auto buffer = buffer_of(inputs[post::remote], inputs[post::remote_base]);
   if (!buffer) return;
@@ -183,8 +175,8 @@ void Decoder::read_destination(const Instruction& post, std::int64_t handle, QpI
 }
 
 template <class Values>
-[[gnu::always_inline]] inline void Decoder::read_request(const Instruction& post, const Values& inputs,
-                                                         QpId qp, SendRequest& request) const {
+void Decoder::read_request(const Instruction& post, const Values& inputs, QpId qp,
+                           SendRequest& request) const {
   request.opcode = static_cast<Opcode>(post.mode);
   request.flags = EnumSet<SendFlag>::from_bits(inputs[post::flags]);
   if (post.given.has(Given::immediate))
@@ -220,7 +212,7 @@ void Decoder::decode_send(op::PostSend& send) const {
   read_request(instruction_, inputs(), send.qp, send.request);
 }
 
-[[gnu::noinline]] void Decoder::decode_receive(op::PostReceive& receive) const {
+void Decoder::decode_receive(op::PostReceive& receive) const {
   const bool is_shared = instruction_.mode != 0;
   receive.qp = is_shared ? QpId{} : own_qp();
   receive.srq = is_shared ? std::optional(own_srq()) : std::nullopt;
@@ -231,7 +223,7 @@ void Decoder::decode_send(op::PostSend& send) const {
   add_segment(instruction_, inputs(), receive.request.local);
 }
 
-[[gnu::noinline]] void Decoder::decode_chain(Operation& operation) const {
+void Decoder::decode_chain(Operation& operation) const {
   op::PostChain& chain = reused<op::PostChain>(operation);
   chain.qp = own_qp();
   chain.may_fail = instruction_.given.has(Given::may_fail);

@@ -9,8 +9,7 @@
 namespace verbcheck::harness {
 namespace {
 
-[[gnu::always_inline]] inline std::int32_t id_in(const Members& members, std::int64_t row,
-                                                 std::int64_t column) {
+std::int32_t id_in(const Members& members, std::int64_t row, std::int64_t column) {
   const auto [rows, columns] = members.counts;
   if (row < 0 || row >= rows || column < 0 || column >= columns) return Members::left_out;
   return members.ids[row * columns + column];
@@ -99,7 +98,7 @@ std::string member_name(std::string_view name, std::size_t dimensions, std::int6
   return dimensions == 1 ? fmt::format("{}({})", name, row) : fmt::format("{}({}, {})", name, row, column);
 }
 
-[[gnu::flatten]] Answer Directory::answer(const Question& question) const {
+Answer Directory::answer(const Question& question) const {
   if (question.query == Query::pick) return pick(*this, question);
   if (question.query != Query::buffer_size) return about_qp(*this, question.query, question.about[0]);
   const auto buffer = nearest_buffer(question.about[0], buffers.size());

@@ -31,7 +31,7 @@ class RecentOperations {
     Operation operation;
   };
 
-  [[gnu::noinline]] bool is_fixed(const Instruction& instruction) const {
+  bool is_fixed(const Instruction& instruction) const {
     if (instruction.op == Op::chain || instruction.given.has(Given::gather)) return false;
     return std::ranges::none_of(role_.routine->inputs(instruction), &Operand::is_register);
   }
@@ -43,7 +43,7 @@ class RecentOperations {
 
 }  // namespace
 
-[[gnu::flatten]] ThreadState drive(const Image& image, const Role& role, Transport& transport) {
+ThreadState drive(const Image& image, const Role& role, Transport& transport) {
   ThreadState state;
   Stepper stepper(image.directory, role, state, nullptr);
   RecentOperations operations(image, role);

@@ -35,7 +35,7 @@ class Banks {
   Banks(const Role& role, const ThreadState& state)
       : starts_{role.shared_constants, role.own_constants, state.values.data()} {}
 
-  [[gnu::always_inline]] std::int64_t operator[](const Operand& operand) const {
+  std::int64_t operator[](const Operand& operand) const {
     return starts_[index_of(operand.bank())][operand.index()];
   }
 
@@ -48,7 +48,7 @@ class Inputs {
  public:
   Inputs(const Banks& banks, const Operand* operands) : banks_(banks), operands_(operands) {}
 
-  [[gnu::always_inline]] std::int64_t operator[](std::size_t index) const { return banks_[operands_[index]]; }
+  std::int64_t operator[](std::size_t index) const { return banks_[operands_[index]]; }
 
  private:
   const Banks& banks_;

@@ -1,6 +1,7 @@
 // The instructions of the register code, and what the interpreter's parts must know of each.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -217,7 +218,14 @@ constexpr OpInfo info_of(Op op) {
   return {OpClass::call};
 }
 
-constexpr OpClass class_of(Op op) { return info_of(op).of_class; }
+// The interpreter asks for a class at every operation, so they are kept in a table.
+inline constexpr auto op_classes = [] {
+  std::array<OpClass, UINT8_MAX + 1> classes{};
+  for (std::size_t i = 0; i < classes.size(); ++i) classes[i] = info_of(static_cast<Op>(i)).of_class;
+  return classes;
+}();
+
+constexpr OpClass class_of(Op op) { return op_classes[static_cast<std::size_t>(op)]; }
 constexpr bool is_jump(Op op) { return op == Op::jump_unless || op == Op::loop || op == Op::repeat; }
 // It goes on to the next instruction if its first input is not 0.
 constexpr bool is_condition(Op op) { return op == Op::jump_unless || op == Op::loop || op == Op::check; }

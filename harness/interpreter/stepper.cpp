@@ -1,6 +1,7 @@
 #include "harness/interpreter/stepper.hpp"
 
 #include <bit>
+#include <utility>
 
 #include "harness/interpreter/arithmetic.hpp"
 #include "harness/interpreter/symbolic_time.hpp"
@@ -12,8 +13,7 @@ constexpr int loops_before_idling = 1000;
 
 }  // namespace
 
-[[gnu::always_inline]] inline void Stepper::output(const Instruction& instruction, std::size_t index,
-                                                   std::int64_t value) {
+void Stepper::output(const Instruction& instruction, std::size_t index, std::int64_t value) {
   if (index >= instruction.output_count) return;
   const Operand operand = role_.operands[instruction.operands + instruction.input_count + index];
   if (operand.is_register()) state_.values[operand.index()] = value;
@@ -24,8 +24,7 @@ std::int64_t& Stepper::progress(const Instruction& instruction, access::Input in
 }
 
 // Returns the position to go on from.
-[[gnu::always_inline]] inline std::uint32_t Stepper::take(const Instruction& instruction,
-                                                          const Reply& reply) {
+std::uint32_t Stepper::take(const Instruction& instruction, const Reply& reply) {
   if (instruction.op == Op::poll) {
     if (instruction.output_count != 0) take_completion(instruction, reply);
   } else if (class_of(instruction.op) == OpClass::post) {
@@ -168,7 +167,7 @@ Stepper::Next Stepper::run_on_time(const Instruction& instruction) {
   return Next::go_on;
 }
 
-[[gnu::always_inline]] inline void Stepper::stop_at(const Instruction& instruction) {
+void Stepper::stop_at(const Instruction& instruction) {
   if (tracker_ != nullptr) tracker_->stop_at(instruction);
   const auto position = static_cast<std::uint32_t>(&instruction - role_.code);
   const std::uint64_t* dead = role_.dead + position * role_.mask_words;
@@ -182,7 +181,7 @@ Stepper::Next Stepper::run_on_time(const Instruction& instruction) {
 // With `marks`, it also marks coverage, tracks dependencies and computes with symbolic times. A timed run
 // needs none of these, and is faster without the tests for them.
 template <bool marks>
-[[gnu::always_inline]] inline void Stepper::run_from(std::uint32_t position) {
+void Stepper::run_from(std::uint32_t position) {
   const Instruction* const code = role_.code;
   const Operand* const all_operands = role_.operands;
   const Instruction* next = code + position;
@@ -266,7 +265,9 @@ void Stepper::start() {
 
 [[gnu::noinline]] void Stepper::run_marking(std::uint32_t position) { run_from<true>(position); }
 
-void Stepper::resume(const Reply& reply) {
+// This is the hot path of a run. All that it calls is inlined, except for the three functions that are
+// marked.
+[[gnu::flatten]] void Stepper::resume(const Reply& reply) {
   if (state_.ended() || reply.blocked) return;
   const std::uint32_t position = take(role_.code[state_.position], reply);
   coverage_ == nullptr&& role_.terms == nullptr ? run_from<false>(position) : run_marking(position);
