@@ -231,8 +231,9 @@ class Visit {
     Nanoseconds time{};
     for (const TestResult& result : litmus_) time += result.time;
     const std::string summary(files::trimmed(report::test_summary(litmus_, time, {})));
-    const bool is_refuted = count_of(litmus_, TestStatus::refuted) > 0;
-    notes_.push_back({{"litmus"}, summary + (is_refuted ? "" : ". None refutes the model")});
+    const bool agrees = count_of(litmus_, TestStatus::refuted) == 0 &&
+                        count_of(litmus_, TestStatus::skipped) < litmus_.size();
+    notes_.push_back({{"litmus"}, summary + (agrees ? ". None refutes the model" : "")});
     comparison.notes.insert(comparison.notes.end(), notes_.begin(), notes_.end());
     files::write_output(path_of("report.html"), analysis::comparison_page(comparison, found));
 

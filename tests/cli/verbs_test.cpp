@@ -112,6 +112,7 @@ BOOST_AUTO_TEST_CASE(a_visit_keeps_earlier_results) {
 BOOST_AUTO_TEST_CASE(a_visit_that_is_cut_off_says_so_and_leaves_the_probed_profile) {
   run_ranks(3, "--friendly", "visit flag.yaml --time-limit 1us");
   CHECK_CONTAINS(read("visit-1/report.html"), "its costs are not fitted");
+  BOOST_TEST(!contains(read("visit-1/report.html"), "None refutes"));
   CHECK_CONTAINS(read("visit-1/cluster.yaml"), "as probed");
 }
 
