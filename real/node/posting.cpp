@@ -150,8 +150,8 @@ void Node::translate(QueuePair& pair, const SendRequest& request, ibv_send_wr& w
   pieces_.resize(std::max(pieces_.size(), piece_count));
 }
 
-// These two are flattened, and what they rarely call is kept out of line. Without that and reset_quickly, the
-// program's own code takes half as long again for each post of tests/bench/write-stream.yaml.
+// These two are flattened, and what they rarely call is kept out of line. That and reset_quickly shorten each
+// post of tests/bench/write-stream.yaml.
 [[gnu::flatten]] std::size_t Node::post(const op::PostSend& send, Site site) {
   return post(send.qp, {&send.request, 1}, send.may_fail, site);
 }
