@@ -103,7 +103,7 @@ report::Finding Reporter::explain(const Program& program, const Violation& viola
     }
   };
   for (const Guarantees set : model::proven_remedies(program, profile().device, schedule, search))
-    finding.remedies.push_back({set, true});
+    finding.remedies.push_back({set});
   finding.trace = save_schedule(title(), schedule);
   if (!finding.trace.empty()) finding.replay_command = replay_command(finding.trace);
   return finding;
