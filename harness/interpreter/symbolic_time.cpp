@@ -19,6 +19,8 @@ Operator mirrored(Operator op) {
 }  // namespace
 
 bool TimeStep::uses_time() const {
+  // A symbol is a large number, and would fail the range check of a narrow field such as `imm`.
+  if (instruction_.op == Op::require) return TimeTerms::is_symbol(inputs_[0]) && inputs_[0] > inputs_[2];
   const InputSet passed_on = info_of(instruction_.op).passed_on;
   for (std::size_t i = 0; i < instruction_.input_count; ++i) {
     if (!passed_on.has(i) && TimeTerms::is_symbol(inputs_[i])) return true;

@@ -174,6 +174,16 @@ BOOST_AUTO_TEST_CASE(what_symbols_cannot_follow_is_never_a_pass) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_time_in_an_immediate_is_not_called_out_of_range) {
+  const model::SearchResult result =
+      timed("{clock: t}, {send: {qp: loop, imm: t / 1us & 0xffff}}", "{recv: {qp: peer(loop)}}",
+            "connections: {loop: {between: [a, a]}}")
+          .search_all();
+  BOOST_TEST(verdict_of(result) == "incomplete");
+  BOOST_TEST(result.cut_off.value_or("").find("line 4 uses a time") != std::string::npos,
+             result.cut_off.value_or(""));
+}
+
 BOOST_AUTO_TEST_CASE(any_sum_of_times_is_harmless_where_no_verdict_depends_on_it) {
   BOOST_TEST(after_two_readings("{store: {at: word, value: t0 * t1 % 1000}}, {if: t0 + t1 > 1ms, then: "
                                 "[{store: {at: pair, value: 1}}]}") == "pass");
