@@ -20,10 +20,9 @@ struct SizeRange {
 // stores last.
 // Every second size is kept out of the fit. Each range has an odd number of sizes, so both its ends are
 // fitted.
-constexpr SizeRange size_ranges[] = {{"put-lat", 8, 32 << 10},   {"write-bw", 16, 1 << 20},
-                                     {"read-lat", 8, 32 << 10},  {"read-bw", 16, 1 << 20},
-                                     {"send-lat", 8, 32 << 10},  {"send-bw", 16, 1 << 20},
-                                     {"atomic-lat", 8, 8},       {"atomic-bw", 8, 8}};
+constexpr SizeRange size_ranges[] = {
+    {"put-lat", 8, 32 << 10},  {"write-bw", 16, 1 << 20}, {"read-lat", 8, 32 << 10}, {"read-bw", 16, 1 << 20},
+    {"send-lat", 8, 32 << 10}, {"send-bw", 16, 1 << 20},  {"atomic-lat", 8, 8},      {"atomic-bw", 8, 8}};
 
 constexpr std::int64_t least_iterations = 8;
 constexpr std::int64_t most_round_trips = 1000;  // As in perftest.

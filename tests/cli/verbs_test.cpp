@@ -99,7 +99,8 @@ BOOST_AUTO_TEST_CASE(the_rules_of_the_fabric_are_checked_and_recorded) {
 // Only rank 0 posts the message that is too long.
 BOOST_AUTO_TEST_CASE(what_one_device_refuses_is_skipped_by_all_ranks) {
   write("small.yaml", "{version: 1, extends: rc, limits: {max_message: 4096}}");
-  const Ran ran = run_ranks(0, "--profile small.yaml", "test flag.yaml --backend verbs --repeat 1 --set size=8KiB");
+  const Ran ran =
+      run_ranks(0, "--profile small.yaml", "test flag.yaml --backend verbs --repeat 1 --set size=8KiB");
   CHECK_CONTAINS(ran.out, "allows 4096");
   BOOST_TEST(!contains(ran.err, "rank 0 failed"));
 }
