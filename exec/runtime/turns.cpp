@@ -16,6 +16,10 @@ constexpr Time io_cost_ns = 1000;
 constexpr std::int64_t polls_after_progress = 32;
 // It goes on for this much longer while it holds a lock, which another thread may need to end the wait.
 constexpr std::int64_t grace_under_lock = 4 * idle_work::trap;
+// In the first passes of a wait, a yield takes about its real time. With longer ones, two threads that answer
+// each other would each keep the other late for ever.
+constexpr std::uint64_t short_wait = 64;
+constexpr std::uint32_t units_in_a_short_wait = 16;
 constexpr std::uint32_t plain_calls_in_a_turn = 16384;
 constexpr std::uint32_t failures_that_are_a_wait = 128;
 
@@ -96,7 +100,8 @@ std::optional<Stop> note_idle(std::uint32_t work, Time least_ns) {
   ThreadSlot& slot = *thread.slot;
   ++slot.idle_streak;
   slot.effects.idle_work += work;
-  slot.time += std::max(least_ns, work * slot.grant.unit_ns);
+  const std::uint32_t units = slot.idle_streak <= short_wait ? std::min(work, units_in_a_short_wait) : work;
+  slot.time += std::max(least_ns, units * slot.grant.unit_ns);
   slot.grant.idle_budget -= work;
   thread.fuel = fuel_for_a_turn;
   thread.locks_in_a_row = 0;

@@ -1,6 +1,8 @@
 // Nodes, links, faults and times under exec.
 #include <boost/test/unit_test.hpp>
 
+#include <filesystem>
+
 #include "shell.hpp"
 
 namespace verbcheck::tests {
@@ -41,6 +43,20 @@ BOOST_FIXTURE_TEST_CASE(each_port_has_addresses_of_its_own, Shell) {
   BOOST_TEST(exec(quickly + "--nodes 2 --link roce" + both) == 0, err);
   for (const char* line : {"link_layer:Ethernet", "::ffff:10.0.0.1, RoCE v2", "::ffff:10.0.0.2, RoCE v2"})
     BOOST_TEST(out.find(line) != std::string::npos, line);
+}
+
+// The verbs backend yields while it waits for the last byte.
+BOOST_FIXTURE_TEST_CASE(a_ping_pong_that_yields_measures_the_simulated_latency, Shell) {
+  const std::string scenario =
+      files::shell_word(std::filesystem::absolute("scenarios/benchmarks/write-lat.yaml").string());
+  const std::string command = program + " run " + scenario + " --set iterations=40 --json -";
+  const auto latency = [&] { return json().at("measures").at("write").at("latency_p50_ns").get<double>(); };
+  BOOST_TEST_REQUIRE(run(command) == 0, err);
+  const double simulated = latency();
+  BOOST_TEST_REQUIRE(exec(quickly + "--friendly --nics 2 -- " + command +
+                          " --backend verbs --device verbcheck0,verbcheck1") == 0,
+                     err);
+  BOOST_TEST(latency() == simulated, 5.0 % boost::test_tools::tolerance());
 }
 
 BOOST_FIXTURE_TEST_CASE(a_file_gives_the_network_and_the_trace_keeps_it, Shell) {
