@@ -4,7 +4,6 @@
 #include <simgrid/s4u/Comm.hpp>
 #include <simgrid/s4u/Engine.hpp>
 #include <simgrid/s4u/Host.hpp>
-#include <simgrid/version.h>
 
 #include <random>
 
@@ -106,11 +105,7 @@ std::vector<double> by_plain_simgrid(const Pattern& pattern) {
       sg::Comm::sendto(from, to, std::uint64_t{flow.size} * flow.messages);
       times[i] = (sg::Engine::get_clock() - epoch) * 1e9;
     };
-#if SIMGRID_VERSION_MAJOR >= 4
-    from->add_actor("flow", send);
-#else
-    sg::Actor::create("flow", from, send);
-#endif
+    sg::Actor::init("flow", from)->start(send);
   }
   engine.run();
   sg::Engine::on_platform_created.disconnect_slots();
