@@ -33,6 +33,10 @@ function(verbcheck_folder)
   if(VERBCHECK_PRECOMPILE)
     precompile_system_headers(verbcheck_${name} "${sources}")
   endif()
+  # With sanitizers, even -Og makes these take minutes to compile, and the tests spend little time in them.
+  if(VERBCHECK_SANITIZE AND folder MATCHES "^(model/fabric|analysis|report|real|testing)$")
+    target_compile_options(verbcheck_${name} PRIVATE -O0)
+  endif()
   set_target_properties(verbcheck_${name} PROPERTIES
     VERBCHECK_FOLDER ${folder} VERBCHECK_USES "${arg_USES}" VERBCHECK_PRIVATE "${arg_PRIVATE}")
   set_property(GLOBAL APPEND PROPERTY VERBCHECK_FOLDER_TARGETS verbcheck_${name})

@@ -32,7 +32,7 @@ struct TimeTerm {
   std::int64_t addend = 0;
   bool rounds_down = false;  // Otherwise the division rounds towards 0.
 
-  auto operator<=>(const TimeTerm&) const = default;
+  auto operator<=>(const TimeTerm&) const = default;  // NOLINT(modernize-use-nullptr): misreads the default
 };
 
 // The values of plus - minus, in units, for which a comparison has one of its results.

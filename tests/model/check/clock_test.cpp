@@ -165,8 +165,8 @@ BOOST_AUTO_TEST_CASE(what_symbols_cannot_follow_is_never_a_pass) {
        {"{assert: t1 * t1 % 1000003 != 123456}",
         "{store: {at: word, value: t1}}, {assert: u32(word + 4) != 77}",
         "{store: {at: word, value: t1}}, {cpu_fetch_add: {at: word, add: 1}}, {assert: u64(word) != 5001}",
-        "{store: {at: word, value: t1}}, {copy: {to: pair + 4, from: word, size: 8}}, {assert: u64(pair + 8) "
-        "!= 77}",
+        ("{store: {at: word, value: t1}}, {copy: {to: pair + 4, from: word, size: 8}}, "
+         "{assert: u64(pair + 8) != 77}"),
         "{while: t1 * t1 % 1000003 == 123456, do: [cpu_fence]}"}) {
     const model::SearchResult result = timed(fmt::format("{{clock: t1}}, {}", steps)).search_all();
     BOOST_TEST(verdict_of(result) == "incomplete", steps);
