@@ -129,7 +129,7 @@ bool Supervisor::finds_outside_activity() {
   }
   pollfd signals{processes_->signals().get(), POLLIN};
   if (!trial_.script) poll(&signals, 1, last_chance.count());
-  if (must_stop() || processes_->interruption()) return true;
+  if (must_stop() || processes_->interruption() || processes_->status()) return true;
   const std::uint64_t before = progress_count_;
   remove_ended_processes();
   std::vector<Thread*> blocked;

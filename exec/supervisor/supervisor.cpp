@@ -80,6 +80,9 @@ void Supervisor::run() {
 
 void Supervisor::step() {
   poll_real_world();
+  // A command that is not under control can end at any moment. That is no deadlock, and is_over must see it
+  // first.
+  if (processes_->status() && !command_ended_at_) return;
   note_decisions();
   if (std::exchange(must_check_loops_, false) && are_loops_working()) return note_progress(now());
   if (device_.in_flight() || connections_.in_flight()) quiet_since_ = std::max(quiet_since_, now());
