@@ -6,7 +6,7 @@
 
 namespace verbcheck::exec::runtime {
 
-// The answer to la_objsearch. Null skips the path. It is valid until the next call.
+// The answer to la_objsearch. It is valid until the next call.
 const char* replaced_path(const char* name, unsigned stage);
 
 bool is_replacement(const link_map& module);
