@@ -251,10 +251,13 @@ class VerbsDevice final : model::fabric::AlarmHandler {
 
   // ---- verbs_device.cpp, ports.cpp and queues.cpp
   Reply serve_or_refuse(NodeId context, const Call& call);
-  Reply serve(Caller, const call::Open&) { throw CallRefused{EPROTO, "the context is open already"}; }
+  // These come before there is a context; see `devices_of` and `open`.
+  template <class Asked>
+  Reply serve(Caller, const Asked&) requires is_any_of<Asked, call::ListDevices, call::Open> {
+    throw CallRefused{EPROTO, "the context is open already"};
+  }
   Reply serve(Caller caller, const call::Close&);
   Reply serve(Caller, const call::CatchUp&) { return {}; }
-  Reply serve(Caller caller, const call::ListDevices&) { return devices_of(port_of(caller.context).node); }
   Reply serve(Caller caller, const call::ChooseDevice& asked);
   Reply serve(Caller caller, const call::QueryPort&);
   Reply serve(Caller, const call::AllocateDomain&) { return {}; }

@@ -46,6 +46,13 @@ Link::Reply with_room() {
   return reply;
 }
 
+// Returns false if the server has gone.
+bool send_and_receive(const Descriptor& socket, const Call& call, std::span<const int> attached,
+                      Link::Reply& reply) {
+  return send_message(socket, bytes_of(call), attached) &&
+         receive_message(socket, writable_bytes_of<Answer>(reply), reply.attached);
+}
+
 bool has_hung_up(const Descriptor& socket) {
   pollfd watched{.fd = socket.get()};
   return poll(&watched, 1, 0) > 0;
@@ -58,9 +65,7 @@ Answer list_devices() {
   const Descriptor socket = connect_to_server();
   const SupervisorCall supervisor;
   Link::Reply reply;
-  if (!send_message(socket, bytes_of(Call{call::ListDevices{chosen_node()}}), {}) ||
-      !receive_message(socket, writable_bytes_of<Answer>(reply), reply.attached))
-    fail(EIO);
+  if (!send_and_receive(socket, {call::ListDevices{chosen_node()}}, {}, reply)) fail(EIO);
   return reply;
 }
 
@@ -109,8 +114,7 @@ Link::Reply Link::exchange(const Call& call, std::span<const int> attached, Repl
   const Uncancellable uncancellable;
   std::unique_lock lock(exchanging_);
   SupervisorCall supervisor;
-  const bool answered = send_message(socket_, bytes_of(call), attached) &&
-                        receive_message(socket_, writable_bytes_of<Answer>(reply), reply.attached);
+  const bool answered = send_and_receive(socket_, call, attached, reply);
   lock.unlock();
   supervisor.changes_something = reply.error == 0 && !only_asks(call.question);
   if (!answered) fail(EIO);
