@@ -86,7 +86,8 @@ void VerbsDevice::perform_for_request(const Event& event, Post& post) {
   switch (event.kind) {
     case EventKind::fetch: check_source(request, post); break;
     case EventKind::deliver:
-      if (!room.empty() && !request.has_failed() && request.receive_status == Status::success)
+      if (!room.empty() && request.pending.has(model::Stage::notify) &&
+          request.receive_status == Status::success)
         write_route_header(room, route_header(port_of(post.context), post.route.grh, request.size));
       break;
     case EventKind::defer: deferred_sends_[post.serial] = {request.targets, post.payload}; break;

@@ -29,6 +29,14 @@ std::optional<Device::Refusal> refusal_by_terms(const Request& request, const Te
   return Device::Refusal{Status::rem_access_err, "the responder's qp_access_flags do not allow it"};
 }
 
+// InfiniBand has no NAK for this error (its class J), so the requester's retries run out. iWARP ends the
+// stream.
+Device::Refusal refusal_of_invalidation(const std::string& reason, const Habits& habits) {
+  if (habits.completes_unacknowledged)
+    return {Status::rem_access_err, "at the responder, " + reason, Status::mw_bind_err};
+  return {habits.no_answer, "the responder sends no answer, because " + reason, Status::mw_bind_err};
+}
+
 // Where in the receive the message goes.
 Span received_span(const Request& request, const QueuePair& responder) {
   const ByteCount start = responder.spec.service == Service::ud ? datagram_header_size : 0;
@@ -60,7 +68,7 @@ std::optional<Device::Refusal> Device::refusal_at_delivery(const QueuePair& requ
   }
   if (work.flags.has(SendFlag::invalidate)) {
     if (const auto reason = invalidation_refusal(responder, work.remote_key))
-      return Refusal{Status::rem_access_err, "at the responder, " + *reason, Status::mw_bind_err};
+      return refusal_of_invalidation(*reason, traits_->habits);
   }
   if (work.opcode == Opcode::send) return refusal_by_receive(request, responder);
 
@@ -90,9 +98,12 @@ std::optional<Device::Refusal> Device::refusal_at_delivery(const QueuePair& requ
   const Span needed = received_span(request, responder);
   const Habits& habits = traits_->habits;
   if (needed.end > total_size(room)) {
+    // InfiniBand drops such a datagram and keeps the receive (its class D), unless the queue is shared.
+    const bool keeps_receive =
+        responder.spec.service == Service::ud && !responder.spec.srq && !habits.survives_remote_errors;
     return Refusal{habits.short_receive_at_sender,
                    fmt::format("it needs {} bytes, but the receive has {}", needed.end, total_size(room)),
-                   habits.short_receive_at_receiver};
+                   keeps_receive ? Status::success : habits.short_receive_at_receiver};
   }
   const std::optional<SrqId> shared = responder.spec.srq;
   const Claim claim{responder.node,
@@ -173,7 +184,13 @@ void Device::count_packets(const Handle& at) {
   Request& request = at.request;
   const Service service = at.pair.spec.service;
   const bool fails_receive = refusal.receive_status != Status::success;
-  if (service != Service::rc && !fails_receive) return lose(at);
+  if (service != Service::rc && !fails_receive) {
+    // Only a short receive refuses a datagram. That is a mistake, and some NICs fail the receive for it.
+    if (service == Service::ud && !allowed_.has(ViolationKind::completion_error))
+      throw Violation(ViolationKind::completion_error, "the datagram is dropped: " + refusal.reason,
+                      request.site);
+    return lose(at);
+  }
 
   object_to(request, service == Service::rc ? refusal.status : refusal.receive_status, refusal.reason);
   if (fails_receive) {

@@ -112,6 +112,11 @@ void Nics::change_window(RequestRef ref, const Request& request) {
   const double answered = request.rules.has(Rule::completion_visibility) ? placed : taken;
   const double way_back = costs.acknowledge + route.wire_latency + costs.dma_write + costs.completion_write;
   if (!request.rules.has(Rule::acknowledged)) return at(taken, Step::complete, ref);
+  if (request.has_failed() && request.status == world_.device().traits().habits.no_answer) {
+    const Retries retries = world_.device().retries(queue_of(ref.qp), request, false);
+    if (!retries.waits) return;
+    return at(taken + *retries.waits * retry_period(ref, request, retries.timer), Step::complete, ref);
+  }
   const double queueing = world_.wiring.queue_delay(route.return_queues);
   at(answered + world_.jittered(way_back) + queueing, Step::complete, ref);
 }

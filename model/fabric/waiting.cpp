@@ -192,7 +192,8 @@ void Nics::flush_requests(QpId qp) {
   for (; pair.next_to_flush < pair.next_to_send; ++pair.next_to_flush) {
     const RequestRef ref{qp, pair.next_to_flush};
     const Request* request = pending(ref, Stage::complete);
-    if (request != nullptr && request->status == Status::wr_flush_err)
+    if (request != nullptr && (request->status == Status::wr_flush_err ||
+                               request->status == world_.device().traits().habits.no_answer))
       after(world_.costs.dma_write, Step::complete_early, ref);
   }
 }

@@ -1,6 +1,8 @@
 // The values on which both ends must agree, and memory windows.
 #include <boost/test/unit_test.hpp>
 
+#include <chrono>
+
 #include "rig.hpp"
 
 namespace verbcheck::tests {
@@ -13,6 +15,8 @@ ibv_wc_status status_of(Pair& pair, ibv_wr_opcode opcode, std::uint32_t size) {
 
 // A window on bytes 64 to 71 of b.
 struct Windowed : Pair {
+  Windowed() : Pair(EndOptions{.timeout = 14}) {}
+
   Owned<ibv_mw> allocate(ibv_mw_type type) const {
     return {ibv_alloc_mw(b.domain.get(), type), ibv_dealloc_mw};
   }
@@ -93,6 +97,29 @@ BOOST_FIXTURE_TEST_CASE(a_send_invalidates_a_window_of_type_2, Windowed) {
   BOOST_CHECK(received.wc_flags == IBV_WC_WITH_INV && received.invalidated_rkey == key);
   a.completion();
   BOOST_TEST(read(0, key) == IBV_WC_REM_ACCESS_ERR);
+}
+
+BOOST_FIXTURE_TEST_CASE(a_bad_invalidation_gets_no_answer, Windowed) {
+  const Owned<ibv_mw> window = allocate(IBV_MW_TYPE_2);
+  const std::uint32_t key = bind(*window);
+  b.receive({});
+  const auto start = std::chrono::steady_clock::now();
+  a.post({.opcode = IBV_WR_SEND_WITH_INV, .invalidate_rkey = ibv_inc_rkey(key)});
+  BOOST_TEST(b.completion().status == IBV_WC_MW_BIND_ERR);
+  BOOST_TEST(b.state() == IBV_QPS_ERR);
+  BOOST_TEST(a.completion().status == IBV_WC_RETRY_EXC_ERR);
+  BOOST_CHECK(std::chrono::steady_clock::now() - start > std::chrono::nanoseconds(4096 << a.options.timeout));
+}
+
+BOOST_AUTO_TEST_CASE(without_a_timeout_a_bad_invalidation_lasts_until_the_error_state) {
+  auto [a, b] = Pair(EndOptions{.timeout = 0});
+  b.receive({});
+  a.post({.opcode = IBV_WR_SEND_WITH_INV, .invalidate_rkey = b.region->rkey});
+  BOOST_TEST(b.completion().status == IBV_WC_MW_BIND_ERR);
+  ibv_req_notify_cq(a.cq.get(), 0);
+  BOOST_TEST(!is_readable(a.channel->fd, 100));
+  a.modify(IBV_QPS_ERR);
+  BOOST_TEST(a.completion().status != IBV_WC_SUCCESS);
 }
 
 BOOST_FIXTURE_TEST_CASE(a_window_opens_only_its_range_and_can_be_bound_after_an_invalidation, Windowed) {

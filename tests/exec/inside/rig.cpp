@@ -87,7 +87,7 @@ int End::modify(ibv_qp_state state, std::uint32_t peer) {
                  .max_dest_rd_atomic = 2,
                  .min_rnr_timer = 1,
                  .port_num = 1,
-                 .timeout = 1,
+                 .timeout = options.timeout,
                  .rnr_retry = options.rnr_retry};
   return ibv_modify_qp(qp.get(), &to, mask);
 }

@@ -25,6 +25,7 @@ struct EndOptions {
   ibv_mtu path_mtu = IBV_MTU_1024;
   std::uint32_t send_psn = 0;
   std::uint16_t peer_lid = 1;
+  std::uint8_t timeout = 1;
 };
 
 // A context with one of everything. Its queue pair begins in INIT.

@@ -377,6 +377,22 @@ BOOST_AUTO_TEST_CASE(datagrams_need_the_q_key_and_say_where_they_came_from) {
   BOOST_CHECK(std::ranges::equal(reinterpret_cast<ibv_grh*>(b.bytes.data())->sgid.raw, gid.raw));
 }
 
+BOOST_AUTO_TEST_CASE(a_datagram_that_is_too_long_takes_only_a_shared_receive) {
+  for (const bool is_shared : {false, true}) {
+    auto [a, b] = Pair(EndOptions{.type = IBV_QPT_UD, .shared_receives = is_shared});
+    b.receive({b.entry(0, 47)}, 7);
+    ibv_req_notify_cq(b.cq.get(), 0);
+    send_datagram(a, b, true, qkey);
+    BOOST_TEST(a.completion().status == IBV_WC_SUCCESS);
+    BOOST_TEST(is_readable(b.channel->fd, 1000) == is_shared);
+    BOOST_TEST(std::ranges::count(b.bytes, 0) == std::ssize(b.bytes));
+    b.modify(IBV_QPS_ERR);
+    const ibv_wc received = b.completion();
+    BOOST_TEST(received.wr_id == 7U);
+    BOOST_TEST(received.status == (is_shared ? IBV_WC_LOC_LEN_ERR : IBV_WC_WR_FLUSH_ERR));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_message_that_has_completed_outlives_its_sender) {
   for (int round = 0; round < 16; ++round) {
     auto [a, b] = Pair(EndOptions{.type = IBV_QPT_UC});

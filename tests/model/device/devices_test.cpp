@@ -107,6 +107,16 @@ BOOST_AUTO_TEST_CASE(a_small_send_follows_its_completion_entry) {
   BOOST_TEST(verdict_on("rc", "{send: {qp: q, value: 7}}", datagram, "service: ud") == "pass");
 }
 
+BOOST_AUTO_TEST_CASE(a_datagram_needs_room_for_its_header) {
+  const auto into = [](int size) {
+    return verdict_on("rc", "{send: {qp: q, value: 7}}",
+                      fmt::format("{{recv: {{qp: q, local: room, size: {}}}}}, {{signal: ready}}", size),
+                      "service: ud");
+  };
+  BOOST_TEST(into(48) == "pass");
+  BOOST_TEST(into(47) == "completion-error");
+}
+
 BOOST_AUTO_TEST_CASE(a_window_gives_only_what_it_was_bound_with) {
   const auto through = [](int type, std::string_view binding, std::string_view use,
                           std::string_view then = "cpu_fence") {
