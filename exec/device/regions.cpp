@@ -127,6 +127,7 @@ VerbsDevice::Reply VerbsDevice::serve(Caller caller, const call::Register& asked
                .known_as = key,
                .registered_by = caller,
                .is_backed = memory_.space(caller.context).is_backed(asked.address)};
+  contexts_[index_of(caller.context)].pinned_spans.add(pins[key].span, key);
   return {{.value = static_cast<std::uint32_t>(key)}};
 }
 
@@ -155,6 +156,7 @@ VerbsDevice::Reply VerbsDevice::serve(Caller caller, const call::Deregister& ask
 void VerbsDevice::unpin(NodeId context, Key key) {
   const auto pin = contexts_[index_of(context)].pins.extract(key);
   processes_[contexts_[index_of(context)].process].pinned -= whole_pages(pin.mapped().span).size();
+  contexts_[index_of(context)].pinned_spans.remove(pin.mapped().span, pin.mapped().known_as);
   if (!pin.mapped().old_pages.empty()) --board().stale_regions;
 }
 
@@ -163,7 +165,8 @@ void VerbsDevice::for_each_pin(NodeId context, const call::Pages& pages,
   const pid_t process = memory_.space(context).process();
   for (std::size_t other = 0; other < contexts_.size(); ++other) {
     if (memory_.space(id_at<NodeId>(other)).process() != process) continue;
-    for (auto& [key, pin] : contexts_[other].pins) {
+    for (const Key known : contexts_[other].pinned_spans.overlapping({pages.begin, pages.end})) {
+      Pin& pin = contexts_[other].pins.at(device_key(known));
       const model::Span shared = pin.span & model::Span{pages.begin, pages.end};
       if (!shared.empty() && index_of(pin.known_as) <= pages.newest_key) visit(pin, shared);
     }

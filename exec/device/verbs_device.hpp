@@ -11,6 +11,7 @@
 #include "exec/device/history.hpp"
 #include "exec/device/notice_pipe.hpp"
 #include "exec/device/process_memory.hpp"
+#include "exec/device/span_index.hpp"
 #include "exec/device/table.hpp"
 #include "exec/wire/cm.hpp"
 #include "model/fabric/nics.hpp"
@@ -143,6 +144,7 @@ class VerbsDevice final : model::fabric::AlarmHandler {
     Port port;
     std::uint32_t process = 0;
     std::map<Key, Pin> pins;  // By the device's key.
+    SpanIndex pinned_spans;   // With the keys that programs know.
     std::map<Handle, double>
         lingering;  // Until when the call that takes a queue pair down waits. `none`: Close.
     std::optional<ShadowMap> shadow;
