@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include <cstdio>
+#include <fstream>
 #include <memory>
 
 #include "exec/wire/system.hpp"
@@ -78,6 +80,19 @@ int no_debug_file(Dwfl_Module*, void**, const char*, Dwarf_Addr, const char*, co
   return -1;
 }
 
+// Code is mapped privately. A program may have thousands of shared mappings, and libdw takes their square.
+bool report_modules(Dwfl* modules, pid_t process) {
+  std::ifstream maps(fmt::format("/proc/{}/maps", process));
+  std::string lines;
+  for (std::string line; std::getline(maps, line);) {
+    const std::size_t last_permission = line.find(' ') + 4;
+    if (last_permission < line.size() && line[last_permission] == 'p') lines += line + '\n';
+  }
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(fmemopen(lines.data(), lines.size(), "r"), fclose);
+  return file && dwfl_linux_proc_maps_report(modules, file.get()) == 0 &&
+         dwfl_report_end(modules, nullptr, nullptr) == 0;
+}
+
 }  // namespace
 
 ThreadStack unwind(const ThreadSlot& thread, const std::string& library_folder) {
@@ -96,8 +111,7 @@ ThreadStack unwind(const ThreadSlot& thread, const std::string& library_folder) 
   Walk walk{thread, library_folder,
             Descriptor(open(fmt::format("/proc/{}/mem", id).c_str(), O_RDONLY | O_CLOEXEC))};
   const std::unique_ptr<Dwfl, void (*)(Dwfl*)> modules(dwfl_begin(&finders), dwfl_end);
-  if (modules && dwfl_linux_proc_report(modules.get(), id) == 0 &&
-      dwfl_report_end(modules.get(), nullptr, nullptr) == 0 &&
+  if (modules && report_modules(modules.get(), id) &&
       dwfl_attach_state(modules.get(), nullptr, id, &readers, &walk)) {
     dwfl_getthread_frames(modules.get(), id, visit_frame, &walk);
   }
