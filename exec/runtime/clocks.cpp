@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "rdtsc_sites.hpp"
 #include "timers.hpp"
 #include "turns.hpp"
 
@@ -26,6 +27,10 @@ struct Reading {
 constexpr Reading system_reading{10, 1000, idle_work::poll};
 constexpr Reading counter_reading{5, 20'000, idle_work::trap};
 constexpr std::uint64_t readings_at_one_pace = 32;
+// Where several threads poll until a deadline, a turn has only a reading or two of the counter. So each takes
+// a small part of the time that the thread has waited.
+constexpr Time parts_of_a_wait = 1024;
+constexpr Time longest_part_ns = 250'000;
 // Programs find the counter's rate by reading both clocks side by side, so a turn does not end between those.
 constexpr std::uint64_t readings_kept_together = 4;
 
@@ -41,17 +46,21 @@ Time start_of(int clock) {
   }
 }
 
-// What posts cost is known only once the supervisor has read them.
+// What posts cost is known only once the supervisor has read them. Among the delays of a seed, that is not
+// worth a turn: a later reading shows it.
 std::optional<Stop> note_reading(Clock clock) {
   Thread& thread = this_thread();
-  if (thread.slot->effects.posted) return Stop::ready;
+  if (thread.slot->effects.posted && control->keeps_true_times) return Stop::ready;
   if (std::exchange(thread.last_clock, clock) != clock) thread.readings_in_a_row = 0;
   ++thread.probe.bare_passes;
   const Reading& reading = clock == Clock::system ? system_reading : counter_reading;
-  const Time cost = reading.first_ns * (1 + thread.readings_in_a_row++ / readings_at_one_pace);
+  if (thread.readings_in_a_row == 0) thread.first_reading = thread.slot->time;
+  Time cost = std::min(reading.first_ns * (1 + thread.readings_in_a_row++ / readings_at_one_pace),
+                       reading.longest_ns);
+  if (clock == Clock::time_stamp_counter && thread.slot->polls_cq)
+    cost = std::clamp((thread.slot->time - thread.first_reading) / parts_of_a_wait, cost, longest_part_ns);
   const bool is_first = thread.readings_in_a_row <= readings_kept_together;
-  const std::optional<Stop> stop =
-      note_idle(is_first ? idle_work::poll : reading.work, std::min(cost, reading.longest_ns));
+  const std::optional<Stop> stop = note_idle(is_first ? idle_work::poll : reading.work, cost);
   const bool can_go_on = is_first && thread.slot->grant.idle_budget > -2 * std::int64_t{idle_work::trap};
   return can_go_on && !thread.slot->detached ? std::nullopt : stop;
 }
@@ -66,10 +75,16 @@ Time read_in_handler(const ucontext_t& context, Clock clock) {
   return reading();
 }
 
-Time read_outside_handler() {
+Time read_outside_handler(Clock clock = Clock::system) {
   enter_from_program();
-  if (const std::optional<Stop> why = note_reading(Clock::system)) trapped(hand_over_call, word_of(*why));
+  if (const std::optional<Stop> why = note_reading(clock)) trapped(hand_over_call, word_of(*why));
   return reading();
+}
+
+std::uint64_t cycles_at(Time time) {
+  constexpr Time millisecond = 1'000'000;
+  const Time now = uptime_at_start_ns + time;
+  return now / millisecond * control->tsc_khz + now % millisecond * control->tsc_khz / millisecond;
 }
 
 long give_time(Time now, int clock, timespec* time) {
@@ -161,20 +176,20 @@ Time time_left(Time deadline) { return deadline - std::min(deadline, this_slot()
 
 bool read_time_stamp_counter(ucontext_t& context) {
   greg_t* registers = context.uc_mcontext.gregs;
-  const auto* code = reinterpret_cast<const std::uint8_t*>(registers[REG_RIP]);
-  const bool is_rdtscp = code[0] == 0x0f && code[1] == 0x01 && code[2] == 0xf9;
-  if (!is_rdtscp && (code[0] != 0x0f || code[1] != 0x31)) return false;
+  const std::uint64_t site = registers[REG_RIP];
+  const std::size_t size = size_of_rdtsc_at(site);
+  if (size == 0) return false;
   enter_from_program();
-  const Time now = uptime_at_start_ns + read_in_handler(context, Clock::time_stamp_counter);
-  constexpr Time millisecond = 1'000'000;
-  const std::uint64_t cycles =
-      now / millisecond * control->tsc_khz + now % millisecond * control->tsc_khz / millisecond;
+  note_trapped_rdtsc(site);
+  const std::uint64_t cycles = cycles_at(read_in_handler(context, Clock::time_stamp_counter));
   registers[REG_RAX] = static_cast<std::uint32_t>(cycles);
   registers[REG_RDX] = static_cast<greg_t>(cycles >> 32);
-  if (is_rdtscp) registers[REG_RCX] = 0;
-  registers[REG_RIP] += is_rdtscp ? 3 : 2;
+  if (size == size_of_rdtscp) registers[REG_RCX] = 0;
+  registers[REG_RIP] += static_cast<greg_t>(size);
   return true;
 }
+
+std::uint64_t verbcheck_read_counter() { return cycles_at(read_outside_handler(Clock::time_stamp_counter)); }
 
 Result clock_call(Trap& trap) {
   const auto now = [&] { return read_in_handler(trap.context, Clock::system); };

@@ -20,6 +20,8 @@ Time time_left(Time deadline);
 
 // If the fault is that of rdtsc or rdtscp, does the instruction and returns true.
 bool read_time_stamp_counter(ucontext_t& context);
+// For one that has been rewritten.
+extern "C" std::uint64_t verbcheck_read_counter();
 Result clock_call(Trap& trap);
 
 // The C library reads clocks through functions that the kernel maps into each process. This sends those to

@@ -1,4 +1,5 @@
 // What the supervisor asks of a thread that polls: where to stop it, and whether it does any work.
+#include <algorithm>
 #include <utility>
 
 #include "steps.hpp"
@@ -7,6 +8,8 @@ namespace verbcheck::exec::runtime {
 namespace {
 
 constexpr std::uint32_t atomic_step_limit = 1024;
+// Steps are slow, so a loop without atomic instructions is searched more and more rarely.
+constexpr std::uint32_t most_skip_doublings = 6;
 // A pass that takes more instructions than this is a computation.
 constexpr std::uint32_t idle_pass_step_limit = 20'000;
 constexpr std::uint32_t first_passes = 8;
@@ -37,6 +40,9 @@ void begin_granted_probe() {
     self.has_shared_load = false;
     memset(self.logs.data(), 0, sizeof self.logs);
     memset(self.code_seen.data(), 0, sizeof self.code_seen);
+  } else if (grant.stop_at_atomic != 0 && self.searches_to_skip > 0) {
+    --self.searches_to_skip;
+    grant.stop_at_atomic = 0;
   } else if (grant.stop_at_atomic != 0) {
     begin(Phase::reach_atomic);
     self.atomics_to_pass = std::exchange(grant.stop_at_atomic, 0);
@@ -46,8 +52,13 @@ void begin_granted_probe() {
 // A thread that polls under a lock of its own making always holds it when it hands over.
 void reach_atomic(const ucontext_t& context) {
   Probe& self = probe();
-  if (self.steps > atomic_step_limit) return cancel_probe();
-  if (!instruction_at(context).is_atomic || --self.atomics_to_pass > 0) return;
+  if (self.steps > atomic_step_limit) {
+    self.searches_to_skip = (1U << std::min(self.vain_searches++, most_skip_doublings)) - 1;
+    return cancel_probe();
+  }
+  if (!instruction_at(context).is_atomic) return;
+  self.vain_searches = 0;
+  if (--self.atomics_to_pass > 0) return;
   self.phase = Phase::off;
   this_slot().effects.idle_work += idle_work::single_steps;
   this_slot().effects.may_have_unlocked = true;

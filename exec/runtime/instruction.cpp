@@ -11,6 +11,9 @@ namespace {
 using Byte = std::uint8_t;
 using Operand = Instruction::Operand;
 
+constexpr unsigned no_index = 4;
+constexpr unsigned no_base = 5;
+
 // A set of opcodes: a row for each high digit, and in it a bit for each low digit.
 using OpcodeMap = std::array<std::uint16_t, 16>;
 // Those that a ModRM byte follows.
@@ -28,6 +31,14 @@ constexpr OpcodeMap two_byte_reads{0, 0x8000, 0, 0, 0xffff, 0, 0, 0, 0xffff, 0, 
 constexpr OpcodeMap one_byte_updates{0x0303, 0x0303, 0x0303, 0x0303, 0, 0,      0,
                                      0,      0x030b, 0,      0,      0, 0x0003, 0x000f};
 constexpr OpcodeMap two_byte_updates{0, 0, 0, 0, 0, 0, 0, 0, 0, 0xffff};
+
+// Arithmetic, shifts, moves and `lea`, by what follows their opcode.
+constexpr OpcodeMap movable_with_operand{0x0f0f, 0x0f0f, 0x0f0f, 0x0f0f, 0, 0,      0x0a08,
+                                         0,      0x2f3b, 0,      0,      0, 0x0083, 0x000f};
+constexpr OpcodeMap movable_with_byte{0, 0, 0, 0, 0, 0, 0x0800, 0, 0x0009, 0, 0, 0, 0x0003};
+constexpr OpcodeMap movable_with_word{0, 0, 0, 0, 0, 0, 0x0200, 0, 0x0002, 0, 0, 0xff00, 0x0080};
+// Also `push`, `pop`, `nop`, sign extensions, `leave` and `ret`.
+constexpr OpcodeMap movable_without_operand{0, 0, 0, 0, 0, 0xffff, 0, 0, 0, 0x0301, 0, 0xff00, 0x0208};
 
 constexpr bool is_in(const OpcodeMap& map, Byte opcode) {
   return (map[opcode >> 4] >> (opcode & 15) & 1) != 0;
@@ -58,8 +69,6 @@ std::uint64_t register_value(const ucontext_t& context, unsigned number) {
 
 // `extension` has the bits X and B of a REX prefix.
 void read_operand(const ucontext_t& context, const Byte* code, unsigned extension, Instruction& instruction) {
-  constexpr unsigned no_index = 4;
-  constexpr unsigned no_base = 5;
   const unsigned mode = *code >> 6;
   unsigned base = *code++ & 7;
   if (mode == 3) return;
@@ -106,6 +115,28 @@ Instruction instruction_at(const ucontext_t& context) {
     asm("mov %%fs:0, %0" : "=r"(segment));
     instruction.address += segment;
   }
+  return instruction;
+}
+
+MovableInstruction movable_instruction(const Byte* start) {
+  const Byte* code = start + (*start >> 4 == 4 ? 1 : 0);
+  const bool is_wide = code != start && (*start & 8) != 0;
+  const Byte opcode = *code++;
+  MovableInstruction instruction{};
+  if (opcode == 0x0f && code[0] == 0xae && code[1] >= 0xe8 && code[1] % 8 == 0) {  // The fences.
+    code += 2;
+  } else if (is_in(movable_with_operand, opcode) && (opcode != 0xc7 || (*code >> 3 & 7) == 0)) {
+    const unsigned mode = *code >> 6;
+    unsigned base = *code++ & 7;
+    if (mode == 0 && base == no_base) instruction.distance_at = code - start;
+    if (mode != 3 && base == no_index) base = *code++ & 7;
+    code += mode == 1 ? 1 : mode == 2 || (mode == 0 && base == no_base) ? 4 : 0;
+  } else if (!is_in(movable_without_operand, opcode)) {
+    return {};
+  }
+  if (is_in(movable_with_byte, opcode)) code += 1;
+  if (is_in(movable_with_word, opcode)) code += is_wide && opcode >> 4 == 0xb ? 8 : 4;
+  instruction.size = code - start;
   return instruction;
 }
 

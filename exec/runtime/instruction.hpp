@@ -1,4 +1,4 @@
-// As much of an x86-64 instruction as is needed to tell a spin from a computation.
+// As much of an x86-64 instruction as is needed to tell a spin from a computation, and to move a simple one.
 #pragma once
 
 #include <ucontext.h>
@@ -24,5 +24,12 @@ struct Instruction {
 
 // The one that the thread is about to execute. Its bytes must be readable.
 Instruction instruction_at(const ucontext_t& context);
+
+struct MovableInstruction {
+  std::size_t size;         // At most 12. It is 0 unless the instruction is known to work at another address.
+  std::size_t distance_at;  // Where it has 4 bytes that are relative to its own address, or 0.
+};
+
+MovableInstruction movable_instruction(const std::uint8_t* start);
 
 }  // namespace verbcheck::exec::runtime

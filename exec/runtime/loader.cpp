@@ -11,6 +11,7 @@
 #include "dynamic_section.hpp"
 #include "early_calloc.hpp"
 #include "hooks.hpp"
+#include "rdtsc_sites.hpp"
 #include "replacements.hpp"
 #include "static_tls.hpp"
 #include "tasks.hpp"
@@ -121,6 +122,7 @@ char* la_objsearch(const char* name, uintptr_t*, unsigned flag) {
 
 // The locks of the replacement libraries are no places to switch threads.
 unsigned la_objopen(link_map* module, Lmid_t, uintptr_t*) {
+  note_module(*module);
   const bool is_ours = control != nullptr && is_replacement(*module);
   if (control != nullptr) note_loading(*module);
   if (!is_ours && !has_room_for(*module)) {

@@ -1,11 +1,16 @@
 #include "probe.hpp"
 
+#include "rdtsc_sites.hpp"
 #include "steps.hpp"
 
 namespace verbcheck::exec::runtime {
 namespace {
 
 constexpr greg_t trap_flag = 0x100;
+
+bool is_in_runtime(const ucontext_t& context) {
+  return is_runtime_code(next_instruction(context)) || is_in_rdtsc_stub(next_instruction(context));
+}
 
 void set_trap_flag(ucontext_t& context) {
   greg_t& flags = context.uc_mcontext.gregs[REG_EFL];
@@ -46,14 +51,14 @@ void on_probe_signal(ucontext_t& context, bool is_own_timer) {
   if (thread.slot->is_execing || thread.is_unscheduled) return;
   show_registers(context);
   if ((is_own_timer && !looks_like_spin(context)) || self.is_active()) return;
-  if (is_runtime_code(next_instruction(context))) return arm_probe_timer();
+  if (is_in_runtime(context)) return arm_probe_timer();
   begin_search(true);
   set_trap_flag(context);
 }
 
 void on_single_step(ucontext_t& context) {
   Probe& self = probe();
-  if (self.is_active() && is_runtime_code(next_instruction(context))) {
+  if (self.is_active() && is_in_runtime(context)) {
     self.last = {};
   } else if (self.is_active()) {
     ++self.steps;

@@ -75,6 +75,9 @@ struct Probe {
   std::uint64_t steps_in_long_cycles;
   bool has_atomics;
   std::uint32_t atomics_to_pass;
+  // Searches for an atomic instruction that have met none, and those to leave out for that reason.
+  std::uint32_t vain_searches;
+  std::uint32_t searches_to_skip;
 
   // The latest steps that have stored nothing. In a read loop, those of its cycle.
   std::array<Read, 32> reads;

@@ -4,6 +4,7 @@
 
 #include "clocks.hpp"
 #include "ids.hpp"
+#include "rdtsc_sites.hpp"
 #include "turns.hpp"
 
 namespace verbcheck::exec::runtime {
@@ -64,8 +65,10 @@ void on_reserved_signal(int signal, siginfo_t* info, void* saved) {
   if (signal == SIGTRAP && info->si_code == TRAP_TRACE) return on_single_step(context);
   if (signal == probe_signal && info->si_code < 0 && info->si_value.sival_int == probe_mark)
     return on_probe_signal(context, info->si_code == SI_TIMER);
-  if (signal == SIGSEGV && info->si_code == SI_KERNEL && read_time_stamp_counter(context))
-    return before_return(context);
+  if (signal == SIGSEGV && info->si_code == SI_KERNEL) {
+    if (follow_moved_instruction(context)) return;
+    if (read_time_stamp_counter(context)) return before_return(context);
+  }
   pass_to_program(signal, info, saved);
 }
 

@@ -69,6 +69,7 @@ struct Thread {
   std::uint32_t failures_in_a_row;
   Clock last_clock;
   std::uint64_t readings_in_a_row;
+  Time first_reading;  // Of those.
   Probe probe;
 
   // Only for a new thread, to start from.

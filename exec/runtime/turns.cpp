@@ -92,6 +92,7 @@ void note_progress() {
   slot.polls_cq = false;
   thread.readings_in_a_row = 0;
   thread.locks_in_a_row = 0;
+  thread.probe.vain_searches = thread.probe.searches_to_skip = 0;
   cancel_probe();
 }
 

@@ -100,6 +100,7 @@ ControlMemory::ControlMemory(const Trial& trial, const Conditions& conditions, c
   static const std::uint64_t khz = counter_khz();
   control.tsc_khz = khz;
   control.next_port = static_cast<std::uint16_t>(key.value());
+  control.keeps_true_times = trial.friendly;
   control.has_other_jobs = conditions.job.has_value();
   control.lets_debugger_attach = conditions.at_failure != nullptr;
   control.last_slot = command_slot;

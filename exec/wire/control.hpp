@@ -197,6 +197,7 @@ struct Control {
   std::uint32_t last_slot;
   std::uint32_t slots_used;
   std::uint64_t tsc_khz;
+  bool keeps_true_times;  // The seed adds no delays, so what programs measure is a prediction.
   bool has_other_jobs;
   bool lets_debugger_attach;
   std::array<char, 4096> library_folder;

@@ -35,6 +35,9 @@ set_target_properties(exec_unlinked PROPERTIES OUTPUT_NAME unlinked)
 add_dependencies(exec_programs exec_unlinked)
 # A spin is as the compiler makes it.
 target_compile_options(exec_waits PRIVATE -O1)
+# There is no room below such a program, so its rewritten instructions jump upwards.
+exec_program(counter_at_a_fixed_address programs/counter.c)
+target_link_options(exec_counter_at_a_fixed_address PRIVATE -no-pie)
 # Source lines must be found through inlined calls too.
 target_compile_options(exec_staging_buffer PRIVATE -O2)
 # Each call must stay, with its frame. The second build reaches the C library in the other ways that there are:

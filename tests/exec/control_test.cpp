@@ -50,6 +50,18 @@ BOOST_FIXTURE_TEST_CASE(each_way_to_wait_ends_and_repeats_exactly, Control) {
   }
 }
 
+BOOST_FIXTURE_TEST_CASE(a_hot_rdtsc_is_rewritten_and_still_repeats, Control) {
+  for (const std::string name : {"counter", "counter_at_a_fixed_address"}) {
+    for (const std::string& way : ways_of(name)) {
+      BOOST_TEST_INFO_SCOPE(name << " " << way);
+      BOOST_TEST(exec(fmt::format("--no-shrink -- {} {}", name, way)) == 0, err);
+      const std::string first = out;
+      BOOST_TEST(exec(fmt::format("--no-shrink -- {} {}", name, way)) == 0, err);
+      BOOST_TEST(first == out);
+    }
+  }
+}
+
 BOOST_FIXTURE_TEST_CASE(seeds_differ_and_jobs_change_nothing, Control) {
   std::set<std::string> digests;
   std::string outputs;

@@ -33,6 +33,14 @@ static void hangs_yielding(void) {
   while (flag == 0) sched_yield();
 }
 
+static void hangs_reading_the_counter(void) {
+  while (flag == 0) {
+#ifdef __x86_64__
+    __builtin_ia32_rdtsc();
+#endif
+  }
+}
+
 static void hangs_backing_off(void) {
   for (long passes = 0; flag == 0; ++passes) {
     if (passes > 1000) sched_yield();
@@ -165,6 +173,7 @@ int main(int argc, char** argv) {
                              WAY(stops_itself),
                              WAY(polls_its_input),
                              WAY(hangs_backing_off),
+                             WAY(hangs_reading_the_counter),
                              WAY(stalls_beside_a_timer),
                              {0}};
   return go_one_way(argc, argv, ways);
