@@ -147,6 +147,7 @@ void Supervisor::handle_device_changes() {
     for (Thread& thread : threads_.all()) {
       if (thread.process.real_id != process) continue;
       thread.idle_since = time;
+      thread.has_news = thread.is_idle();
       if (thread.naps() && !thread.is_detached && thread.wake_at > std::max(time, thread.slot.deadline))
         schedule(thread, std::max(time, thread.slot.deadline), false);
     }
@@ -169,9 +170,13 @@ void Supervisor::note_decisions() {
   }
 }
 
+// A thread that polled on while another has news would be late for the answer, and would make that one late
+// in turn.
 bool Supervisor::is_anybody_working(const Thread* but) const {
   return device_.in_flight() || connections_.in_flight() || paced_at_ ||
-         std::ranges::any_of(threads_.all(), [&](const Thread& any) { return &any != but && any.is_busy(); });
+         std::ranges::any_of(threads_.all(), [&](const Thread& any) {
+           return &any != but && (any.is_busy() || (any.has_news && !any.process.is_stopped));
+         });
 }
 
 void Supervisor::schedule(Thread& thread, Time time, bool is_runnable) {

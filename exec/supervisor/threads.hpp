@@ -43,6 +43,8 @@ struct Thread {
 
   bool is_runnable = false;  // Otherwise a turn only lets it look again at what it waits for.
   bool is_detached = false;
+  // The device has changed something for its process since it last polled, so it may be about to work.
+  bool has_news = false;
   Time wake_at = no_deadline;
   std::uint64_t ticket = 0;  // Of two that are due at once, the one that was woken first runs first.
   Time busy_until = 0;

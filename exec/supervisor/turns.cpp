@@ -24,7 +24,7 @@ void Supervisor::give_turn(Thread& thread, bool checks_idleness) {
   slot.effects = {};
   slot.grant = grant_for(thread);
   if (checks_idleness) slot.grant = {no_deadline, 0, 0, 0, true};
-  slot.detached = false;
+  slot.detached = thread.has_news = false;
   thread.wake_at = no_deadline;
   begin_turn(thread);
   await_end_of_turn(thread);

@@ -59,6 +59,18 @@ BOOST_FIXTURE_TEST_CASE(a_ping_pong_that_yields_measures_the_simulated_latency, 
   BOOST_TEST(latency() == simulated, 5.0 % boost::test_tools::tolerance());
 }
 
+// Here each end's own completion comes after the other has got its message.
+BOOST_FIXTURE_TEST_CASE(a_ping_pong_of_sends_measures_the_simulated_latency, Shell) {
+  const std::string end = "ib_send_lat -F -s 64 -n 50 -p 29876";
+  BOOST_TEST_REQUIRE(
+      exec(quickly + fmt::format("--friendly --nodes 2 --profile cx5-roce100 -- sh -c "
+                                 "'{0} >/dev/null & sleep 1; {0} 127.0.0.1 >latency.txt && wait $!'",
+                                 end)) == 0,
+      err);
+  BOOST_TEST_REQUIRE(run(program + " compare --profile cx5-roce100 latency.txt --json -") == 0, err);
+  BOOST_TEST(json().at("errors").at("all").at("max").get<double>() < 0.05);
+}
+
 BOOST_FIXTURE_TEST_CASE(a_file_gives_the_network_and_the_trace_keeps_it, Shell) {
   const auto time_with = [&](const std::string& latency) {
     write("cluster.yaml", "version: 1\nnodes: {host: {count: 2}}\nnetwork: {latency: " + latency + "}\n");
