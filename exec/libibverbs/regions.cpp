@@ -39,7 +39,9 @@ void validate(Link& link, const call::Register& asked) {
   if (!writable && (asked.access & (IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC)) != 0) {
     link.refuse(EINVAL, verb, "remote writes and atomics need IBV_ACCESS_LOCAL_WRITE too");
   }
-  if (asked.size == 0 || asked.address + asked.size < asked.address) {
+  // Linux counts pages and not bytes (ib_umem_get), so it takes an empty region that lies inside a page.
+  const bool has_no_page = asked.size == 0 && asked.address % getpagesize() == 0;
+  if (has_no_page || asked.address + asked.size < asked.address) {
     link.refuse(EINVAL, verb, "the length is " + std::to_string(asked.size));
   }
   if (!can_pin(asked.address, asked.size, writable)) {

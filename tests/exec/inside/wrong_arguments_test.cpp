@@ -80,4 +80,19 @@ BOOST_AUTO_TEST_CASE(a_write_with_a_bad_key_takes_the_receive_only_if_its_first_
   }
 }
 
+BOOST_FIXTURE_TEST_CASE(an_empty_region_needs_a_page_and_gives_no_byte, Pair) {
+  alignas(4096) static std::array<char, 16> page;
+  BOOST_CHECK(ibv_reg_mr(b.domain.get(), page.data(), 0, every_access) == nullptr && errno == EINVAL);
+  const Owned<ibv_mr> empty(ibv_reg_mr(b.domain.get(), &page[8], 0, every_access), ibv_dereg_mr);
+  BOOST_REQUIRE(empty != nullptr);
+  for (const std::uint32_t size : {0, 1}) {
+    ibv_sge entry = a.entry(0, size);
+    a.post({.sg_list = &entry,
+            .num_sge = 1,
+            .opcode = IBV_WR_RDMA_WRITE,
+            .wr = {.rdma = {reinterpret_cast<std::uintptr_t>(empty->addr), empty->rkey}}});
+    BOOST_TEST(a.completion().status == (size == 0 ? IBV_WC_SUCCESS : IBV_WC_REM_ACCESS_ERR));
+  }
+}
+
 }  // namespace verbcheck::tests
