@@ -55,7 +55,7 @@ std::string out_of_range(std::string_view what, std::int64_t value, std::int64_t
 
 // ---- Operands
 
-void Decoder::bad_input(const std::string& cause) const {
+[[gnu::noinline]] void Decoder::bad_input(const std::string& cause) const {
   const SourceLocation& at = image_.sites[index_of(instruction_.site)];
   throw files::InputError({at.file, at.line, at.column}, cause + ", in the step '" + at.text + "'");
 }
@@ -74,7 +74,7 @@ inline Address Decoder::own_address(std::int64_t address, std::int64_t base, boo
   return address_in(*buffer, address);
 }
 
-void Decoder::refuse_address(std::int64_t address, std::optional<BufferId> buffer) const {
+[[gnu::noinline]] void Decoder::refuse_address(std::int64_t address, std::optional<BufferId> buffer) const {
   throw Violation(ViolationKind::out_of_bounds,
                   buffer ? fmt::format("the address is in {}, which is not on this thread's node",
                                        directory().full_name(directory().layout.buffers[index_of(*buffer)]))
@@ -103,7 +103,7 @@ inline std::size_t Decoder::own_queue(const std::vector<ObjectInfo>& queues, Typ
   return index;
 }
 
-void Decoder::refuse_queue(const std::vector<ObjectInfo>& queues, Type type) const {
+[[gnu::noinline]] void Decoder::refuse_queue(const std::vector<ObjectInfo>& queues, Type type) const {
   const auto index = from_handle<std::size_t>(input(0), queues.size());
   const std::string used =
       index ? directory().full_name(queues[*index]) : fmt::format("the value {}", input(0));
@@ -124,7 +124,7 @@ void Decoder::decode(Operation& operation) const {
   try {
     switch (instruction_.op) {
       case Op::poll: reused<op::Poll>(operation) = {own_cq(), instruction_.mode != 0}; return;
-      case Op::send: return decode_send(reused<op::PostSend>(operation));
+      case Op::send: return decode_send(operation);
       case Op::receive: return decode_receive(reused<op::PostReceive>(operation));
       case Op::chain: return decode_chain(operation);
       default: operation = decode_other();
@@ -159,8 +159,8 @@ inline void Decoder::read_remote(const Instruction& post, const Values& inputs, 
   request.remote_key = post.given.has(Given::remote_key) ? key_from(inputs[post::remote_key]) : Key::current;
 }
 
-void Decoder::read_destination(const Instruction& post, std::int64_t handle, QpId qp,
-                               SendRequest& request) const {
+[[gnu::noinline]] void Decoder::read_destination(const Instruction& post, std::int64_t handle, QpId qp,
+                                                 SendRequest& request) const {
   const QpFacts& facts = directory().qps[index_of(qp)];
   const bool is_given = post.given.has(Given::destination);
   if (facts.spec.service != Service::ud) {
@@ -202,10 +202,10 @@ void Decoder::read_request(const Instruction& post, const Values& inputs, QpId q
   }
 }
 
-void Decoder::decode_send(op::PostSend& send) const {
+[[gnu::flatten]] void Decoder::decode_send(Operation& operation) const {
   // Copying this is faster than the string instruction that would clear a new one.
-  static const SendRequest blank;
-  send.request = blank;
+  static const op::PostSend blank;
+  op::PostSend& send = operation.emplace<op::PostSend>(blank);
   send.qp = own_qp();
   send.may_fail = instruction_.given.has(Given::may_fail);
   if (instruction_.given.has(Given::gather)) read_pushed({}, send.request.local, nullptr);
@@ -236,7 +236,8 @@ void Decoder::decode_chain(Operation& operation) const {
 }
 
 // Segments go to the request that is pushed after them; those after the last stay in `segments`.
-void Decoder::read_pushed(QpId qp, Segments& segments, std::vector<SendRequest>* requests) const {
+[[gnu::noinline]] void Decoder::read_pushed(QpId qp, Segments& segments,
+                                            std::vector<SendRequest>* requests) const {
   const Routine& routine = *role_.routine;
   for (const std::int64_t* at = state_.values.data() + routine.register_count; at != state_.values.end();) {
     const Instruction& push = routine.code[*at++];

@@ -19,7 +19,7 @@ class Decoder {
 
  private:
   // These and all below throw a Violation for a value that is not what the step needs.
-  void decode_send(op::PostSend& send) const;
+  void decode_send(Operation& operation) const;
   void decode_receive(op::PostReceive& receive) const;
   void decode_chain(Operation& operation) const;
   Operation decode_access() const;

@@ -185,6 +185,7 @@ void Stepper::run_from(std::uint32_t position) {
   const Instruction* const code = role_.code;
   const Operand* const all_operands = role_.operands;
   const Instruction* next = code + position;
+  std::int64_t* values = state_.values.data();
   for (int loops = 0;;) {
     const Instruction& instruction = *next++;
     if (marks && coverage_ != nullptr && instruction.site != Site::none)
@@ -199,7 +200,7 @@ void Stepper::run_from(std::uint32_t position) {
     const Inputs in(banks_, operands);
     // A sole output is a register, or has been dropped.
     const auto put = [&](std::size_t input_count, std::int64_t value) {
-      if (instruction.output_count != 0) state_.values[operands[input_count].index()] = value;
+      if (instruction.output_count != 0) values[operands[input_count].index()] = value;
     };
 
     switch (instruction.op) {
@@ -234,7 +235,9 @@ void Stepper::run_from(std::uint32_t position) {
         if (in[0] >= in[1] && in[0] <= in[2]) continue;
         break;
       default:
-        if (class_of(instruction.op) == OpClass::local && compute(instruction)) continue;
+        if (class_of(instruction.op) != OpClass::local || !compute(instruction)) break;
+        values = state_.values.data();  // A push can move them.
+        continue;
     }
     return stop_at(instruction);
   }

@@ -22,7 +22,9 @@ auto take_first(List& list) -> std::optional<std::decay_t<decltype(list.front())
 
 }  // namespace
 
-void Device::add_entry(CqId id, CqEntry entry, bool solicited, Site site) {
+// The entry is made in its slot, since copying one that has just been written stalls the CPU.
+template <class Make>
+void Device::add_entry(CqId id, bool solicited, Site site, Make make) {
   CompletionQueue& queue = cqs_[index_of(id)];
   if (queue.entries.size() >= queue.depth) {
     throw Violation(ViolationKind::cq_overrun,
@@ -30,11 +32,11 @@ void Device::add_entry(CqId id, CqEntry entry, bool solicited, Site site) {
                                 queue.entries.size(), queue.depth),
                     site);
   }
+  CqEntry& entry = *new (&queue.entries.push_back()) CqEntry(make());
   if (traits_->habits.frees_slots_unpolled) {
     free_slots(entry);
     entry.slots = 0;
   }
-  queue.entries.push_back() = entry;
 
   const bool is_urgent = solicited || entry.completion.status != Status::success;
   if (queue.arming == Arming::any || (queue.arming == Arming::solicited && is_urgent)) {
@@ -56,8 +58,9 @@ void Device::free_slots(const CqEntry& entry) {
   Request& request = at.request;
   const SendRequest& work = request.work;
   if (request.has_failed() || work.flags.has(SendFlag::signaled)) {
-    add_entry(at.pair.spec.send_cq, {send_completion(at.id, request), 1 + at.pair.slots_unreported}, false,
-              request.site);
+    add_entry(at.pair.spec.send_cq, false, request.site, [&] {
+      return CqEntry{send_completion(at.id, request), 1 + at.pair.slots_unreported};
+    });
     at.pair.slots_unreported = 0;
   } else if (traits_->habits.frees_slots_unpolled) {
     --at.pair.slots_used;
@@ -83,9 +86,10 @@ void Device::free_slots(const CqEntry& entry) {
 void Device::notify(const Handle& at) {
   Request& request = at.request;
   QueuePair& responder = qps_[index_of(request.responder)];
-  const Completion completion = receive_completion(at.id, request, responder.spec.service);
-  add_entry(responder.spec.recv_cq, {completion, 1, responder.spec.srq, request.deferred},
-            request.work.flags.has(SendFlag::solicited), request.receive_site);
+  add_entry(responder.spec.recv_cq, request.work.flags.has(SendFlag::solicited), request.receive_site, [&] {
+    return CqEntry{receive_completion(at.id, request, responder.spec.service), 1, responder.spec.srq,
+                   request.deferred};
+  });
   --responder.receives_in_use;
   responder.receive_at_risk.reset();
   request.repeatable.clear();
@@ -102,7 +106,7 @@ void Device::flush_receive(QpId id) {
   const Receive& receive = pair.receives.oldest();
   const Completion completion{
       .id = receive.work.id, .qp = id, .status = Status::wr_flush_err, .is_receive = true};
-  add_entry(pair.spec.recv_cq, {completion, 1}, false, receive.site);
+  add_entry(pair.spec.recv_cq, false, receive.site, [&] { return CqEntry{completion, 1}; });
   pair.receives.take_oldest();
 }
 

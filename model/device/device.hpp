@@ -221,10 +221,12 @@ class Device {
   void vacate(const QueuePair& pair);
 
   // posting.cpp
+  void object_to_length(const QueuePair& pair, const SendRequest& work, Site site) const;
   bool enqueue(ReceiveQueue& queue, const ReceiveRequest& work, Site site);
 
   // completions.cpp
-  void add_entry(CqId id, CqEntry entry, bool solicited, Site site);
+  template <class Make>
+  void add_entry(CqId id, bool solicited, Site site, Make make);
   void free_slots(const CqEntry& entry);
   void complete(const Handle& at);
   void notify(const Handle& at);

@@ -4,10 +4,6 @@
 namespace verbcheck::model {
 namespace {
 
-void resolve_keys(Segments& segments, const Regions& regions) {
-  for (Segment& segment : segments) segment.key = regions.resolve(segment.key, segment.at.buffer);
-}
-
 std::uint64_t bit_of(PagesId pages) { return std::uint64_t{1} << index_of(pages) % 64; }
 
 void copy_inline_data(const SendRequest& work, const Memory& memory, Bytes& payload) {
@@ -29,19 +25,22 @@ bool Device::is_too_long(const QueuePair& pair, const SendRequest& work) const {
   return work.opcode == Opcode::send && work.size() > longest_send(pair.spec, traits_->limits);
 }
 
+[[gnu::noinline]] void Device::object_to_length(const QueuePair& pair, const SendRequest& work,
+                                                Site site) const {
+  object_to({.work = work, .site = site}, Status::loc_len_err,
+            std::string(pair.spec.service == Service::ud ? "a datagram" : "a SEND on this device") +
+                " holds at most " + std::to_string(longest_send(pair.spec, traits_->limits)) + " bytes");
+}
+
 bool Device::post_send(QpId id, const SendRequest& work, Site site, const Memory& memory) {
   QueuePair& pair = qp_to_change(id);
   if (!pair.takes_sends()) refuse_if("the queue pair is not connected");
   refuse_if(refusal(work, pair.spec, *traits_));
   if (pair.slots_used >= pair.spec.send_depth) return false;
   const bool fails = is_too_long(pair, work);
-  if (fails && pair.state != QpState::error) {
-    object_to({.work = work, .site = site}, Status::loc_len_err,
-              std::string(pair.spec.service == Service::ud ? "a datagram" : "a SEND on this device") +
-                  " holds at most " + std::to_string(longest_send(pair.spec, traits_->limits)) + " bytes");
-  }
-  Bytes payload;
-  if (work.is_inline()) copy_inline_data(work, memory, payload);
+  if (fails && pair.state != QpState::error) object_to_length(pair, work, site);
+  std::optional<Bytes> inline_data;
+  if (work.is_inline()) copy_inline_data(work, memory, inline_data.emplace());
 
   const Stages earlier = pair.all_pending();
   if (pair.requests.empty()) {
@@ -51,8 +50,8 @@ bool Device::post_send(QpId id, const SendRequest& work, Site site, const Memory
   Request& request = pair.requests.push_back();
   request.work = work;
   if (work.is_inline()) request.work.local.clear();
-  resolve_keys(request.work.local, regions_);
-  for (const Segment& source : request.work.local) {
+  for (Segment& source : request.work.local) {
+    source.key = regions_.resolve(source.key, source.at.buffer);
     const Region* region = is_message(work.opcode) ? regions_.find(source.key) : nullptr;
     if (region != nullptr) nodes_[index_of(pair.node)].source_pages |= bit_of(region->pages);
   }
@@ -66,7 +65,7 @@ bool Device::post_send(QpId id, const SendRequest& work, Site site, const Memory
   request.pending = stages_for(work, request.size);
   if (!earlier.has(Stage::result)) request.pending.remove(Stage::fence);
   request.status = request.receive_status = Status::success;
-  request.payload = payload;
+  inline_data ? void(request.payload = *inline_data) : request.payload.clear();
   request.unread.clear();
   if (request.pending.meets({Stage::fetch, Stage::sample})) request.unread.add({0, request.size});
   request.unstored.clear();
@@ -104,7 +103,7 @@ bool Device::enqueue(ReceiveQueue& queue, const ReceiveRequest& work, Site site)
   Receive& receive = queue.posted.push_back();
   receive.work = work;
   receive.site = site;
-  resolve_keys(receive.work.local, regions_);
+  for (Segment& sink : receive.work.local) sink.key = regions_.resolve(sink.key, sink.at.buffer);
   return true;
 }
 

@@ -151,7 +151,10 @@ CpuCosts::CpuCosts(ProgramWorld& world) : world_(world), start_times_(world.layo
 StepCost CpuCosts::step_cost(ThreadId thread, const Operation& operation, const Reply& reply) {
   Visitor visitor(*this, thread, reply);
   const auto* poll = std::get_if<op::Poll>(&operation);
-  StepCost step_cost = poll != nullptr ? visitor(*poll) : std::visit(visitor, operation);
+  const auto* post = std::get_if<op::PostSend>(&operation);
+  StepCost step_cost = poll != nullptr   ? visitor(*poll)
+                       : post != nullptr ? visitor(*post)
+                                         : std::visit(visitor, operation);
   step_cost.work = world_.jittered(step_cost.work * threads_[index_of(thread)].slowdown);
   return step_cost;
 }

@@ -22,7 +22,6 @@ bool has_effect(const Operation& operation, const Reply& reply) {
 
 // For a step that is blocked or had no effect, and so names queues that exist.
 std::optional<Topic> Hosts::topic_read(const Thread& thread) const {
-  if (const auto* poll = std::get_if<op::Poll>(&thread.operation)) return topic(poll->cq);
   using Read = std::optional<Topic>;
   const Device& device = world_.device();
   const Topic node = topic(world_.machine().node_of(thread.id));
@@ -34,6 +33,7 @@ std::optional<Topic> Hosts::topic_read(const Thread& thread) const {
           [](const op::Load& load) -> Read { return topic(load.at.buffer); },
           [](const op::Compare& compare) -> Read { return topic(compare.at.buffer); },
           [](const op::CpuAtomic& atomic) -> Read { return topic(atomic.at.buffer); },
+          [](const op::Poll& poll) -> Read { return topic(poll.cq); },
           [](const op::Arm& arm) -> Read { return topic(arm.cq); },
           [&](const op::TakeCqEvent& take) -> Read { return topic(device.cq(take.cq).channel); },
           [&](const op::PostSend& post) { return send_slots(post.qp); },

@@ -20,9 +20,11 @@ inline void EventQueue::note_first(std::size_t source, Time due) {
   next_source_ = source;
 }
 
-void EventQueue::at(double time, const Alarm& alarm) {
+void EventQueue::add(double time, AlarmHandler* handler, std::uint32_t step, std::uint32_t owner,
+                     std::uint64_t item) {
   const auto due = std::bit_cast<Time>(std::max(now_, time));
-  if (time >= now_ + longest_queued_delay || last_times_.back() > due) return add_to_heap(due, alarm);
+  if (time >= now_ + longest_queued_delay || last_times_.back() > due)
+    return add_to_heap(due, handler, step, owner, item);
 
   // The last times fall from one queue to the next, so a binary search finds the first that it fits.
   static_assert(queue_count == 7);
@@ -32,18 +34,20 @@ void EventQueue::at(double time, const Alarm& alarm) {
   last_times_[source] = due;
   note_first(source, due);
   Ring<Entry>& queue = queues_[source];
-  if (!queue.has_room()) return add_to_full(queue, due, alarm);
-  queue.push_back() = {due, alarm};
+  if (!queue.has_room()) return add_to_full(queue, due, handler, step, owner, item);
+  queue.push_back() = {due, {handler, step, owner, item}};
 }
 
-// Apart, so that `at` calls nothing and saves no registers.
-[[gnu::noinline]] void EventQueue::add_to_full(Ring<Entry>& queue, Time due, const Alarm& alarm) {
-  queue.push_back() = {due, alarm};
+// Apart, so that `add` calls nothing and saves no registers.
+[[gnu::noinline]] void EventQueue::add_to_full(Ring<Entry>& queue, Time due, AlarmHandler* handler,
+                                               std::uint32_t step, std::uint32_t owner, std::uint64_t item) {
+  queue.push_back() = {due, {handler, step, owner, item}};
 }
 
-[[gnu::noinline]] void EventQueue::add_to_heap(Time due, const Alarm& alarm) {
-  heap_.push_back({due, alarm});
-  std::push_heap(heap_.begin(), heap_.end(), rings_later);
+[[gnu::noinline]] void EventQueue::add_to_heap(Time due, AlarmHandler* handler, std::uint32_t step,
+                                               std::uint32_t owner, std::uint64_t item) {
+  heap_.emplace_back() = {due, {handler, step, owner, item}};
+  if (heap_.size() > 1) std::push_heap(heap_.begin(), heap_.end(), rings_later);
   note_first(in_heap, due);
 }
 

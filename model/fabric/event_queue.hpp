@@ -52,7 +52,7 @@ class EventQueue {
   bool empty() const { return next_time_ == no_time; }
   double next_time() const { return std::bit_cast<double>(next_time_); }
 
-  void at(double time, const Alarm& alarm);
+  void at(double time, const Alarm& alarm) { add(time, alarm.handler, alarm.step, alarm.owner, alarm.item); }
   void after(double delay, const Alarm& alarm) { at(now_ + delay, alarm); }
   void run_next();
   // Nothing may be due before then.
@@ -71,9 +71,13 @@ class EventQueue {
     Alarm alarm;
   };
 
+  // The parts of an alarm come in registers. Copying one that has just been written stalls the CPU.
+  void add(double time, AlarmHandler* handler, std::uint32_t step, std::uint32_t owner, std::uint64_t item);
   void note_first(std::size_t source, Time due);
-  static void add_to_full(Ring<Entry>& queue, Time due, const Alarm& alarm);
-  void add_to_heap(Time due, const Alarm& alarm);
+  static void add_to_full(Ring<Entry>& queue, Time due, AlarmHandler* handler, std::uint32_t step,
+                          std::uint32_t owner, std::uint64_t item);
+  void add_to_heap(Time due, AlarmHandler* handler, std::uint32_t step, std::uint32_t owner,
+                   std::uint64_t item);
   void pop_heap();
 
   std::array<Ring<Entry>, queue_count> queues_;

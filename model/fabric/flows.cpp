@@ -100,7 +100,7 @@ void Flows::rebundle(PathId id) {
   catch_up(old);
   catch_up(bundle(new_id));
   const double backlog_of_each = old.backlog / static_cast<double>(old.transfers.size());
-  std::erase_if(old.transfers, [&](const Transfer& transfer) {
+  const auto moved = std::ranges::remove_if(old.transfers, [&](const Transfer& transfer) {
     if (transfer.path != id) return false;
     old.ends -= transfer.end + transfer.following;
     old.backlog -= backlog_of_each;
@@ -108,6 +108,7 @@ void Flows::rebundle(PathId id) {
     bundle(new_id).backlog += backlog_of_each;
     return true;
   });
+  old.transfers.resize(old.transfers.size() - moved.size());
   std::make_heap(old.transfers.begin(), old.transfers.end());
   recount(*old_id);
   recount(new_id);
@@ -125,12 +126,14 @@ void Flows::start(PathId id, double bytes, const Alarm& done, double following) 
 }
 
 // The caller must have called catch_up on the bundle.
-void Flows::add_transfer(BundleId id, Transfer transfer, double bytes_left) {
+[[gnu::always_inline]] inline void Flows::add_transfer(BundleId id, const Transfer& transfer,
+                                                       double bytes_left) {
   Bundle& flows = bundle(id);
   if (flows.transfers.empty()) flows.progress = flows.ends = 0;
-  transfer.end = flows.progress + bytes_left;
-  flows.ends += transfer.end + transfer.following;
-  flows.transfers.push_back(transfer);
+  const double end = flows.progress + bytes_left;
+  flows.ends += end + transfer.following;
+  flows.transfers.push_back(
+      {end, transfer.order, transfer.bytes, transfer.following, transfer.path, transfer.done});
   if (flows.transfers.size() > 1) std::push_heap(flows.transfers.begin(), flows.transfers.end());
 }
 
@@ -139,7 +142,7 @@ void Flows::on_alarm(const Alarm& alarm) {
   if (event_queue_.now() == bundles_[alarm.owner]->alarm_time) end_transfers(id_at<BundleId>(alarm.owner));
 }
 
-void Flows::catch_up(Bundle& flows) const {
+inline void Flows::catch_up(Bundle& flows) const {
   const double time = event_queue_.now() - std::exchange(flows.updated, event_queue_.now());
   if (time == 0) return;
   flows.progress += flows.rate * time;
@@ -149,7 +152,7 @@ void Flows::catch_up(Bundle& flows) const {
 
 // An alarm that has become too early is kept, and sets the next when it is due. That keeps the event queue
 // short.
-void Flows::set_alarm(BundleId id) {
+inline void Flows::set_alarm(BundleId id) {
   Bundle& flows = bundle(id);
   if (flows.transfers.empty()) return;
   const double time = std::max(event_queue_.now(),
@@ -181,12 +184,15 @@ void Flows::end_transfers(BundleId id) {
   recount(id);
 }
 
-void Flows::recount(BundleId id) {
+inline void Flows::recount(BundleId id) {
   Bundle& flows = bundle(id);
   if (flows.is_ending) return;
   const auto count = static_cast<std::uint32_t>(flows.transfers.size());
-  if (count == flows.counted) return set_alarm(id);
+  count == flows.counted ? set_alarm(id) : change_count(id, count);
+}
 
+void Flows::change_count(BundleId id, std::uint32_t count) {
+  Bundle& flows = bundle(id);
   sharing_.set_flows(id, count);
   const double rate = sharing_.rate(id);
   if (!flows.is_copy) meter_.add_rate(event_queue_.now(), rate * count - flows.rate * flows.counted);

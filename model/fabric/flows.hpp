@@ -95,11 +95,11 @@ class Flows final : public AlarmHandler {
     double full_rate = 0;
     std::optional<LinkId> first_hop;
     bool is_copy = false;
-    bool is_ending = false;           // Inside `done`, which may well start the next transfer.
-    std::uint32_t counted = 0;        // How many of its transfers have a share.
-    std::vector<Transfer> transfers;  // A heap, with the first to end on top.
-    double rate = 0;                  // Of each transfer.
-    double progress = 0;              // The bytes that a transfer would have moved by the time `updated`.
+    bool is_ending = false;             // Inside `done`, which may well start the next transfer.
+    std::uint32_t counted = 0;          // How many of its transfers have a share.
+    InlineList<Transfer, 1> transfers;  // A heap, with the first to end on top.
+    double rate = 0;                    // Of each transfer.
+    double progress = 0;                // The bytes that a transfer would have moved by the time `updated`.
     double updated = 0;
     double alarm_time = never;
     double ends = 0;     // The sum of its transfers' `end` and `following`.
@@ -112,11 +112,12 @@ class Flows final : public AlarmHandler {
   BundleId bundle_of(PathId id);
   void claim_links(PathId id);
   void rebundle(PathId id);
-  void add_transfer(BundleId id, Transfer transfer, double bytes_left);
+  void add_transfer(BundleId id, const Transfer& transfer, double bytes_left);
   void catch_up(Bundle& flows) const;
   void set_alarm(BundleId id);
   void end_transfers(BundleId id);
   void recount(BundleId id);
+  void change_count(BundleId id, std::uint32_t count);
   void share();
   double wait_at_full_link(LinkId link);
   double wait_behind_pauses(LinkId link);

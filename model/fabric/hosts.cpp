@@ -1,5 +1,7 @@
 #include "model/fabric/hosts.hpp"
 
+#include "model/fabric/prefetch.hpp"
+
 namespace verbcheck::model::fabric {
 namespace {
 
@@ -31,6 +33,11 @@ Hosts::Hosts(ProgramWorld& world, Nics& nics) : world_(world), nics_(nics), cpu_
 void Hosts::on_alarm(const Alarm& alarm) {
   Thread& thread = threads_[alarm.owner];
   if (alarm.step == drain) return drain_stores(thread);
+  if (alarm.step == woken && threads_.size() > fits_in_cache) {
+    prefetch(thread);
+    prefetch(world_.execution().state(id_at<ThreadId>(alarm.owner)));
+    prefetch(world_.machine().store_queue(id_at<ThreadId>(alarm.owner)));
+  }
   if (alarm.item != thread.generation) return;
   if (alarm.step == woken) return recheck(thread);
   if (alarm.step == turn) return run(thread);
@@ -65,7 +72,8 @@ void Hosts::on_alarm(const Alarm& alarm) {
   const bool is_armed_again = rearms(operation);
   const Reply reply = world_.step(step, operation);
 
-  const StepCost& step_cost = thread.step_cost = cpu_costs_.step_cost(thread.id, operation, reply);
+  const StepCost& step_cost =
+      *new (&thread.step_cost) StepCost(cpu_costs_.step_cost(thread.id, operation, reply));
   if (is_armed_again || !has_effect(operation, reply)) {
     return idle_step(thread,
                      {topic_read(thread), reply.value, step_cost.time(), step_cost.work, reads_clock});
@@ -143,8 +151,7 @@ double Hosts::block(Thread& thread) {
     return never;
   }
   thread.wait = Wait::blocked;
-  if (const std::optional<Topic> read = topic_read(thread))
-    world_.watches.watch(*read, alarm_for(woken, thread));
+  await_change(thread);
   std::holds_alternative<op::Poll>(thread.operation) ? cores_.spin(thread.id) : cores_.leave(thread.id);
   return never;
 }
@@ -186,8 +193,15 @@ void Hosts::recheck(Thread& thread) {
   if (!world_.machine().is_blocked(thread.id, thread.operation)) {
     return resume_at(thread, world_.now() + world_.jittered(cpu_costs_.waking_time(thread.operation)));
   }
-  if (const std::optional<Topic> read = topic_read(thread))
+  await_change(thread);
+}
+
+void Hosts::await_change(Thread& thread) {
+  if (const auto* poll = std::get_if<op::Poll>(&thread.operation)) {
+    world_.watches.watch(topic(poll->cq), alarm_for(woken, thread));
+  } else if (const std::optional<Topic> read = topic_read(thread)) {
     world_.watches.watch(*read, alarm_for(woken, thread));
+  }
 }
 
 }  // namespace verbcheck::model::fabric

@@ -66,6 +66,7 @@ class Hosts final : public AlarmHandler {
   double idle_step(Thread& thread, const IdleStep& seen);
   void park(Thread& thread);
   void recheck(Thread& thread);
+  void await_change(Thread& thread);
 
   // ---- effects.cpp
   std::optional<Topic> topic_read(const Thread& thread) const;

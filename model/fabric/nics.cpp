@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "model/fabric/prefetch.hpp"
+
 namespace verbcheck::model::fabric {
 
 Nics::Nics(World& world, NicOptions options)
@@ -24,7 +26,7 @@ std::uint64_t Nics::posted(QpId qp) {
   if (pair.in_flight == 0) pair.occupied_since = world_.now();
   while (pair.flights.next_number() < queue.requests.next_number()) {
     const RequestRef ref{qp, pair.flights.next_number()};
-    pair.flights.push_back() = {.posted = world_.now()};
+    new (&pair.flights.push_back()) Flight{.posted = world_.now()};
     ++pair.in_flight;
     ++pair.window.requests;
     mark(ref, RequestPhase::posted);
@@ -89,7 +91,7 @@ void Nics::on_alarm(const Alarm& alarm) {
     case Step::complete_early: return static_cast<void>(complete(step, ref));
     case Step::atomic_store: return close_atomic(ref);
     case Step::place_again: return place_again(ref);
-    case Step::sent: fetch(ref); [[fallthrough]];
+    case Step::sent: return sent(ref);
     case Step::send_next: pair_of(ref.qp).requests.busy = false; return send_next(ref.qp);
     case Step::answered: sample(ref); [[fallthrough]];
     case Step::answer_next: pair_of(ref.qp).answers.busy = false; return answer_next(ref.qp);
@@ -97,6 +99,25 @@ void Nics::on_alarm(const Alarm& alarm) {
     case Step::reach_gpu: return reach_gpu(alarm.item);
     case Step::port_up: return bring_up(id_at<NodeId>(alarm.owner), static_cast<std::uint32_t>(alarm.item));
   }
+}
+
+[[gnu::noinline]] void Nics::sent(RequestRef ref) {
+  QpTiming& pair = pair_of(ref.qp);
+  if (pairs_.size() > fits_in_cache) {
+    const QueuePair& queue = queue_of(ref.qp);
+    prefetch(queue);
+    prefetch(pair);
+    for (const std::uint64_t number : {ref.number, ref.number + 1}) {
+      prefetch(queue.requests[number]);
+      prefetch(pair.flights[number]);
+    }
+    prefetch(world_.device().cqs()[index_of(queue.spec.send_cq)]);
+    if (queue.peer) prefetch(queue_of(*queue.peer));
+    prefetch(*flight_of(ref).route);
+  }
+  fetch(ref);
+  pair_of(ref.qp).requests.busy = false;
+  send_next(ref.qp);
 }
 
 [[gnu::noinline]] void Nics::add_mark(Timeline& timeline, RequestRef ref, RequestPhase phase) const {

@@ -214,6 +214,7 @@ class Nics final : public AlarmHandler {
         !world_.device().gpu_stores().empty())
       follow_up(id_at<QpId>(event.owner), responder);
   }
+  void sent(RequestRef ref);
   void add_mark(Timeline& timeline, RequestRef ref, RequestPhase phase) const;
   void drop_old_flights(QpId qp);
   RequestName request_name(RequestRef ref);

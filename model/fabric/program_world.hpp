@@ -29,7 +29,7 @@ class ProgramWorld final : public World {
   Reply step(const ThreadStep& step, const Operation& operation) {
     if (schedule_ != nullptr) record(step);
     note_move();
-    return execution_.step(step, operation);
+    return execution_.step_plainly(step, operation);
   }
   std::uint64_t choose(std::uint64_t count) {
     has_chosen_ = true;

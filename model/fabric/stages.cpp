@@ -17,7 +17,7 @@ Event event_for(Stage stage, QpId qp, std::uint64_t number, const Request& reque
 }  // namespace
 
 // A spinning thread runs only later, so it can be told before the stores are made.
-inline void Nics::wake_readers(Stage stage, const Request& request) {
+[[gnu::always_inline]] inline void Nics::wake_readers(Stage stage, const Request& request) {
   if (stage == Stage::place || stage == Stage::atomic_store) {
     for (const Target& target : request.targets) world_.wake(target.extent);
   } else if (stage == Stage::result) {

@@ -3,6 +3,7 @@
 
 #include "model/fabric/event_queue.hpp"
 #include "transport/ids.hpp"
+#include "transport/inline_list.hpp"
 
 namespace verbcheck::model::fabric {
 
@@ -19,10 +20,10 @@ constexpr Topic topic(BarrierId id) { return id_at<Topic>(index_of(id) * topic_k
 class Watches {
  public:
   // `alarm` is called once, at the next change. It replaces an earlier one of the same owner.
-  void watch(Topic subject, const Alarm& alarm) {
+  [[gnu::always_inline]] void watch(Topic subject, const Alarm& alarm) {
     has_had_nodes_ |= index_of(subject) % topic_kinds == 0;
     if (index_of(subject) >= alarms_.size()) alarms_.resize(index_of(subject) + 1);
-    std::vector<Alarm>& alarms = alarms_[index_of(subject)];
+    Alarms& alarms = alarms_[index_of(subject)];
     for (Alarm& earlier : alarms) {
       if (earlier.owner == alarm.owner) return void(earlier = alarm);
     }
@@ -38,15 +39,17 @@ class Watches {
   bool has_had_nodes() const { return has_had_nodes_; }
 
  private:
+  using Alarms = InlineList<Alarm, 1>;
+
   void ring_all(Topic subject) {
-    ringing_.swap(alarms_[index_of(subject)]);
+    ringing_ = alarms_[index_of(subject)];
+    alarms_[index_of(subject)].clear();
     for (const Alarm& alarm : ringing_) alarm.handler->on_alarm(alarm);
-    ringing_.clear();
   }
 
   bool has_had_nodes_ = false;
-  std::vector<std::vector<Alarm>> alarms_;
-  std::vector<Alarm> ringing_;
+  std::vector<Alarms> alarms_;
+  Alarms ringing_;
 };
 
 }  // namespace verbcheck::model::fabric

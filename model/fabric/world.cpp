@@ -40,6 +40,11 @@ void World::note_buffer(const op::CreateBuffer& creation) {
   levels[index] = level;
 }
 
+[[gnu::noinline]] void World::perform_aside(EventKind kind, std::uint32_t owner, std::uint64_t item,
+                                            Span bytes) {
+  perform({kind, owner, item, bytes});
+}
+
 void World::restart_usage() {
   wiring.flows().charge_links();
   busy_times.restart(now());

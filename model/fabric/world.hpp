@@ -36,7 +36,8 @@ class World {
   // The event must be allowed. Throws what the subclass does for a violation.
   [[gnu::always_inline]] void happen(const Event& event) {
     note_move();
-    direct_ != nullptr ? direct_->happen(event) : perform(event);
+    direct_ != nullptr ? direct_->happen_plainly(event)
+                       : perform_aside(event.kind, event.owner, event.item, event.bytes);
   }
   std::uint64_t moves() const { return moves_; }
   // A run ends at its last activity, since outdated alarms can be due long after that.
@@ -108,6 +109,8 @@ class World {
   };
 
   const Buffer& buffer(BufferId id) const { return buffers_[std::min(index_of(id), buffers_.size() - 1)]; }
+  // The event comes in registers, so that the direct path need not store it.
+  void perform_aside(EventKind kind, std::uint32_t owner, std::uint64_t item, Span bytes);
   void raise_mark(QueueKind kind, std::size_t index, Level level);
   double take_cold_miss(BufferId id);
   double jitter_factor();

@@ -43,6 +43,21 @@ Reply Execution::step(const ThreadStep& step, const Operation& operation, Covera
   }
 }
 
+Reply Execution::step_plainly(const ThreadStep& step, const Operation& operation) {
+  const bool is_poll = std::holds_alternative<op::Poll>(operation);
+  if (!is_poll && !std::holds_alternative<op::PostSend>(operation)) return this->step(step, operation);
+  try {
+    Reply reply = is_poll ? machine_.poll(step.thread, std::get<op::Poll>(operation).cq)
+                          : machine_.post(step.thread, std::get<op::PostSend>(operation), site(step.thread));
+    keep_time(step, operation, reply);
+    resume(step.thread, reply);
+    return reply;
+  } catch (Violation& violation) {
+    if (violation.site == Site::none) violation.site = site(step.thread);
+    throw;
+  }
+}
+
 void Execution::check_times(const Event& event) const {
   require_whole_times(machine_, symbolic_clock_.value(), event);
 }
@@ -62,18 +77,11 @@ std::int64_t Execution::read_symbolic_clock(ThreadId reader, SymbolicClock& cloc
   return clock.read(threads_[index_of(reader)], elsewhere.words());
 }
 
-void Execution::keep_time(const ThreadStep& step, const Operation& operation, Reply& reply) {
-  if (symbolic_clock_) {
-    const auto* choose = std::get_if<op::Choose>(&operation);
-    if (choose != nullptr && choose->compares_time()) symbolic_clock_->choose(*choose, step.choice);
-    if (std::holds_alternative<op::ReadClock>(operation))
-      reply.value = read_symbolic_clock(step.thread, *symbolic_clock_);
-  } else if (std::holds_alternative<op::ReadClock>(operation)) {
-    clock_.now = static_cast<std::int64_t>(step.choice);
-    has_read_clock_ = true;
-  } else if (clock_.published != clock_.now && program_->publishes_time(step.thread, state(step.thread))) {
-    clock_.published = clock_.now;
-  }
+void Execution::keep_symbolic_time(const ThreadStep& step, const Operation& operation, Reply& reply) {
+  SymbolicClock& clock = symbolic_clock_.value();
+  const auto* choose = std::get_if<op::Choose>(&operation);
+  if (choose != nullptr && choose->compares_time()) clock.choose(*choose, step.choice);
+  if (std::holds_alternative<op::ReadClock>(operation)) reply.value = read_symbolic_clock(step.thread, clock);
 }
 
 void Execution::resume(ThreadId thread, const Reply& reply, Coverage* coverage) {

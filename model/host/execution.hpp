@@ -40,6 +40,10 @@ class Execution {
   }
   // Saves memory for a scheduler whose loads always see the latest stores.
   void forgo_stale_loads();
+  // These are `step` and `happen` for such a scheduler, if it has no symbolic clock either and asks only for
+  // steps that are not blocked.
+  Reply step_plainly(const ThreadStep& step, const Operation& operation);
+  [[gnu::always_inline]] void happen_plainly(const Event& event) { machine_.perform(event); }
   // For its traces, this allows what the first release did and hardware does not: on Arm nothing keeps a load
   // from being stale, faults of links touch requests inside one NIC, and no time passes by itself.
   void use_first_release_rules() {
@@ -89,7 +93,16 @@ class Execution {
   void describe(ThreadId thread, const ThreadState& own, Fingerprint& print) const;
 
  private:
-  void keep_time(const ThreadStep& step, const Operation& operation, Reply& reply);
+  void keep_time(const ThreadStep& step, const Operation& operation, Reply& reply) {
+    if (symbolic_clock_) return keep_symbolic_time(step, operation, reply);
+    if (std::holds_alternative<op::ReadClock>(operation)) {
+      clock_.now = static_cast<std::int64_t>(step.choice);
+      has_read_clock_ = true;
+    } else if (clock_.published != clock_.now && program_->publishes_time(step.thread, state(step.thread))) {
+      clock_.published = clock_.now;
+    }
+  }
+  void keep_symbolic_time(const ThreadStep& step, const Operation& operation, Reply& reply);
   std::int64_t read_symbolic_clock(ThreadId reader, SymbolicClock& clock);
   void check_times(const Event& event) const;
   Outcome finish_at_all_times(const SymbolicClock& clock) const;

@@ -43,9 +43,13 @@ void HostMemory::read(const Extent& from, Bytes& into, ByteCount into_offset) co
 }
 
 template <class Change>
-void HostMemory::change(const Extent& extent, Change apply) {
+void HostMemory::change(const Extent& extent, const Change& apply) {
+  keeps_journal_ ? change_in_journal(extent, apply) : apply(pages_[index_of(extent.pages)].bytes);
+}
+
+template <class Change>
+void HostMemory::change_in_journal(const Extent& extent, const Change& apply) {
   Pages& pages = pages_[index_of(extent.pages)];
-  if (!keeps_journal_) return apply(pages.bytes);
   const std::size_t buffer = index_of(pages.buffer);
   Overwrite& store = journal_.emplace_back(Overwrite{
       buffers_[buffer].is_window ? std::nullopt : std::optional{layout_->buffers[buffer].node}, extent});

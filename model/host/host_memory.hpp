@@ -60,7 +60,9 @@ class HostMemory final : public Memory {
   };
 
   template <class Change>
-  void change(const Extent& extent, Change apply);
+  void change(const Extent& extent, const Change& apply);
+  template <class Change>
+  void change_in_journal(const Extent& extent, const Change& apply);
 
   const Layout* layout_;
   std::vector<Buffer> buffers_;

@@ -26,7 +26,7 @@ class Machine {
 
   // ---- operations.cpp
   // A long run is mostly posts and polls, so those are answered without a call.
-  bool is_blocked(ThreadId thread, const Operation& operation) const {
+  [[gnu::always_inline]] bool is_blocked(ThreadId thread, const Operation& operation) const {
     if (const auto* poll = std::get_if<op::Poll>(&operation)) return poll->wait && is_empty(poll->cq);
     if (std::holds_alternative<op::PostSend>(operation) && store_queue(thread).empty()) return false;
     return must_wait(thread, operation);
@@ -38,6 +38,9 @@ class Machine {
   std::optional<Reply> peek(const ThreadStep& step, const Operation& operation) const;
   // Throws Violation.
   Reply perform(const ThreadStep& step, const Operation& operation, Site site, Tracking& tracking);
+  // Short cuts of `perform`, for a thread that is neither weak nor blocked.
+  Reply post(ThreadId thread, const op::PostSend& send, Site site);
+  Reply poll(ThreadId thread, CqId cq);
 
   // ---- machine.cpp. As the device's, with the events of CPUs and nodes.
   void list_events(std::vector<Event>& events) const;
@@ -46,7 +49,7 @@ class Machine {
   bool is_optional(const Event& event) const;
   Event first_line(const Event& event) const;
   void list_lines(const Event& event, std::vector<Event>& lines) const;
-  void perform(const Event& event) {
+  [[gnu::always_inline]] void perform(const Event& event) {
     event.kind < EventKind::drain_store ? device_.perform(event, memory_) : perform_on_host(event);
   }
 
@@ -124,11 +127,12 @@ class Machine {
   bool is_empty(CqId id) const { return device_.exists(id) && device_.cqs()[index_of(id)].entries.empty(); }
   bool must_wait(ThreadId thread, const Operation& operation) const;
   Reply post(ThreadId thread, const Operation& operation, Site site, const Memory& memory);
+  Reply post_all(QpId qp, std::span<const SendRequest> requests, bool may_fail, Site site,
+                 const Memory& memory);
   QpId own_qp(ThreadId thread, QpId qp) const;
   void enter_barrier(ThreadId thread, BarrierId barrier);
 
   // polls.cpp
-  Reply poll(ThreadId thread, CqId cq);
   void poll_and_copy(ThreadId thread, CqId cq);
   void note_polled_stores(QpId responder);
 

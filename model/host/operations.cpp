@@ -20,6 +20,10 @@ Violation full_send_queue(const QueuePair& pair) {
           pair.spec.send_depth, outstanding, pair.slots_used - outstanding)};
 }
 
+[[noreturn]] void refuse_foreign_qp() {
+  throw Violation(ViolationKind::invalid_request, "the queue pair belongs to another node");
+}
+
 Violation full_receive_queue(const ReceiveQueue& queue) {
   return {ViolationKind::recv_queue_full,
           fmt::format(
@@ -230,28 +234,34 @@ Reply Machine::perform(const ThreadStep& step, const Operation& operation, Site 
 }
 
 // A queue pair's number can come from another node, as any value can.
-QpId Machine::own_qp(ThreadId thread, QpId qp) const {
-  if (device_.qp(qp).node == node_of(thread)) return qp;
-  throw Violation(ViolationKind::invalid_request, "the queue pair belongs to another node");
+inline QpId Machine::own_qp(ThreadId thread, QpId qp) const {
+  if (device_.qp(qp).node != node_of(thread)) refuse_foreign_qp();
+  return qp;
 }
 
 // Inline data comes from `memory`.
-Reply Machine::post(ThreadId thread, const Operation& operation, Site site, const Memory& memory) {
-  const auto post_all = [&](QpId qp, std::span<const SendRequest> requests, bool may_fail) {
-    Reply reply;
-    for (const SendRequest& request : requests) {
-      if (!device_.post_send(own_qp(thread, qp), request, site, memory)) {
-        if (may_fail) break;
-        throw full_send_queue(device_.qp(qp));
-      }
-      ++reply.value;
+inline Reply Machine::post_all(QpId qp, std::span<const SendRequest> requests, bool may_fail, Site site,
+                               const Memory& memory) {
+  Reply reply;
+  for (const SendRequest& request : requests) {
+    if (!device_.post_send(qp, request, site, memory)) {
+      if (may_fail) break;
+      throw full_send_queue(device_.qp(qp));
     }
-    return reply;
-  };
+    ++reply.value;
+  }
+  return reply;
+}
+
+Reply Machine::post(ThreadId thread, const op::PostSend& send, Site site) {
+  return post_all(own_qp(thread, send.qp), {&send.request, 1}, send.may_fail, site, memory_);
+}
+
+Reply Machine::post(ThreadId thread, const Operation& operation, Site site, const Memory& memory) {
   if (const auto* send = std::get_if<op::PostSend>(&operation))
-    return post_all(send->qp, {&send->request, 1}, send->may_fail);
+    return post_all(own_qp(thread, send->qp), {&send->request, 1}, send->may_fail, site, memory);
   if (const auto* chain = std::get_if<op::PostChain>(&operation))
-    return post_all(chain->qp, chain->requests, chain->may_fail);
+    return post_all(own_qp(thread, chain->qp), chain->requests, chain->may_fail, site, memory);
 
   const auto& receive = std::get<op::PostReceive>(operation);
   if (receive.srq ? device_.post_receive(*receive.srq, receive.request, site)
