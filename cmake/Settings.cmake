@@ -21,6 +21,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options(-Wno-restrict)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # From version 12 on it joins the loads of small members at -O2. That stalls the CPU where they have just been
+  # stored one by one, and costs `run` about 3% (tests/bench/fabric).
+  add_compile_options(-fno-tree-vectorize)
   # It takes a source file that a unit includes for a header.
   add_compile_options($<$<AND:$<BOOL:${VERBCHECK_UNITY}>,$<COMPILE_LANGUAGE:CXX>>:-Wno-subobject-linkage>)
 endif()

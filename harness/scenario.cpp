@@ -39,6 +39,7 @@ Scenario load(const Document& document, const Settings& settings, Threads thread
   // These take the most memory and find no errors, so bad input is refused before them.
   set_up_connections(world);
   allocate_all_registers(world.image);
+  world.image.directory.list_queue_nodes();
   scenario.program = interpret(std::move(world.image));
   return scenario;
 }

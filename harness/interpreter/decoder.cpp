@@ -97,9 +97,10 @@ QpId Decoder::any_qp(std::int64_t handle) const {
                   directory().explain({.about = {handle}}, Miss::no_such_object));
 }
 
-inline std::size_t Decoder::own_queue(const std::vector<ObjectInfo>& queues, Type type) const {
+inline std::size_t Decoder::own_queue(const std::vector<NodeId>& nodes, const std::vector<ObjectInfo>& queues,
+                                      Type type) const {
   const std::size_t index = static_cast<std::size_t>(input(0)) - 1;
-  if (index >= queues.size() || queues[index].node != role_.node) refuse_queue(queues, type);
+  if (index >= nodes.size() || nodes[index] != role_.node) refuse_queue(queues, type);
   return index;
 }
 
@@ -111,9 +112,15 @@ inline std::size_t Decoder::own_queue(const std::vector<ObjectInfo>& queues, Typ
                   fmt::format("{} is not {} of this thread's node", used, describe(type)));
 }
 
-QpId Decoder::own_qp() const { return id_at<QpId>(own_queue(directory().layout.qps, Type::qp)); }
-CqId Decoder::own_cq() const { return id_at<CqId>(own_queue(directory().layout.cqs, Type::cq)); }
-SrqId Decoder::own_srq() const { return id_at<SrqId>(own_queue(directory().layout.srqs, Type::srq)); }
+QpId Decoder::own_qp() const {
+  return id_at<QpId>(own_queue(directory().qp_nodes, directory().layout.qps, Type::qp));
+}
+CqId Decoder::own_cq() const {
+  return id_at<CqId>(own_queue(directory().cq_nodes, directory().layout.cqs, Type::cq));
+}
+SrqId Decoder::own_srq() const {
+  return id_at<SrqId>(own_queue(directory().srq_nodes, directory().layout.srqs, Type::srq));
+}
 
 // Posts and polls are built in place, since a timed run makes millions of them.
 void Decoder::decode(Operation& operation) const {
@@ -154,7 +161,7 @@ inline void Decoder::read_remote(const Instruction& post, const Values& inputs, 
   request.remote = address_in(*buffer, inputs[post::remote]);
   const std::optional<QpId>& peer = directory().qps[index_of(qp)].peer;
   const bool is_peers =
-      peer && directory().qps[index_of(*peer)].node == directory().buffers[index_of(*buffer)].node;
+      peer && directory().qp_nodes[index_of(*peer)] == directory().buffers[index_of(*buffer)].node;
   if (!is_peers && !directory().rewired) return;
   request.remote_key = post.given.has(Given::remote_key) ? key_from(inputs[post::remote_key]) : Key::current;
 }

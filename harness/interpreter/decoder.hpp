@@ -49,7 +49,8 @@ class Decoder {
   QpId own_qp() const;
   CqId own_cq() const;
   SrqId own_srq() const;
-  std::size_t own_queue(const std::vector<ObjectInfo>& queues, Type type) const;
+  std::size_t own_queue(const std::vector<NodeId>& nodes, const std::vector<ObjectInfo>& queues,
+                        Type type) const;
   [[noreturn]] void refuse_address(std::int64_t address, std::optional<BufferId> buffer) const;
   [[noreturn]] void refuse_queue(const std::vector<ObjectInfo>& queues, Type type) const;
   [[noreturn]] void bad_input(const std::string& cause) const;

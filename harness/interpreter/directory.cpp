@@ -98,6 +98,12 @@ std::string member_name(std::string_view name, std::size_t dimensions, std::int6
   return dimensions == 1 ? fmt::format("{}({})", name, row) : fmt::format("{}({}, {})", name, row, column);
 }
 
+void Directory::list_queue_nodes() {
+  for (const ObjectInfo& qp : layout.qps) qp_nodes.push_back(qp.node);
+  for (const ObjectInfo& cq : layout.cqs) cq_nodes.push_back(cq.node);
+  for (const ObjectInfo& srq : layout.srqs) srq_nodes.push_back(srq.node);
+}
+
 Answer Directory::answer(const Question& question) const {
   if (question.query == Query::pick) return pick(*this, question);
   if (question.query != Query::buffer_size) return about_qp(*this, question.query, question.about[0]);

@@ -84,7 +84,12 @@ struct Directory {
   std::vector<CqSpec> cqs;
   std::vector<SrqSpec> srqs;
   bool rewired = false;  // Some step connects a queue pair to a peer of its own choice.
+  // The same as in `layout`. Every post and poll reads them, and close together they stay in the CPU's cache.
+  std::vector<NodeId> qp_nodes;
+  std::vector<NodeId> cq_nodes;
+  std::vector<NodeId> srq_nodes;
 
+  void list_queue_nodes();  // Once the layout is complete.
   const Family& family(FamilyId id) const { return families[index_of(id)]; }
   const std::string& node_name(NodeId node) const { return layout.nodes[index_of(node)].name; }
   std::string full_name(const ObjectInfo& object) const { return node_name(object.node) + "." + object.name; }

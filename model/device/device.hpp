@@ -160,7 +160,9 @@ class Device {
     return srqs_[index_of(id)];
   }
   const NodeState& node(NodeId id) const;
-  bool is_dead(NodeId id) const { return index_of(id) < nodes_.size() && nodes_[index_of(id)].dead; }
+  bool is_dead(NodeId id) const {
+    return has_dead_nodes_ && index_of(id) < nodes_.size() && nodes_[index_of(id)].dead;
+  }
   const ReceiveQueue& receives_of(const QueuePair& pair) const {
     return pair.spec.srq ? srqs_[index_of(*pair.spec.srq)].receives : pair.receives;
   }
@@ -309,6 +311,7 @@ class Device {
   std::uint32_t faults_left_;
   std::uint32_t ports_down_ = 0;
   bool is_loopback_exposed_ = false;
+  bool has_dead_nodes_ = false;  // It only spares a look at the node.
   Regions regions_;
   std::vector<NodeState> nodes_;
   std::vector<QueuePair> qps_;

@@ -115,7 +115,7 @@ void Device::kill(NodeId node) {
   }
   std::erase_if(gpu_stores_, [node](const GpuStore& store) { return store.node == node; });
   NodeState& state = node_to_change(node);
-  state.dead = true;
+  state.dead = has_dead_nodes_ = true;
   state.in_atomic = {};
   for (const QpId id : state.qps) {
     QueuePair& pair = qps_[index_of(id)];

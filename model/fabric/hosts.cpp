@@ -72,6 +72,7 @@ void Hosts::on_alarm(const Alarm& alarm) {
   const bool is_armed_again = rearms(operation);
   const Reply reply = world_.step(step, operation);
 
+  // Made in place, since a copy would stall the CPU.
   const StepCost& step_cost =
       *new (&thread.step_cost) StepCost(cpu_costs_.step_cost(thread.id, operation, reply));
   if (is_armed_again || !has_effect(operation, reply)) {
@@ -196,6 +197,7 @@ void Hosts::recheck(Thread& thread) {
   await_change(thread);
 }
 
+// Nearly all waits are polls, which so avoid a visit of the operation.
 void Hosts::await_change(Thread& thread) {
   if (const auto* poll = std::get_if<op::Poll>(&thread.operation)) {
     world_.watches.watch(topic(poll->cq), alarm_for(woken, thread));

@@ -26,7 +26,7 @@ std::uint64_t Nics::posted(QpId qp) {
   if (pair.in_flight == 0) pair.occupied_since = world_.now();
   while (pair.flights.next_number() < queue.requests.next_number()) {
     const RequestRef ref{qp, pair.flights.next_number()};
-    new (&pair.flights.push_back()) Flight{.posted = world_.now()};
+    new (&pair.flights.push_back()) Flight{.posted = world_.now()};  // A copy would stall the CPU.
     ++pair.in_flight;
     ++pair.window.requests;
     mark(ref, RequestPhase::posted);
@@ -101,6 +101,7 @@ void Nics::on_alarm(const Alarm& alarm) {
   }
 }
 
+// Not inlined, so that the other steps need not save its registers.
 [[gnu::noinline]] void Nics::sent(RequestRef ref) {
   QpTiming& pair = pair_of(ref.qp);
   if (pairs_.size() > fits_in_cache) {
@@ -112,8 +113,8 @@ void Nics::on_alarm(const Alarm& alarm) {
       prefetch(pair.flights[number]);
     }
     prefetch(world_.device().cqs()[index_of(queue.spec.send_cq)]);
-    if (queue.peer) prefetch(queue_of(*queue.peer));
-    prefetch(*flight_of(ref).route);
+    if (queue.peer && world_.device().qps().size() > index_of(*queue.peer)) prefetch(queue_of(*queue.peer));
+    if (const Route* route = pair.last_routes[0]) prefetch(*route);
   }
   fetch(ref);
   pair_of(ref.qp).requests.busy = false;
