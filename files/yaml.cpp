@@ -25,10 +25,10 @@ std::size_t content_start(std::string_view source, std::size_t offset) {
 
 }  // namespace
 
-bool YamlNode::is_null() const { return data_->kind() == YamlKind::null; }
-bool YamlNode::is_scalar() const { return data_->kind() == YamlKind::scalar; }
-bool YamlNode::is_list() const { return data_->kind() == YamlKind::list; }
-bool YamlNode::is_map() const { return data_->kind() == YamlKind::map; }
+bool YamlNode::is_null() const { return std::holds_alternative<std::monostate>(data_->content); }
+bool YamlNode::is_scalar() const { return std::holds_alternative<std::string>(data_->content); }
+bool YamlNode::is_list() const { return std::holds_alternative<YamlData::Items>(data_->content); }
+bool YamlNode::is_map() const { return std::holds_alternative<YamlData::Entries>(data_->content); }
 
 Place YamlNode::place() const { return data_->source->place(data_->offset); }
 
@@ -36,7 +36,7 @@ Place YamlNode::place() const { return data_->source->place(data_->offset); }
 Place YamlNode::place_at(std::size_t offset) const {
   if (!is_scalar()) return place();
   const std::string& source = data_->source->text();
-  const std::string& text = data_->text();
+  const std::string& text = this->text();
   std::size_t at = content_start(source, data_->offset);
   for (std::size_t i = 0; i < text.size() && i <= offset; ++i) {
     if (is_blank(text[i])) continue;
@@ -84,7 +84,7 @@ std::vector<YamlNode> YamlNode::one_or_more() const {
 
 const std::string& YamlNode::text() const {
   if (!is_scalar()) fail_expecting("a single value");
-  return data_->text();
+  return std::get<std::string>(data_->content);
 }
 
 bool YamlNode::boolean() const {

@@ -23,18 +23,14 @@ class YamlSource {
   std::vector<std::uint32_t> continuations_;  // The bytes that begin no character.
 };
 
-enum class YamlKind : std::uint8_t { null, scalar, list, map };
-
 struct YamlData {
   using Items = std::vector<YamlNode>;
   using Entries = std::vector<YamlEntry>;
-
-  YamlKind kind() const { return static_cast<YamlKind>(content.index()); }
-  const std::string& text() const { return std::get<std::string>(content); }
+  using Content = std::variant<std::monostate, std::string, Items, Entries>;  // Null, scalar, list or map.
 
   std::shared_ptr<const YamlSource> source;
-  std::uint32_t offset = 0;  // Of the value itself, after any anchor or tag.
-  std::variant<std::monostate, std::string, Items, Entries> content;  // By YamlKind.
+  std::size_t offset = 0;  // Of the value itself, after any anchor or tag.
+  Content content;
 };
 
 }  // namespace verbcheck::files

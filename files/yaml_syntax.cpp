@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "files/lookalikes.hpp"
-#include "files/quantity.hpp"
 #include "files/utf8.hpp"
 
 namespace verbcheck::files {
@@ -43,19 +42,6 @@ void refuse_invisible_character(const YamlSource& source, std::size_t offset) {
 }
 
 }  // namespace
-
-void refuse_depth(const YamlSource& source, std::size_t offset) {
-  source.fail(offset, fmt::format("nested more than {} levels deep", yaml_depth_limit));
-}
-
-void refuse_count(const YamlSource& source, std::size_t offset) {
-  source.fail(offset,
-              fmt::format("more than {} values, with every alias expanded", format_count(yaml_node_limit)));
-}
-
-void refuse_unknown_alias(const YamlSource& source, std::size_t offset) {
-  explain_syntax_error(source, offset, YAML::ErrorMsg::UNKNOWN_ANCHOR, std::nullopt);
-}
 
 void refuse_control_characters(const YamlSource& source) {
   const auto control = std::ranges::find_if(source.text(), is_control);

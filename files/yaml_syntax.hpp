@@ -5,10 +5,6 @@
 
 namespace verbcheck::files {
 
-[[noreturn]] void refuse_depth(const YamlSource& source, std::size_t offset);
-[[noreturn]] void refuse_count(const YamlSource& source, std::size_t offset);
-[[noreturn]] void refuse_unknown_alias(const YamlSource& source, std::size_t offset);
-
 void refuse_control_characters(const YamlSource& source);
 
 // If the line of `offset` is indented with a tab.
