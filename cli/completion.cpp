@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "cli/options.hpp"
 #include "cli/run.hpp"
@@ -31,24 +31,18 @@ _verbcheck() {{
 complete -o default -F _verbcheck verbcheck
 )";
 
-std::string spaced(const files::Names& names) {
-  std::string text;
-  for (const std::string_view name : names) text.append(text.empty() ? "" : " ").append(name);
-  return text;
-}
-
 int completion(const Arguments& arguments) {
   std::string options;
   for (const Command& command : commands()) {
     files::Names names(command.options, &Option::name);
     names.emplace_back("--help");
-    options += fmt::format("      {}) words='{}' ;;\n", command.name, spaced(names));
+    options += fmt::format("      {}) words='{}' ;;\n", command.name, fmt::join(names, " "));
   }
   files::write_output(
       arguments.text(completion_output).value_or("-"),
-      fmt::format(script, spaced(files::Names(commands(), &Command::name)), options, profile_option.name,
-                  spaced(model::shipped_profile_names()), assume_option.name, without_option.name,
-                  spaced(spellings(Guarantee{})), backend_option.name));
+      fmt::format(script, fmt::join(files::Names(commands(), &Command::name), " "), options,
+                  profile_option.name, fmt::join(model::shipped_profile_names(), " "), assume_option.name,
+                  without_option.name, fmt::join(spellings(Guarantee{}), " "), backend_option.name));
   return exit_status::pass;
 }
 

@@ -1,5 +1,7 @@
 #include "files/escape.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/locale/utf.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,16 +13,13 @@
 namespace verbcheck::files {
 namespace {
 
+using boost::algorithm::replace_all_copy;
+namespace utf = boost::locale::utf;
+
 bool is_made_of(std::string_view text, std::string_view punctuation) {
   return std::ranges::all_of(text, [&](char c) {
     return std::isalnum(static_cast<unsigned char>(c)) != 0 || punctuation.find(c) != std::string_view::npos;
   });
-}
-
-std::string replaced(std::string_view text, char old, std::string_view replacement) {
-  std::string result;
-  for (const char c : text) result += c == old ? replacement : std::string_view(&c, 1);
-  return result;
 }
 
 bool is_negative_number(std::string_view text) {
@@ -29,9 +28,9 @@ bool is_negative_number(std::string_view text) {
 }
 
 // Terminals obey U+0080 to U+009F too, and XML has no U+FFFE or U+FFFF.
-bool is_printable(std::string_view character) {
-  if (character.size() == 1) return !is_control(character[0]);
-  return character >= "\u00a0" && character != "\xef\xbf\xbe" && character != "\xef\xbf\xbf";
+bool is_printable(utf::code_point code) {
+  if (code < 0x80) return !is_control(static_cast<char>(code));
+  return utf::is_valid_codepoint(code) && code >= 0xa0 && code != 0xfffe && code != 0xffff;
 }
 
 }  // namespace
@@ -57,7 +56,7 @@ std::string csv_field(std::string_view text) {
   std::string field = (is_formula ? "'" : "") + printable(text);
   // Spreadsheets in many languages split at semicolons or tabs too.
   if (field.find_first_of(",;\t\"\n") == std::string::npos && trimmed(field) == field) return field;
-  return '"' + replaced(field, '"', "\"\"") + '"';
+  return '"' + replace_all_copy(field, "\"", "\"\"") + '"';
 }
 
 std::string yaml_scalar(std::string_view text) {
@@ -66,26 +65,25 @@ std::string yaml_scalar(std::string_view text) {
       trimmed(text) == text) {
     return std::string(text);
   }
-  const std::string escaped = printable(replaced(replaced(text, '\\', "\\\\"), '"', "\\\""));
-  return '"' + replaced(replaced(escaped, '\n', "\\n"), '\t', "\\t") + '"';
+  const std::string escaped =
+      printable(replace_all_copy(replace_all_copy(std::string(text), "\\", "\\\\"), "\"", "\\\""));
+  return '"' + replace_all_copy(replace_all_copy(escaped, "\n", "\\n"), "\t", "\\t") + '"';
 }
 
 std::string shell_word(std::string_view text) {
   if (!text.empty() && is_made_of(text, "/_.,:=+-@%")) return std::string(text);
-  return '\'' + replaced(text, '\'', "'\\''") + '\'';
+  return '\'' + replace_all_copy(std::string(text), "'", "'\\''") + '\'';
 }
 
 std::string printable(std::string_view text) {
   std::string result;
-  while (!text.empty()) {
-    const std::size_t size = character_size(text);
-    const std::string_view character = text.substr(0, std::max<std::size_t>(size, 1));
-    if (size != 0 && is_printable(character)) {
-      result += character;
+  for (auto at = text.begin(), next = at; at != text.end(); at = next) {
+    if (is_printable(utf::utf_traits<char>::decode(next, text.end()))) {
+      result.append(at, next);
     } else {
-      for (const char byte : character) result += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(*at));
+      next = at + 1;
     }
-    text.remove_prefix(character.size());
   }
   return result;
 }

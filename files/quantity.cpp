@@ -1,6 +1,7 @@
 #include "files/quantity.hpp"
 
-#include <fmt/core.h>
+#include <boost/algorithm/string/case_conv.hpp>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
@@ -117,8 +118,7 @@ class Quantity {
 
 // "KB", "k", "kib" and their like.
 void refuse_vague_size(const Quantity& quantity) {
-  std::string unit(quantity.unit);
-  for (char& c : unit) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  const std::string unit = boost::algorithm::to_upper_copy(std::string(quantity.unit));
   for (const Unit& binary : Units(size_units).subspan(1)) {
     const std::string letter(1, binary.name[0]);
     if (unit == letter + "IB") quantity.fail(fmt::format("has a misspelt unit; write {}", binary.name));
@@ -222,11 +222,7 @@ std::string format_bandwidth(double bits_per_second) { return scaled(bits_per_se
 
 std::string format_frequency(double per_second) { return scaled(per_second, frequency_units); }
 
-std::string format_count(std::uint64_t count) {
-  std::string text = std::to_string(count);
-  for (std::size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, ",");
-  return text;
-}
+std::string format_count(std::uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
 
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");

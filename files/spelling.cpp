@@ -1,5 +1,7 @@
 #include "files/spelling.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
 #include <numeric>
@@ -90,12 +92,8 @@ std::string too_new(std::string_view key, std::int64_t found, std::int64_t newes
 }
 
 std::string listed(const Names& names, std::string_view conjunction) {
-  std::string text;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    if (i > 0) text += i + 1 < names.size() ? ", " : " " + std::string(conjunction) + " ";
-    text += names[i];
-  }
-  return text;
+  if (names.size() < 2) return std::string(names.empty() ? "" : names.front());
+  return fmt::format("{} {} {}", fmt::join(names.begin(), names.end() - 1, ", "), conjunction, names.back());
 }
 
 std::string in_quotes(std::string_view text) {

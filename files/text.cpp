@@ -1,5 +1,6 @@
 #include "files/text.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fcntl.h>
 #include <iconv.h>
 
@@ -65,15 +66,6 @@ void convert_to_utf8(TextFile& file, const char* encoding) {
     throw InputError({file.name}, std::string("the file is cut short, or is not valid ") + encoding);
 }
 
-void unify_line_ends(std::string& text) {
-  std::size_t kept = std::min(text.size(), text.find('\r'));
-  for (std::size_t i = kept; i < text.size(); ++i) {
-    if (text[i] == '\r' && i + 1 < text.size() && text[i + 1] == '\n') continue;
-    text[kept++] = text[i] == '\r' ? '\n' : text[i];
-  }
-  text.resize(kept);
-}
-
 // Captured terminal output has escapes, bells, backspaces and form feeds; other control bytes mean binary
 // data.
 bool is_binary(char c) { return is_control(c) && "\x1b\a\b\f\v"sv.find(c) == std::string_view::npos; }
@@ -88,7 +80,8 @@ TextFile decoded(std::string name, std::string bytes) {
   if (wide != std::end(wide_starts)) convert_to_utf8(file, wide->second);
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
   if (text.ends_with('\x1a')) text.pop_back();  // The end-of-file mark of DOS.
-  unify_line_ends(text);
+  boost::algorithm::replace_all(text, "\r\n", "\n");
+  std::ranges::replace(text, '\r', '\n');
   if (const auto binary = std::ranges::find_if(text, is_binary); binary != text.end())
     throw InputError(place_in(file, binary - text.begin()), "binary data, not text");
   return file;

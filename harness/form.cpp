@@ -2,12 +2,7 @@
 
 namespace verbcheck::harness {
 
-files::Names Form::keys() const {
-  files::Names names;
-  names.reserve(fields.size());
-  for (const Field& field : fields) names.push_back(field.key);
-  return names;
-}
+files::Names Form::keys() const { return {fields, &Field::key}; }
 
 files::YamlFields Form::read(const files::YamlNode& map) const { return {map, std::string(name), keys()}; }
 

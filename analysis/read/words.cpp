@@ -1,7 +1,6 @@
 #include "analysis/read/words.hpp"
 
 #include <algorithm>
-#include <bitset>
 #include <charconv>
 #include <cmath>
 
@@ -9,28 +8,6 @@
 #include "files/text.hpp"
 
 namespace verbcheck::analysis {
-namespace {
-
-// find_first_of makes a call for each character, and a log may have 64 million.
-class CharacterSet {
- public:
-  explicit CharacterSet(std::string_view members) {
-    for (const char member : members) bits_.set(static_cast<unsigned char>(member));
-  }
-
-  std::string_view take_word(std::string_view& rest) const {
-    const auto has = [this](char letter) { return bits_[static_cast<unsigned char>(letter)]; };
-    const auto start = std::ranges::find_if_not(rest, has);
-    const auto end = std::find_if(start, rest.end(), has);
-    rest = {end, rest.end()};
-    return {start, end};
-  }
-
- private:
-  std::bitset<256> bits_;
-};
-
-}  // namespace
 
 std::string_view take_line(std::string_view& rest) {
   const std::string_view line = rest.substr(0, rest.find('\n'));
@@ -39,15 +16,16 @@ std::string_view take_line(std::string_view& rest) {
 }
 
 std::string_view take_word(std::string_view& rest, std::string_view separators) {
-  return CharacterSet(separators).take_word(rest);
+  const auto start =
+      std::ranges::find_if(rest, [&](char c) { return std::ranges::count(separators, c) == 0; });
+  const auto end = std::find_first_of(start, rest.end(), separators.begin(), separators.end());
+  rest = {end, rest.end()};
+  return {start, end};
 }
 
 Words split(std::string_view text, std::string_view separators) {
-  constexpr std::size_t usual_count = 16;
-  const CharacterSet set(separators);
   Words words;
-  words.reserve(usual_count);
-  for (std::string_view word; !(word = set.take_word(text)).empty();) words.push_back(word);
+  for (std::string_view word; !(word = take_word(text, separators)).empty();) words.push_back(word);
   return words;
 }
 
