@@ -1,4 +1,4 @@
-verbcheck_folder(USES verbcheck_transport verbcheck_files PRIVATE fmt::fmt)
+verbcheck_folder(USES verbcheck_transport verbcheck_files PRIVATE Boost::headers fmt::fmt)
 
 # Three units, so that two cores share the longest job of the build.
 set_target_properties(verbcheck_harness PROPERTIES UNITY_BUILD_MODE GROUP)

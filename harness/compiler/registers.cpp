@@ -1,48 +1,30 @@
 #include "harness/compiler/registers.hpp"
 
+#include <boost/dynamic_bitset.hpp>
+
 #include <algorithm>
-#include <bit>
 
 #include "harness/interpreter/arithmetic.hpp"
 
 namespace verbcheck::harness {
 namespace {
 
-using Bits = std::span<std::uint64_t>;
-
-bool has(Bits bits, std::size_t index) { return (bits[index / 64] >> (index % 64) & 1) != 0; }
-void add(Bits bits, std::size_t index) { bits[index / 64] |= std::uint64_t{1} << (index % 64); }
-void remove(Bits bits, std::size_t index) { bits[index / 64] &= ~(std::uint64_t{1} << (index % 64)); }
-
-void add_all(Bits bits, Bits more) {
-  for (std::size_t i = 0; i < bits.size(); ++i) bits[i] |= more[i];
-}
+using Bits = boost::dynamic_bitset<std::uint64_t>;  // A bit for each register.
 
 template <class Function>
-void for_each(Bits bits, Function visit) {
-  for (std::size_t i = 0; i < bits.size(); ++i) {
-    for (std::uint64_t word = bits[i]; word != 0; word &= word - 1) visit(i * 64 + std::countr_zero(word));
-  }
+void for_each(const Bits& bits, Function visit) {
+  for (std::size_t index = bits.find_first(); index != Bits::npos; index = bits.find_next(index))
+    visit(index);
 }
-
-// Rows with a bit for each register.
-struct Table {
-  Table(std::size_t row_count, std::size_t row_words) : width(row_words), words(row_count * width) {}
-  Bits operator[](std::size_t row) { return std::span(words).subspan(row * width, width); }
-
-  std::size_t width;
-  std::vector<std::uint64_t> words;
-};
 
 class Allocator {
  public:
   explicit Allocator(Routine& routine)
       : routine_(routine),
-        live_(routine.code.size(), routine.mask_words()),
-        conflicts_(routine.register_count, routine.mask_words()),
-        exported_(routine.mask_words()),
-        scratch_(routine.mask_words()) {
-    for (const std::uint32_t exported : routine.exports) add(exported_, exported);
+        exported_(routine.register_count),
+        live_(routine.code.size(), exported_),
+        conflicts_(routine.register_count, exported_) {
+    for (const std::uint32_t exported : routine.exports) exported_.set(exported);
   }
 
   void run() {
@@ -52,16 +34,16 @@ class Allocator {
   }
 
  private:
-  Bits live_after(std::uint32_t position) {
-    scratch_ = exported_;
-    for (const std::uint32_t next : routine_.successors(position, std::nullopt))
-      add_all(scratch_, live_[next]);
-    return scratch_;
+  Bits live_after(std::uint32_t position) const {
+    const auto successors = routine_.successors(position, std::nullopt);
+    Bits live = exported_;
+    for (const std::uint32_t next : successors) live |= live_[next];
+    return live;
   }
 
   // A counter that only feeds itself is then dead too, so a spin loop with one still returns to an equal
   // state.
-  bool is_pointless(const Instruction& instruction, Bits after) const {
+  bool is_pointless(const Instruction& instruction, const Bits& after) const {
     if (instruction.op == Op::binary) {
       const auto right = routine_.constant(routine_.inputs(instruction)[1], std::nullopt);
       const auto op = static_cast<Operator>(instruction.mode);
@@ -69,7 +51,7 @@ class Allocator {
     } else if (instruction.op != Op::move) {
       return false;
     }
-    return !has(after, routine_.outputs(instruction)[0].index());
+    return !after[routine_.outputs(instruction)[0].index()];
   }
 
   // A try that finds nothing sets only `found`.
@@ -84,17 +66,17 @@ class Allocator {
     bool changed = false;
     for (std::uint32_t position = routine_.code.size(); position-- > 0;) {
       const Instruction& instruction = routine_.code[position];
-      const Bits live = live_after(position);
+      Bits live = live_after(position);
       if (!is_pointless(instruction, live)) {
         for (const Operand output : certain_outputs(instruction)) {
-          if (output.is_register() && !has(exported_, output.index())) remove(live, output.index());
+          if (output.is_register() && !exported_[output.index()]) live.reset(output.index());
         }
         for (const Operand input : routine_.inputs(instruction)) {
-          if (input.is_register()) add(live, input.index());
+          if (input.is_register()) live.set(input.index());
         }
       }
-      changed |= !std::ranges::equal(live, live_[position]);
-      std::ranges::copy(live, live_[position].begin());
+      changed |= live != live_[position];
+      live_[position] = std::move(live);
     }
     return changed;
   }
@@ -107,8 +89,8 @@ class Allocator {
     Operand* outputs = routine_.operands.data() + instruction.operands + instruction.input_count;
     std::size_t kept = 0;
     for (std::size_t i = 0; i < instruction.output_count; ++i) {
-      if (outputs[i].is_register() && has(after, outputs[i].index())) {
-        add_all(conflicts_[outputs[i].index()], after);
+      if (outputs[i].is_register() && after[outputs[i].index()]) {
+        conflicts_[outputs[i].index()] |= after;
         kept = i + 1;
       } else {
         outputs[i] = {};
@@ -120,15 +102,15 @@ class Allocator {
   std::vector<std::uint32_t> colours() {
     const std::size_t count = routine_.register_count;
     for (std::size_t first = 0; first < count; ++first) {
-      for_each(conflicts_[first], [&](std::size_t second) { add(conflicts_[second], first); });
+      for_each(conflicts_[first], [&](std::size_t second) { conflicts_[second].set(first); });
     }
     std::vector<std::uint32_t> colour(count);
     for (std::size_t next = 0; next < count; ++next) {
-      std::ranges::fill(scratch_, 0);
+      Bits taken(count);
       for_each(conflicts_[next], [&](std::size_t other) {
-        if (other < next) add(scratch_, colour[other]);
+        if (other < next) taken.set(colour[other]);
       });
-      while (has(scratch_, colour[next])) ++colour[next];
+      while (taken[colour[next]]) ++colour[next];
     }
     return colour;
   }
@@ -147,21 +129,18 @@ class Allocator {
     for (std::uint32_t& exported : routine_.exports) exported = colour[exported];
     routine_.register_count = colour.empty() ? 0 : std::ranges::max(colour) + 1;
 
-    Table dead(routine_.code.size(), routine_.mask_words());
-    scratch_.assign(dead.width, 0);
-    for (std::size_t i = 0; i < routine_.register_count; ++i) add(scratch_, i);
-    for (std::size_t position = 0; position < routine_.code.size(); ++position) {
-      add_all(dead[position], scratch_);
-      for_each(live_[position], [&](std::size_t old) { remove(dead[position], colour[old]); });
+    routine_.dead.clear();
+    for (const Bits& live : live_) {
+      Bits dead = ~Bits(routine_.register_count);
+      for_each(live, [&](std::size_t old) { dead.reset(colour[old]); });
+      boost::to_block_range(dead, std::back_inserter(routine_.dead));
     }
-    routine_.dead = std::move(dead.words);
   }
 
   Routine& routine_;
-  Table live_;  // Before each instruction.
-  Table conflicts_;
-  std::vector<std::uint64_t> exported_;
-  std::vector<std::uint64_t> scratch_;
+  Bits exported_;
+  std::vector<Bits> live_;  // Before each instruction.
+  std::vector<Bits> conflicts_;
 };
 
 bool does_nothing(const Routine& routine, const Instruction& instruction) {
