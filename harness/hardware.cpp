@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "files/paths.hpp"
 
@@ -199,10 +200,10 @@ class NetworkReader {
     topology::PlatformFile file{files::path_beside(path.place().file, path.text())};
     const std::optional<YamlNode> hosts = fields_.optional("hosts");
     if (!hosts) return file;
+    std::set<std::string> seen;
     for (const YamlNode& host : hosts->one_or_more()) {
-      if (std::find(file.hosts.begin(), file.hosts.end(), host.text()) != file.hosts.end()) {
+      if (!seen.insert(host.text()).second)
         host.fail("host " + files::in_quotes(host.text()) + " has a NIC already");
-      }
       file.hosts.push_back(host.text());
     }
     if (file.hosts.size() < nics_)
