@@ -25,13 +25,8 @@ constexpr std::size_t rows_that_show_scatter = 12;
 constexpr double usual_noise = 0.02;
 constexpr double deviations_per_median = 1.48;
 
-double deviation(const Matrix& covariance, const Vector& response) {
-  double variance = 0;
-  for (std::size_t i = 0; i < response.size(); ++i) {
-    for (std::size_t j = 0; j < response.size(); ++j)
-      variance += response[i] * covariance[i][j] * response[j];
-  }
-  return std::sqrt(std::max(variance, 0.0));
+double deviation(const Matrix& covariance, const Eigen::VectorXd& response) {
+  return std::sqrt(std::max(response.dot(covariance.lazyProduct(response)), 0.0));
 }
 
 bool is_continuous(const model::CostInfo& cost) {
@@ -60,27 +55,29 @@ Certainty::Certainty(std::span<const Sample> samples, const model::Profile& prof
   }
   std::map<const Sweep*, std::set<std::size_t>> felt;
   std::vector<double> errors;
+  responses_.resize(samples.size(), costs_.size());
   for (const Sample& sample : samples) {
     const auto [entry, is_new] = felt.try_emplace(sample.sweep);
     for (const Sample& probe : is_new ? probes_among(samples, sample.sweep) : std::vector<Sample>{}) {
       std::vector<std::size_t> unfelt;
       std::ranges::set_difference(every_cost_, entry->second, std::back_inserter(unfelt));
-      const Vector response = response_of(probe, unfelt);
+      const Eigen::VectorXd response = response_of(probe, unfelt);
       std::ranges::copy_if(every_cost_, std::inserter(entry->second, entry->second.end()),
                            [&](std::size_t i) { return response[i] != 0; });
     }
-    responses_.push_back(response_of(sample, std::vector(entry->second.begin(), entry->second.end())));
+    responses_.row(&sample - samples.data()) =
+        response_of(sample, std::vector(entry->second.begin(), entry->second.end()));
     errors.push_back(std::log(simulator.time_of(sample, profile.costs) / sample.measured()));
   }
   const double scatter = deviations_per_median * errors_among(errors).median;
   const double noise = std::max(scatter, samples.size() < rows_that_show_scatter ? usual_noise : least_noise);
-  if_exact_ = covariance_after(responses_, costs_.size(), least_noise);
-  as_measured_ = covariance_after(responses_, costs_.size(), noise);
+  if_exact_ = covariance_after(responses_, least_noise);
+  as_measured_ = covariance_after(responses_, noise);
 }
 
-Vector Certainty::response_of(Sample sample, std::span<const std::size_t> costs) const {
+Eigen::VectorXd Certainty::response_of(Sample sample, std::span<const std::size_t> costs) const {
   const double time = simulator_.time_of(sample, profile_.costs);
-  Vector response(costs_.size());
+  Eigen::VectorXd response = Eigen::VectorXd::Zero(costs_.size());
   for (const std::size_t i : costs) {
     model::Costs nudged = profile_.costs;
     const double setting = time_like(nudged, *costs_[i]);
@@ -91,7 +88,7 @@ Vector Certainty::response_of(Sample sample, std::span<const std::size_t> costs)
   return response;
 }
 
-void Certainty::settle(const Vector& response, Estimate& estimate) const {
+void Certainty::settle(const Eigen::VectorXd& response, Estimate& estimate) const {
   const double doubt = deviation(as_measured_, response);
   if (deviation(if_exact_, response) > most_doubt_if_exact) {
     estimate.remark = "these rows do not settle it";
@@ -109,8 +106,8 @@ std::string Certainty::rivals_of(std::size_t index) const {
   constexpr std::size_t most_named = 3;
   const auto correlation = [&](std::size_t other) {
     return other == index ? 0
-                          : std::abs(if_exact_[index][other]) /
-                                std::sqrt(if_exact_[index][index] * if_exact_[other][other]);
+                          : std::abs(if_exact_(index, other)) /
+                                std::sqrt(if_exact_(index, index) * if_exact_(other, other));
   };
   std::vector<std::size_t> order = every_cost_;
   std::ranges::stable_sort(order, std::greater{}, correlation);
@@ -126,13 +123,12 @@ Estimate Certainty::of_cost(const model::CostInfo& cost) const {
   const std::size_t index = std::ranges::find(costs_, &cost) - costs_.begin();
   Estimate estimate{std::string(cost.name), profile_.costs.*cost.member,
                     cost.unit == model::CostUnit::bandwidth ? Unit::gigabits : Unit::ns};
-  if (std::ranges::all_of(responses_, [&](const Vector& response) { return response[index] == 0; })) {
+  if (responses_.col(index).isZero(0)) {
     estimate.remark = no_row_depends;
   } else if (estimate.value == 0) {
     estimate.remark = "the rows need none of it";
   } else {
-    Vector response(costs_.size());
-    response[index] = 1;
+    const Eigen::VectorXd response = Eigen::VectorXd::Unit(costs_.size(), index);
     settle(response, estimate);
     const std::string rivals = deviation(if_exact_, response) > most_doubt_if_exact ? rivals_of(index) : "";
     if (!rivals.empty()) estimate.remark = "it trades off against " + rivals;

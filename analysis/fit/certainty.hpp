@@ -19,16 +19,16 @@ class Certainty {
 
  private:
   // The sensitivity of the row's time to each cost: the relative change for a doubling.
-  Vector response_of(Sample sample, std::span<const std::size_t> costs) const;
-  void settle(const Vector& response, Estimate& estimate) const;
+  Eigen::VectorXd response_of(Sample sample, std::span<const std::size_t> costs) const;
+  void settle(const Eigen::VectorXd& response, Estimate& estimate) const;
   std::string rivals_of(std::size_t index) const;
 
   const model::Profile& profile_;
   const Simulator& simulator_;
   std::vector<const model::CostInfo*> costs_;  // Those that are uncertain.
   std::vector<std::size_t> every_cost_;        // Their indexes.
-  Matrix responses_;
-  Matrix if_exact_;  // The covariance if the rows had next to no noise.
+  Matrix responses_;                           // A row for each sample.
+  Matrix if_exact_;                            // The covariance if the rows had next to no noise.
   Matrix as_measured_;
 };
 

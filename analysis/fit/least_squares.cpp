@@ -1,5 +1,6 @@
 #include "analysis/fit/least_squares.hpp"
 
+#include <Eigen/Cholesky>
 #include <unsupported/Eigen/NonLinearOptimization>
 
 namespace verbcheck::analysis {
@@ -8,42 +9,32 @@ namespace {
 constexpr int most_evaluations = 150;
 constexpr double least_gain = 1e-7;
 
-Vector to_vector(const Eigen::VectorXd& vector) { return {vector.data(), vector.data() + vector.size()}; }
+auto mapped(const Vector& vector) { return Eigen::VectorXd::Map(vector.data(), std::ssize(vector)); }
 
 // What Eigen's solver calls.
-class Problem {
- public:
-  Problem(const Residuals& function, std::size_t count, std::size_t width)
-      : function_(function), residuals_(count), jacobian_(count, Vector(width)) {}
-
-  int values() const { return static_cast<int>(residuals_.size()); }
+struct Problem {
+  int values() const { return static_cast<int>(scratch.size()); }
 
   int operator()(const Eigen::VectorXd& point, Eigen::VectorXd& residuals) {
-    function_(to_vector(point), residuals_, nullptr);
-    std::copy(residuals_.begin(), residuals_.end(), residuals.data());
+    function({point.begin(), point.end()}, scratch, nullptr);
+    residuals = mapped(scratch);
     return 0;
   }
 
-  int df(const Eigen::VectorXd& point, Eigen::MatrixXd& jacobian) {
-    function_(to_vector(point), residuals_, &jacobian_);
-    for (Eigen::Index i = 0; i < jacobian.rows(); ++i) {
-      for (Eigen::Index j = 0; j < jacobian.cols(); ++j) jacobian(i, j) = jacobian_[i][j];
-    }
+  int df(const Eigen::VectorXd& point, Matrix& jacobian) {
+    function({point.begin(), point.end()}, scratch, &jacobian.setZero());
     return 0;
   }
 
- private:
-  const Residuals& function_;
-  Vector residuals_;
-  Matrix jacobian_;
+  const Residuals& function;
+  Vector scratch;
 };
 
 }  // namespace
 
 Vector minimize_squares(const Residuals& residuals, std::size_t count, const Vector& start) {
-  Problem problem(residuals, count, start.size());
-  Eigen::VectorXd point(start.size());
-  std::copy(start.begin(), start.end(), point.data());
+  Problem problem{residuals, Vector(count)};
+  Eigen::VectorXd point = mapped(start);
 
   Eigen::LevenbergMarquardt<Problem> solver(problem);
   solver.parameters.maxfev = most_evaluations;
@@ -53,25 +44,13 @@ Vector minimize_squares(const Residuals& residuals, std::size_t count, const Vec
   solver.useExternalScaling = true;
   solver.diag.setOnes(point.size());
   solver.minimize(point);
-  return to_vector(point);
+  return {point.begin(), point.end()};
 }
 
-Matrix covariance_after(const Matrix& jacobian, std::size_t width, double noise) {
-  const auto size = static_cast<Eigen::Index>(width);
-  Eigen::MatrixXd information = Eigen::MatrixXd::Identity(size, size);
-  for (const Vector& row : jacobian) {
-    for (Eigen::Index i = 0; i < size; ++i) {
-      for (Eigen::Index j = 0; j < size; ++j) information(i, j) += row[i] * row[j] / (noise * noise);
-    }
-  }
-  const Eigen::ColPivHouseholderQR<Eigen::MatrixXd> factors(information);
-  Matrix covariance;
-  for (Eigen::Index i = 0; i < size; ++i) {
-    Eigen::VectorXd unit = Eigen::VectorXd::Zero(size);
-    unit[i] = 1;
-    covariance.push_back(to_vector(factors.solve(unit)));
-  }
-  return covariance;
+Matrix covariance_after(const Matrix& jacobian, double noise) {
+  const Matrix identity = Matrix::Identity(jacobian.cols(), jacobian.cols());
+  const Matrix information = jacobian.transpose().lazyProduct(jacobian) / (noise * noise) + identity;
+  return information.ldlt().solve(identity);
 }
 
 }  // namespace verbcheck::analysis

@@ -176,7 +176,7 @@ class Search {
         const auto [residual, slope] = cauchy_residual(std::log(time / samples_[i].measured()), width);
         residuals[i] = residual;
         for (std::size_t k = 0; jacobian && k < variables_.size(); ++k) {
-          (*jacobian)[i][k] = slope * plane.slopes[k] * settings[k] / time;
+          (*jacobian)(i, k) = slope * plane.slopes[k] * settings[k] / time;
         }
       }
       for (std::size_t k = 0; k < variables_.size(); ++k) {
@@ -185,7 +185,7 @@ class Search {
         residuals[samples_.size() + k] =
             prior_weight_ * std::log((settings[k] + floor) / variables_[k].scale);
         if (jacobian)
-          (*jacobian)[samples_.size() + k][k] = prior_weight_ * settings[k] / (settings[k] + floor);
+          (*jacobian)(samples_.size() + k, k) = prior_weight_ * settings[k] / (settings[k] + floor);
       }
     };
   }
