@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <map>
 
-#include "report/page.hpp"
+#include "files/html.hpp"
 
 namespace verbcheck::report {
 namespace {
 
+using files::element;
 using files::escape_markup;
 
 constexpr std::size_t most_scenes = 2000;
@@ -167,7 +168,7 @@ std::string chart_page(const std::string& title, const std::vector<std::string>&
   html += Chart(story, sources, texts).html();
   const files::Place blamed = sources.place(story.violation ? story.violation->site : Site::none);
   for (const files::TextFile& source : texts) html += listing(texts, source, blamed);
-  return page(title, style_sheet, html);
+  return files::html_page(title, style_sheet, html);
 }
 
 }  // namespace verbcheck::report

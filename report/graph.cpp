@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "files/escape.hpp"
+#include "files/html.hpp"
 #include "files/quantity.hpp"
 
 namespace verbcheck::report {
@@ -36,7 +37,7 @@ class AxisScale {
       low_ = ticks_.front();
       high_ = ticks_.back();
     } else {
-      const double step = most > 0 ? round_step(most / 5) : 1;
+      const double step = most > 0 ? files::round_step(most / 5) : 1;
       const auto steps = static_cast<int>(std::ceil(most / step - 1e-3));
       for (int i = 0; i <= steps; ++i) ticks_.push_back(i * step);
       high_ = ticks_.back();
@@ -59,15 +60,6 @@ class AxisScale {
   }
 
  private:
-  // The least of 1, 2 and 5 times a power of ten that is large enough.
-  static double round_step(double least) {
-    const double power = std::pow(10, std::floor(std::log10(least)));
-    for (const double factor : {1, 2, 5}) {
-      if (factor * power >= least * (1 - 1e-3)) return factor * power;
-    }
-    return 10 * power;
-  }
-
   double from_;
   double to_;
   std::vector<double> ticks_;

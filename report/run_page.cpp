@@ -4,14 +4,16 @@
 
 #include <algorithm>
 
+#include "files/html.hpp"
 #include "files/quantity.hpp"
 #include "report/graph.hpp"
-#include "report/page.hpp"
 #include "report/results.hpp"
 #include "report/timing.hpp"
 
 namespace verbcheck::report {
 namespace {
+
+using files::element;
 
 constexpr std::size_t most_measures_drawn = 16;
 constexpr std::size_t most_members_drawn = 256;
@@ -66,8 +68,9 @@ std::string members_graph(const Measure& measure, bool is_assumed) {
 
 std::string measures_section(const std::vector<Measure>& measures, const UndeterminedFigures& undetermined) {
   if (measures.empty()) return element("p", "The scenario has no measure, and so no latencies.");
-  std::string html = table_element(measure_rows(measures, undetermined));
-  if (const auto rows = member_rows(measures, undetermined); !rows.empty()) html += table_element(rows);
+  std::string html = files::table_element(measure_rows(measures, undetermined));
+  if (const auto rows = member_rows(measures, undetermined); !rows.empty())
+    html += files::table_element(rows);
   for (const Measure& measure : std::span(measures).first(std::min(measures.size(), most_measures_drawn))) {
     if (measure.passes == 0) continue;
     const bool is_assumed = std::ranges::any_of(timed_figures(), [&](const Figure& figure) {
@@ -155,7 +158,7 @@ std::string run_page(const Subject& subject, const RunResult& result,
   }
   const std::string title = fmt::format("{}: {} {}: {}", subject.file(), name_of(verdict_of(result)),
                                         venue(subject, style), run_summary(result, undetermined));
-  return page(title, std::string(graph_style()).append(run_style), html);
+  return files::html_page(title, std::string(graph_style()).append(run_style), html);
 }
 
 }  // namespace verbcheck::report

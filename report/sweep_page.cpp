@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <map>
 
+#include "files/html.hpp"
 #include "files/quantity.hpp"
 #include "report/graph.hpp"
-#include "report/page.hpp"
 #include "report/run_page.hpp"
 
 namespace verbcheck::report {
 namespace {
 
+using files::element;
 using files::Json;
 
 // The values that one parameter takes, each with its spelling.
@@ -126,9 +127,10 @@ class SweepGraphs {
 
 std::string sweep_page(const std::string& title, const std::vector<SweepRun>& runs,
                        const std::vector<files::Row>& table, const std::string& notes) {
-  return page(title, graph_style(),
-              (notes.empty() ? "" : element("pre", notes)) + (runs.empty() ? "" : SweepGraphs(runs).html()) +
-                  element("h2", "All runs") + table_element(table));
+  return files::html_page(title, graph_style(),
+                          (notes.empty() ? "" : element("pre", notes)) +
+                              (runs.empty() ? "" : SweepGraphs(runs).html()) + element("h2", "All runs") +
+                              files::table_element(table));
 }
 
 }  // namespace verbcheck::report

@@ -7,6 +7,7 @@
 
 #include "analysis/show/phrases.hpp"
 #include "files/escape.hpp"
+#include "files/html.hpp"
 #include "files/quantity.hpp"
 
 namespace verbcheck::analysis {
@@ -53,15 +54,6 @@ std::string tooltip(const ComparedSweep& sweep, const ComparedRow& row) {
                          "{} {}\nmeasured {} {}\nsimulated {} {} ({}, {})\n{}", files::format_size(row.size),
                          row.variant, format_value(row.measured), unit, format_value(row.simulated), unit,
                          signed_percent(row.error()), name_of(row.standing), row.bottleneck)));
-}
-
-// The least of 1, 2 and 5 times a power of ten that is not below `value`.
-double round_above(double value) {
-  const double decade = std::pow(10, std::floor(std::log10(value)));
-  for (const double step : {1, 2, 5}) {
-    if (step * decade >= value * (1 - 1e-9)) return step * decade;
-  }
-  return 10 * decade;
 }
 
 // Outliers are left out, so that they do not flatten the other bars.
@@ -147,7 +139,7 @@ class Plot {
 
   std::string errors() const {
     const double tolerance = gate_ ? gate_->tolerance : 0;
-    const double reach = round_above(std::max({largest_usual_error(rows_), tolerance, 0.02}));
+    const double reach = files::round_step(std::max({largest_usual_error(rows_), tolerance, 0.02}));
     const Scale scale{-reach, reach, errors_bottom, errors_top};
     std::string svg = text_at(plot_left, errors_top - 8, "name", "error: simulated / measured - 1");
     if (gate_) {

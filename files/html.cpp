@@ -1,12 +1,13 @@
-#include "report/page.hpp"
+#include "files/html.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "files/escape.hpp"
 
-namespace verbcheck::report {
+namespace verbcheck::files {
 namespace {
 
 constexpr std::string_view common_style = R"(
@@ -26,37 +27,50 @@ th { color: var(--faint); font-weight: normal; }
 
 }  // namespace
 
-std::string page(std::string_view title, std::string_view style, std::string_view body) {
+std::string html_page(std::string_view title, std::string_view style, std::string_view body) {
   return fmt::format(
       "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
       "<meta name=\"generator\" content=\"verbcheck\">\n"
       "<meta name=\"viewport\" content=\"width=device-width\">\n"
+      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
+      "'unsafe-inline'\">\n"
       "<title>{0}</title>\n<style>{1}{2}</style>\n</head>\n<body>\n<h1>{0}</h1>\n{3}</body>\n</html>\n",
-      files::escape_markup(title), common_style, style, body);
+      escape_markup(title), common_style, style, body);
 }
 
-std::string element(std::string_view tag, std::string_view text) {
-  return fmt::format("<{0}>{1}</{0}>\n", tag, files::escape_markup(text));
+std::string element(std::string_view tag, std::string_view text, std::string_view css_class) {
+  const std::string attribute = css_class.empty() ? "" : fmt::format(" class=\"{}\"", css_class);
+  return fmt::format("<{0}{1}>{2}</{0}>\n", tag, attribute, escape_markup(text));
 }
 
-std::string table_element(const std::vector<files::Row>& rows) {
+std::string table_element(const std::vector<Row>& rows) {
+  if (rows.size() < 2) return "";
   std::vector<bool> has_numbers;
   for (std::size_t row = 0; row < rows.size(); ++row) {
     has_numbers.resize(std::max(has_numbers.size(), rows[row].size()));
     for (std::size_t i = 0; row > 0 && i < rows[row].size(); ++i) {
-      if (rows[row][i].find_first_of("0123456789") == 0) has_numbers[i] = true;
+      if (rows[row][i].find_first_of("0123456789") == (rows[row][i].find_first_of("+-") == 0 ? 1 : 0))
+        has_numbers[i] = true;
     }
   }
   std::string html = "<div class=\"table\"><table>\n";
-  for (const files::Row& row : rows) {
+  for (const Row& row : rows) {
     html += "<tr>";
     for (std::size_t i = 0; i < row.size(); ++i) {
       html += fmt::format("<{0}{1}>{2}</{0}>", &row == &rows.front() ? "th" : "td",
-                          has_numbers[i] ? " class=\"number\"" : "", files::escape_markup(row[i]));
+                          has_numbers[i] ? " class=\"number\"" : "", escape_markup(row[i]));
     }
     html += "</tr>\n";
   }
   return html + "</table></div>\n";
 }
 
-}  // namespace verbcheck::report
+double round_step(double least) {
+  const double power = std::pow(10, std::floor(std::log10(least)));
+  for (const double factor : {1, 2, 5}) {
+    if (factor * power >= least * (1 - 1e-3)) return factor * power;
+  }
+  return 10 * power;
+}
+
+}  // namespace verbcheck::files
