@@ -7,6 +7,7 @@
 #include "cli/built_in.hpp"
 #include "cli/console.hpp"
 #include "cli/interrupt.hpp"
+#include "files/members.hpp"
 #include "files/paths.hpp"
 #include "harness/scenario.hpp"
 #include "model/fabric/simulation.hpp"
@@ -157,10 +158,8 @@ analysis::Hints hints_in(const Arguments& arguments) {
   }
   for (const std::string& text : arguments.all(run_setting_option)) {
     const auto [name, value, place] = harness::parse_setting(text);
-    const auto setting = named<analysis::Setting>(name);
-    if (!setting)
-      throw files::InputError(place, files::unknown_name("setting", name, spellings(analysis::Setting{})));
-    hints.settings[*setting] = analysis::parse_setting(*setting, value, place);
+    const auto setting = files::member_named<analysis::Setting>(name, "setting", place);
+    hints.settings[setting] = analysis::parse_setting(setting, value, place);
   }
   return hints;
 }

@@ -2,21 +2,13 @@
 
 #include <sched.h>
 
+#include "files/members.hpp"
 #include "model/profiles/catalog.hpp"
 
 namespace verbcheck::cli {
 
 Guarantees guarantees_in(const Arguments& arguments, const Option& option) {
-  Guarantees guarantees;
-  for (const std::string& name : arguments.all(option)) {
-    const std::optional<Guarantee> guarantee = named<Guarantee>(name);
-    if (!guarantee) {
-      throw files::InputError({std::string(option.name)},
-                              files::unknown_name("guarantee", name, spellings(Guarantee{})));
-    }
-    guarantees.add(*guarantee);
-  }
-  return guarantees;
+  return files::members_named<Guarantee>(arguments.all(option), "guarantee", {std::string(option.name)});
 }
 
 model::Profile chosen_profile(const Arguments& arguments, const char* fallback) {

@@ -4,6 +4,7 @@
 
 #include <climits>
 
+#include "files/members.hpp"
 #include "files/quantity.hpp"
 #include "model/profiles/reader.hpp"
 #include "model/profiles/writer.hpp"
@@ -27,16 +28,6 @@ void require_trace(const Json& json, const std::string& name) {
   const std::int64_t format = files::integer_at(json, "format");
   if (format < 1) throw InputError(fmt::format("there is no format {}", format));
   if (format > trace_format) throw InputError({name}, files::too_new("format", format, trace_format));
-}
-
-Guarantees guarantees_of(const Json& json) {
-  Guarantees guarantees;
-  for (const std::string& name : files::texts_at(json, "guarantees")) {
-    const std::optional<Guarantee> guarantee = named<Guarantee>(name);
-    if (!guarantee) throw InputError(files::unknown_name("guarantee", name, spellings(Guarantee{})));
-    guarantees.add(*guarantee);
-  }
-  return guarantees;
 }
 
 harness::Edition edition_of(const Json& json) {
@@ -66,7 +57,8 @@ Subject subject_of(const Json& json) {
   subject.profile =
       model::parse_standalone_profile(files::decode_text("profile", files::text_at(json, "profile")));
   subject.declared = subject.profile.device.guarantees;
-  subject.profile.device.guarantees = guarantees_of(json);
+  subject.profile.device.guarantees =
+      files::members_named<Guarantee>(files::texts_at(json, "guarantees"), "guarantee");
   return subject;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/options.hpp"
+#include "files/members.hpp"
 #include "harness/scenario.hpp"
 #include "model/fabric/platform_file.hpp"
 #include "model/fabric/wiring.hpp"
@@ -63,10 +64,7 @@ exec::Cluster cluster_from(const files::Json& json) {
     cluster.nodes = exec::Cluster::alike_nodes(
         nodes, files::integer_at(json, "nics", 1, static_cast<std::int64_t>(exec::max_ports / nodes)));
   }
-  const std::string link = files::text_at(json, "link");
-  const std::optional<LinkType> layer = named<LinkType>(link);
-  if (!layer) throw files::InputError(files::unknown_name("link layer", link, spellings(LinkType{})));
-  cluster.link = *layer;
+  cluster.link = files::member_named<LinkType>(files::text_at(json, "link"), "link layer");
   if (json.contains("memlock")) cluster.memlock = files::integer_at(json, "memlock", 0);
   return cluster;
 }

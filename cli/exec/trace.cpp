@@ -1,10 +1,11 @@
 #include "cli/exec/trace.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <sstream>
 
 #include "cli/exec/cluster.hpp"
+#include "files/members.hpp"
 #include "model/profiles/reader.hpp"
 #include "model/profiles/writer.hpp"
 #include "report/results.hpp"
@@ -15,22 +16,9 @@ namespace {
 
 using files::InputError;
 using files::Json;
+using files::members_named;
 
 constexpr int exec_trace_format = 1;
-
-template <class Enum>
-Enum member_named(const std::string& name, std::string_view what) {
-  const std::optional<Enum> member = named<Enum>(name);
-  if (!member) throw InputError(files::unknown_name(what, name, spellings(Enum{})));
-  return *member;
-}
-
-template <class Enum>
-EnumSet<Enum> members_named(const std::vector<std::string>& names, std::string_view what) {
-  EnumSet<Enum> set;
-  for (const std::string& name : names) set.add(member_named<Enum>(name, what));
-  return set;
-}
 
 // As text, since many readers of JSON lose the low bits of a large number.
 std::string decision_text(const model::Decision& decision) {
@@ -45,7 +33,7 @@ model::Decision decision_from(const std::string& text) {
   auto& [first, second, third] = decision.key.numbers;
   if (!(words >> kind >> first >> second >> third >> decision.answer) || !words.eof() || decision.answer == 0)
     throw InputError(files::in_quotes(text) + " is no decision");
-  decision.key.kind = member_named<model::ChoiceKind>(kind, "kind of decision");
+  decision.key.kind = files::member_named<model::ChoiceKind>(kind, "kind of decision");
   return decision;
 }
 
@@ -89,9 +77,6 @@ std::string exec_trace_text(const exec::Investigation& run) {
                                   : result.end != End::exited  ? name_of(report::Verdict::incomplete)
                                   : result.passed()            ? name_of(report::Verdict::pass)
                                                                : name_of(ViolationKind::assertion);
-  std::string checkpoints;
-  for (const std::uint32_t checkpoint : result.checkpoints)
-    checkpoints += fmt::format("{}{:x}", checkpoints.empty() ? "" : " ", checkpoint);
   return files::json_text({{"format", exec_trace_format},
                            {"version", report::version()},
                            {"ends_in", ending},
@@ -111,7 +96,7 @@ std::string exec_trace_text(const exec::Investigation& run) {
                            {"profile", model::to_yaml({.device = trial.device, .costs = trial.costs})},
                            {"guarantees", report::names_in(trial.device.guarantees)},
                            {"digest", fmt::format("{:016x}", result.digest)},
-                           {"checkpoints", checkpoints}});
+                           {"checkpoints", fmt::format("{:x}", fmt::join(result.checkpoints, " "))}});
 }
 
 std::optional<ExecTrace> read_exec_trace(const files::TextFile& file) {
