@@ -50,22 +50,6 @@ constexpr Named ucx_titles[] = {
     {"atomiccompareandswap", "cswap"},
 };
 
-constexpr std::pair<std::string_view, Setting> fact_keys[] = {
-    {"numberofqps", Setting::qps},
-    {"connectiontype", Setting::service},
-    {"txdepth", Setting::depth},
-    {"rxdepth", Setting::rx_depth},
-    {"cqmoderation", Setting::cq_mod},
-    {"postlist", Setting::post_list},
-    {"mtu", Setting::mtu},
-    {"linktype", Setting::link_layer},
-    {"maxinlinedata", Setting::max_inline},
-    {"outstandreads", Setting::max_reads},
-    {"pairs", Setting::pairs},
-    {"windowsize", Setting::window},
-    {"messagesize", Setting::size},
-};
-
 // Switches in perftest's banner that change a run in ways that its scenario does not follow.
 constexpr std::pair<std::string_view, std::string_view> switch_keys[] = {
     {"dualport", "it used two ports; one is simulated"},

@@ -121,32 +121,20 @@ void state_from_column(Setting setting, std::string_view text, const files::Plac
   }
 }
 
-// As perftest's options and banner, OSU and people name them.
+// As perftest's options and people name them.
 constexpr std::pair<std::string_view, Setting> other_setting_names[] = {
-    {"txdepth", Setting::depth},
-    {"senddepth", Setting::depth},
-    {"queuedepth", Setting::depth},
-    {"qp", Setting::qps},
-    {"numqps", Setting::qps},
-    {"numberofqps", Setting::qps},
-    {"queuepairs", Setting::qps},
-    {"cqmoderation", Setting::cq_mod},
-    {"inlinesize", Setting::max_inline},
-    {"maxinline", Setting::max_inline},
-    {"maxinlinedata", Setting::max_inline},
-    {"windowsize", Setting::window},
-    {"numpairs", Setting::pairs},
-    {"connection", Setting::service},
-    {"connectiontype", Setting::service},
-    {"outs", Setting::max_reads},
-    {"outstandreads", Setting::max_reads},
-    {"bidir", Setting::bidirectional},
-    {"linktype", Setting::link_layer}};
+    {"senddepth", Setting::depth},      {"queuedepth", Setting::depth},   {"qp", Setting::qps},
+    {"numqps", Setting::qps},           {"queuepairs", Setting::qps},     {"inlinesize", Setting::max_inline},
+    {"maxinline", Setting::max_inline}, {"numpairs", Setting::pairs},     {"connection", Setting::service},
+    {"outs", Setting::max_reads},       {"bidir", Setting::bidirectional}};
 
 // The size and the iterations are cells of a row, not settings of a table.
 std::optional<Setting> setting_titled(std::string_view key) {
   for (const auto& [name, setting] : other_setting_names) {
     if (key == name) return setting;
+  }
+  for (const auto& [name, setting] : fact_keys) {
+    if (setting > Setting::iterations && key == name) return setting;
   }
   for (const Setting setting : all_of<Setting>()) {
     if (setting > Setting::iterations && key == key_of(name_of(setting))) return setting;

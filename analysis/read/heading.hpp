@@ -11,6 +11,23 @@ std::optional<Heading> command_in(std::string_view line, const files::Place& pla
 // The same for the line with which a program announces its test.
 std::optional<Heading> title_in(std::string_view line);
 
+// The settings as banners name them, in the form of `key_of`.
+inline constexpr std::pair<std::string_view, Setting> fact_keys[] = {
+    {"numberofqps", Setting::qps},
+    {"connectiontype", Setting::service},
+    {"txdepth", Setting::depth},
+    {"rxdepth", Setting::rx_depth},
+    {"cqmoderation", Setting::cq_mod},
+    {"postlist", Setting::post_list},
+    {"mtu", Setting::mtu},
+    {"linktype", Setting::link_layer},
+    {"maxinlinedata", Setting::max_inline},
+    {"outstandreads", Setting::max_reads},
+    {"pairs", Setting::pairs},
+    {"windowsize", Setting::window},
+    {"messagesize", Setting::size},
+};
+
 // Takes in every "key : value" of the line that bears on the run. False if there is none.
 bool read_facts(std::string_view line, const files::Place& place, Heading& heading);
 

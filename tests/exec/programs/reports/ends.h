@@ -196,6 +196,13 @@ static inline struct ibv_wc take(struct ibv_cq* cq) {
   if (wc.status) WRONG("completion: %s", ibv_wc_status_str(wc.status));
   return wc;
 }
+/* READs from the address and the key that the peer sends as two words */
+static inline void read_offered(struct end* e, int at, int size) {
+  e->peer.addr = *slot_at(e, take(e->rcq).wr_id);
+  e->peer.rkey = *slot_at(e, take(e->rcq).wr_id);
+  MUST(!rdma(e, IBV_WR_RDMA_READ, at, size));
+  take(e->scq);
+}
 static inline void sleep_on(int fd) {
   struct pollfd p = {fd, POLLIN, 0};
   while (poll(&p, 1, -1) < 0) MUST(errno == EINTR);

@@ -31,10 +31,7 @@ int main(int argc, char** argv) {
     take(e.scq);
     take(e.scq);
   } else {
-    e.peer.addr = *slot_at(&e, take(e.rcq).wr_id);
-    e.peer.rkey = *slot_at(&e, take(e.rcq).wr_id);
-    MUST(!rdma(&e, IBV_WR_RDMA_READ, AT, SIZE));
-    take(e.scq);
+    read_offered(&e, AT, SIZE);
     check_bytes(e.buf + AT, SIZE, 7);
   }
   return finish();
