@@ -121,7 +121,7 @@ std::string program_help() {
       help_text(app, command_column,
                 {{"verbcheck init mine.yaml", "Write a scenario to start from"},
                  {"verbcheck check mine.yaml --profile rc-relaxed", "Look for a bug in every execution"},
-                 {"verbcheck run mine.yaml", "Time it on a simulated 100 Gb/s fabric"},
+                 {"verbcheck run mine.yaml", "Time it on a simulated 100 Gb/s network"},
                  {"verbcheck test mine.yaml --junit results.xml", "Verify its expectations, as CI would"}});
   text += "\nExit status:\n";
   for (const auto& [status, meaning] : exit_statuses) text += fmt::format("  {}  {}\n", status, meaning);
