@@ -14,7 +14,7 @@ struct Benchmark {
   std::string_view name;  // The program, or for ucx_perftest the test.
   Tool tool{};
   Metric metric{};
-  std::string_view scenario;   // Among the built-in ones.
+  std::string_view scenario;   // The name of a built-in scenario.
   Settings defaults;           // What the user of the program can change.
   Settings fixed;              // What the program always does.
   bool size_is_block = false;  // Of a collective: it prints one rank's part of the array, not all of it.

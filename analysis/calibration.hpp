@@ -13,7 +13,7 @@ struct CalibrationOptions {
   std::string name;
   HoldOut hold_out = HoldOut::none;
   std::optional<double> link_gigabits;
-  std::optional<std::string> device;  // Which of several in ibv_devinfo's output.
+  std::optional<std::string> device;  // A device in the output of ibv_devinfo.
 };
 
 // A cost of the profile, or a figure that follows from several: "bandwidth", "message_rate", "base_latency".
@@ -32,7 +32,7 @@ struct Calibration {
   std::vector<Estimate> costs;
   // It is at least the first, and below the second.
   std::optional<std::pair<ByteCount, ByteCount>> eager_limit;
-  Comparison comparison;  // Of the new profile with all rows.
+  Comparison comparison;  // The new profile against all rows.
 };
 
 // Costs that `base` has as documented or probed are kept. The same inputs give the same profile.

@@ -24,8 +24,8 @@ struct Algorithm {
   Parameters parameters;
 };
 
-// Those among which a library would pick the fastest, with as few nodes and NICs simulated as give the same
-// time. Throws InputError if one would be too large to simulate.
+// The algorithms among which a library would pick the fastest. Each uses the fewest nodes and NICs that give
+// the same time. Throws InputError if one would be too large to simulate.
 std::vector<Algorithm> algorithms_for(const Sweep& sweep, const Row& row, const model::Costs& costs);
 
 }  // namespace verbcheck::analysis

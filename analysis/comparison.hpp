@@ -39,7 +39,7 @@ struct ComparedSweep {
 enum class Finding : std::uint8_t {
   both,
   simulated_only,
-  measured_only,  // But the other side was one run, which never promised to show everything.
+  measured_only,  // The simulated side was one run, so this refutes nothing.
   undecided,      // Measured only, and the search cannot tell.
   forbidden,      // Measured, and a complete search did not reach it: the model is refuted.
 };
@@ -64,8 +64,8 @@ struct Comparison {
   std::string measured_name;
   std::vector<ComparedSweep> sweeps;
   std::vector<ComparedOutcome> outcomes;
-  bool judges_outcomes = false;     // They are set against a search.
-  std::vector<std::string> doubts;  // Why that settles nothing.
+  bool judges_outcomes = false;     // The simulated side is a search.
+  std::vector<std::string> doubts;  // Why the comparison cannot give a verdict.
   std::vector<ComparedLimit> limits;
   std::vector<Notice> unread;  // Rows that could not be read or paired.
   std::vector<Notice> notes;

@@ -10,7 +10,7 @@ namespace verbcheck::analysis {
 enum class Statistic : std::uint8_t { median, p90, max };
 Spellings spellings(Statistic);
 
-// Of absolute errors. The 90th percentile is by nearest rank, so it is one row's.
+// Statistics of absolute errors. The 90th percentile is by nearest rank, so it is the error of one row.
 struct Errors {
   std::size_t rows = 0;
   double median = 0;

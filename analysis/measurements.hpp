@@ -26,7 +26,7 @@ struct Row {
 enum class Reason : std::uint8_t { option, file_name, other_columns, tool_default, profile };
 Spellings spellings(Reason);
 
-// Something that the file leaves open.
+// A setting that the file does not give, with the value that was assumed.
 struct Assumption {
   std::string name;
   std::string value;
@@ -72,7 +72,7 @@ struct DeviceInfo {
     std::optional<ByteCount> max_message;
     std::optional<ByteCount> mtu;
     std::optional<LinkLayer> link_layer;
-    std::optional<double> link_gigabits;  // Of data a second, after the line code.
+    std::optional<double> link_gigabits;  // The data rate, after line coding.
   } port;
 };
 

@@ -20,8 +20,8 @@ void watch_for_stop();
 // Counts from now. A forked child does not inherit the timer.
 void stop_after(std::optional<Nanoseconds> limit);
 
-// An output that nothing reads is then given up once the command is stopped, or has waited for `limit`. That
-// limit also ends a wait for input where stop_after does not.
+// After this call, an output that nothing reads is given up when the command is stopped, or after `limit`.
+// The limit also ends a wait for input, unless stop_after has set one.
 void limit_waits_for_streams(std::optional<Nanoseconds> limit);
 // For a command that takes the signals and watches its limit itself.
 void note_stop();

@@ -18,7 +18,7 @@ report::TestResult judge_by_search(const TestCase& test);
 report::TestResult judge_by_simulation(const TestCase& test);
 report::TestResult judge_on_verbs(const TestCase& test);
 
-// Helpers for the three functions above.
+// Helpers for the functions above.
 report::TestResult ended(report::TestStatus status, std::string message = "", std::string report = "");
 report::TestResult with_warnings(report::TestResult result, const Subject& subject,
                                  const std::vector<Remark>& warnings);

@@ -42,7 +42,7 @@ const Command& command_named(const std::string& name) {
   throw files::InputError(files::unknown_name("command", name, files::Names(commands(), &Command::name)));
 }
 
-// For a command that is stopped before it has anything to tell.
+// The report of a command that is stopped before it has any result.
 int report_no_result(const Command& command, const Arguments& arguments) {
   const std::string reason = stop_reason();
   say(arguments,

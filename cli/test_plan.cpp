@@ -52,7 +52,7 @@ Paths shard_of(const Paths& paths, const std::string& shard) {
   return taken;
 }
 
-// CI systems know a test by its name, so that holds no line number.
+// CI systems identify a test by its name, so the name has no line number.
 std::string test_name(const harness::Expectation& entry, const std::string& device) {
   std::string name = fmt::format("{} on {}", name_of(entry.command), device);
   for (const harness::Setting& setting : entry.set)

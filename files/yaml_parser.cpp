@@ -191,7 +191,8 @@ class TreeBuilder : public YAML::EventHandler {
                 const std::string& text) override {
     const std::size_t offset = skip_properties(*source_, arrive_at(mark));
     refuse_open_quote(*source_, offset);
-    if (const bool is_plain = tag == "?"; is_plain && in_brackets()) refuse_split_call(*source_, offset, text);
+    if (const bool is_plain = tag == "?"; is_plain && in_brackets())
+      refuse_split_call(*source_, offset, text);
     add(node_at(offset, repair_.undone(text), 1 + text.size() / text_bytes_per_node), anchor);
   }
 

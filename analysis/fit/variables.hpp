@@ -26,7 +26,7 @@ double scale_of(const model::CostInfo& cost);
 // The most that one direction of the link was seen to carry, in Gb/s.
 double highest_bandwidth(std::span<const Sample> samples);
 
-// Those that the samples can depend on.
+// The variables on which the samples can depend.
 std::vector<Variable> variables_for(std::span<const Sample> samples, const model::Profile& base);
 
 model::Costs with_settings(model::Costs costs, std::span<const Variable> variables, const Vector& settings);

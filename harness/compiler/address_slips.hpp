@@ -13,7 +13,8 @@ class AddressSlips {
   std::size_t add_variable();
   void note_assignment(std::size_t variable, bool is_address);
 
-  // What was assigned after a mark may have been passed over, once its list of steps has ended.
+  // When a list of steps ends, the assignments since its mark are no longer certain, since the list may have
+  // been skipped.
   std::size_t mark() const { return surely_set_.size(); }
   void end_steps(std::size_t mark);
 
@@ -21,14 +22,14 @@ class AddressSlips {
   // can be meant.
   void note_test(std::size_t variable, const Expr& use, bool in_idle_await);
 
-  // Once every assignment is known.
+  // Throws InputError at the first mistake. Call it after all assignments are noted.
   void refuse_any() const;
 
  private:
   struct Uses {
     bool gets_address = false;
     bool gets_other = false;
-    bool is_surely_set = false;  // To an address, on every way to the current step.
+    bool is_surely_set = false;  // On every path to this step, it is set to an address.
     std::shared_ptr<const Expr> awaited;
     std::shared_ptr<const Expr> tested;
   };

@@ -43,7 +43,7 @@ class Builder {
   struct Fork {
     Term condition;
     std::uint32_t jump = 0;  // The jump whose target is not set yet.
-    Lanes other_active;      // Those that take the other way.
+    Lanes other_active;      // The members that take the other branch.
   };
 
   Fork begin_if(const Term& condition);
@@ -70,8 +70,8 @@ class Builder {
   // Whether constants leave the current code switched on for any member.
   bool is_active() const { return active_.any(); }
 
-  // The member that a failure here should be reported for before anything runs: one that is sure to come
-  // here, or with `if_all_fail` the first, where none could ever succeed.
+  // The member for which a failure here is reported at load time. It is one that is certain to reach this
+  // code, or with `if_all_fail` the first, if no member could succeed.
   template <class Predicate>
   std::optional<std::size_t> sure_failure(std::size_t lane_count, bool if_all_fail, Predicate fails) const {
     bool all_fail = if_all_fail;

@@ -33,7 +33,7 @@ class Evaluator {
   Value signal(const Expr& expr);
   std::size_t word(const Expr& expr, std::string_view what, const files::Names& words);
 
-  // What an argument that is just a name passes on, unless that is a value.
+  // If the argument is only a name that is not a value, what that name is bound to.
   std::optional<Binding> by_name(const Expr& expr) const;
   std::string_view unaliased(std::string_view name) const;
 
@@ -45,7 +45,7 @@ class Evaluator {
   struct Witnesses {
     std::vector<Note::Label> labels;
     std::vector<Term> terms;
-    std::vector<Term> computed;  // Those that short-circuiting may pass over.
+    std::vector<Term> computed;  // Values that short-circuit evaluation may skip.
   };
 
   Value binary(const Expr& expr);
@@ -77,7 +77,7 @@ class Evaluator {
   const Scope& scope_;
   const Value* remote_qp_ = nullptr;  // Buffers are looked up on its peer.
   MemoryOrder load_order_ = MemoryOrder::relaxed;
-  std::optional<Term> peeked_node_;  // At the end, connections are those of the thread last looked into.
+  std::optional<Term> peeked_node_;  // In `final`, connections are looked up on this node.
   bool in_idle_await_ = false;
   Witnesses* witnesses_ = nullptr;
 };

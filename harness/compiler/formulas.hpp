@@ -11,8 +11,8 @@ namespace verbcheck::harness {
 
 class Formulas {
  public:
-  // Formulas that are first parsed while this exists go with it, unless `are_kept` or an inner one says so. A
-  // long one that an alias brings up again is kept too.
+  // Formulas that are first parsed during this object's life are freed with it, unless it or an inner
+  // Lifetime has `are_kept`. A long formula that a YAML alias uses again is kept too.
   class Lifetime {
    public:
     Lifetime(Formulas& formulas, bool are_kept)

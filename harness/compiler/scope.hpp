@@ -23,7 +23,7 @@ std::span<const FieldInfo> fields_of(Storage storage);
 
 struct Variable {
   Storage storage{};
-  std::size_t number = 0;  // Among those of AddressSlips.
+  std::size_t number = 0;  // Its index in AddressSlips.
   std::vector<Register> fields;
 };
 
@@ -49,7 +49,7 @@ class Scope {
   const Scope* outer = nullptr;
   std::optional<Term> node;  // Where names are looked up.
   ByName<Binding> names;
-  bool is_at_end = false;  // Of `final` and `observe`, which can look into threads.
+  bool is_at_end = false;  // For `final` and `observe`, which see the threads' variables.
 };
 
 }  // namespace verbcheck::harness

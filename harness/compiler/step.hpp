@@ -76,7 +76,7 @@ class Step : public StepText {
   const Expr& expr() const { return world.parse(operand()); }
   const Expr& expr(std::string_view key) const { return world.parse(get(key)); }
 
-  // The values of keys, with what stands for a missing one.
+  // The value of a key, or the default if the key is missing.
   Term value_or(std::string_view key, std::int64_t otherwise);
   Term truth_or(std::string_view key, std::int64_t otherwise);
   Term bounded_or(std::string_view key, std::int64_t otherwise, std::int64_t least,

@@ -48,7 +48,7 @@ struct QpStart {
   bool has_own_recv_cq = false;
 };
 
-// Of the steps that parameters leave switched on. FamilyId::none stands for more than one family.
+// Counts only steps that the parameters do not turn off. FamilyId::none means more than one family.
 struct SignalUses {
   std::set<FamilyId> given;
   std::map<Site, FamilyId> awaited;

@@ -11,7 +11,7 @@
 namespace verbcheck::model {
 namespace {
 
-// Sampled readings may never come back to a known state. Without a limit of the user's, this one ends that.
+// With sampled readings the states may be infinite. This limit applies if the user gives none.
 constexpr std::uint64_t most_sampled_states = 500'000;
 
 class TimeSearch {

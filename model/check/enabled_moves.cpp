@@ -81,8 +81,9 @@ Readiness EnabledMoves::readiness_of(const Execution& state, ThreadId id, bool r
   return after_ == state.state(id) ? Readiness::spinning : Readiness::ready;
 }
 
-// Of neighbouring values that take the thread to the same place, the oldest leaves it the most to load later
-// and orders the least. Not loading at all is older still. False if the thread is not at a plain load.
+// If consecutive values lead the thread to the same state, only the oldest is loaded: it imposes the least
+// order, and leaves the most values for later loads. No load at all counts as older still. False if the
+// thread is not at a plain load.
 bool EnabledMoves::keep_weakest_loads(const Execution& state, ThreadId id, Coverage* coverage) {
   const Machine& machine = state.machine();
   const Cpu& cpu = machine.cpu(id);

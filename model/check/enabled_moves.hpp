@@ -7,7 +7,7 @@ namespace verbcheck::model {
 enum class Readiness : std::uint8_t {
   stopped,
   blocked,
-  spinning,  // Its step would lead back to this very state, which is as good as blocked.
+  spinning,  // Its step leads back to the same state, so it counts as blocked.
   ready,
 };
 
@@ -20,20 +20,20 @@ struct Poised {
 // What can happen next in one state.
 class EnabledMoves {
  public:
-  // With `reduced`, a second placement of bytes that the memory still holds is left out: all it could do is
-  // use up the chance of making it later. So is a load on Arm that an older value stands for.
+  // With `reduced`, two kinds of move are left out. One is a second placement of bytes that memory still
+  // contains, which changes nothing. The other is a load on Arm whose result an older value also gives.
   void read(const Execution& state, bool reduced, Coverage* coverage = nullptr);
 
   const std::vector<Poised>& threads() const { return threads_; }
   const Poised& thread(ThreadId id) const { return threads_[index_of(id)]; }
-  const std::vector<Event>& events() const { return events_; }  // Each with as many lines as it can have.
+  const std::vector<Event>& events() const { return events_; }  // Each event covers as many lines as it can.
   const std::vector<Move>& pieces() const { return pieces_.moves(); }
 
   std::size_t size() const;                      // Ready threads and events.
-  bool can_go_on() const { return can_go_on_; }  // Without an optional event.
+  bool can_go_on() const { return can_go_on_; }  // A move that is not optional is enabled.
   bool is_end() const { return is_end_; }
 
-  // Every move of a single line or choice.
+  // Lists every move, split into single lines and single choices.
   void list_all(const Execution& state, std::vector<Move>& moves) const;
   void list_steps(const Execution& state, ThreadId id, std::vector<Move>& moves) const;
   void list_lines(const Execution& state, const Event& event, std::vector<Move>& moves) const;
@@ -55,7 +55,7 @@ class EnabledMoves {
   mutable std::vector<Event> lines_;
 };
 
-// What a thread that is poised at ReadClock may read, in nanoseconds and ascending.
+// The values that a thread's next ReadClock may return, in nanoseconds and ascending.
 std::vector<std::uint64_t> readings(const Execution& state, ThreadId thread);
 
 // A step has more alternatives than a search can hold.

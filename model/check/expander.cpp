@@ -11,7 +11,8 @@ namespace {
 // A run of safe moves may be a loop, so it has to stop somewhere for its state to be recognised.
 constexpr std::size_t longest_run = 512;
 
-// Runs that have come together should also stop together, so the place to stop depends on the state alone.
+// Two runs that reach the same state should stop at the same state, so the place to stop depends on the state
+// alone.
 bool is_landmark(const ThreadState& state) {
   std::uint64_t mixed = state.position + 1;
   for (const std::int64_t value : state.values)
@@ -65,7 +66,7 @@ Expander::Summary Expander::expand(const Execution& state, bool fully, Listener&
   if (state.is_speculative()) summary = {.ends = true};
   if (enabled_.is_end()) judge_end(state, listener);
 
-  // A violation ends the execution for all, so a move that leads to one stands for no other.
+  // A violation ends the whole execution, so a move that causes one commutes with no other.
   violating_.clear();
   const auto take_all = [&] {
     if (skips_covered_faults_) order_for_covering(state, choice_.moves);
@@ -147,7 +148,7 @@ void Expander::follow_safe_moves(const Execution& origin, Execution& state) {
     try {
       later_enabled_.apply(state, safe_.moves.front(), coverage_);
     } catch (const Violation&) {
-      // Stop just short of it: the expansion of that state reports it, and looks at the other moves.
+      // Stop before the violation. The expansion of that state reports it, and tries the other moves.
       state = origin;
       for (const Move& made : path_) state.apply(made);
       return;

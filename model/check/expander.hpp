@@ -11,16 +11,16 @@ namespace verbcheck::model {
 
 using StatePointer = std::unique_ptr<Execution>;
 
-// Finds the successors of a state. With reduction, a successor lies behind one move and then all that are
-// safe, so the states in between are neither hashed nor kept. The same state always gives the same
-// successors.
+// Finds the successors of a state. With reduction, a successor is one move followed by all moves that need no
+// alternative (safe moves). The states in between are neither hashed nor kept. The same state always gives
+// the same successors.
 class Expander {
  public:
   // `moves` lead there from the state that is being expanded.
   class Listener {
    public:
     virtual ~Listener() = default;
-    // May take the state.
+    // The listener may move from `state`.
     virtual void reached(StatePointer& state, StateHash hash, bool is_optional, const Schedule& moves) = 0;
     virtual void violated(const Violation& violation, const Schedule& moves) = 0;
     virtual void ended(const Execution& state, const Outcome& outcome) = 0;
@@ -29,7 +29,7 @@ class Expander {
   struct Summary {
     bool is_full = false;   // Every move was taken.
     bool ends = false;      // The execution ends here, or in a violation that needs no optional event.
-    bool is_stuck = false;  // Threads are running, and nothing has to happen any more.
+    bool is_stuck = false;  // Some threads have not ended, and only optional moves are enabled.
   };
 
   Expander(bool reduce, Coverage* coverage, SymmetricHasher hasher = {})
@@ -80,7 +80,7 @@ inline constexpr std::uint64_t most_steps_for_deadlock = 1'000'000;
 
 struct DeadlockTest {
   bool is_deadlocked = false;  // No execution ends from the state. False also if the steps ran out.
-  std::uint64_t steps = 0;     // That the test took.
+  std::uint64_t steps = 0;     // The cost of the test.
 };
 
 DeadlockTest test_for_deadlock(const Execution& state, std::uint64_t most_steps = most_steps_for_deadlock);

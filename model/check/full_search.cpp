@@ -60,7 +60,7 @@ struct Shared {
       options.reduce ? SymmetricHasher(start) : SymmetricHasher();  // Each user copies it.
   StateGraph graph;
   WorkPool pool;
-  RandomShare random{start, options, monitor};  // Of the job that reports.
+  RandomShare random{start, options, monitor};  // Used by the first job only.
   std::atomic<std::uint64_t> expanded = 0;
   std::atomic<std::uint64_t> steps = 0;
 
@@ -87,16 +87,16 @@ class Job final : Expander::Listener {
       try {
         while (!stack_.empty() && !shared_.monitor.is_over() && shared_.graph.size() < until_states) {
           expand_next();
-          if (stack_.size() > 1 && shared_.pool.is_anyone_hungry()) shared_.pool.share(stack_);
+          if (stack_.size() > 1 && shared_.pool.has_idle_job()) shared_.pool.share(stack_);
           if (expander_.steps() < steps_counted_ + 256) continue;
-          look_up(reports);
+          check_limits(reports);
           if (reports) shared_.random.keep_up_with_time(shared_.steps);
         }
       } catch (...) {
         shared_.pool.leave(stack_);
         throw;
       }
-      look_up(reports);
+      check_limits(reports);
       if (!stack_.empty()) return shared_.pool.leave(stack_);
     }
   }
@@ -111,7 +111,7 @@ class Job final : Expander::Listener {
     stack_.pop_back();
     const std::size_t open_before = stack_.size();
     Expander::Summary summary = expander_.expand(*current_.state, current_.must_be_full, *this);
-    if (current_.is_wary && !summary.is_full && stack_.size() == open_before) {
+    if (current_.follows_postponing_cycle && !summary.is_full && stack_.size() == open_before) {
       summary = expander_.expand(*current_.state, true, *this);
     }
     Marks marks{Mark::expanded};
@@ -123,11 +123,11 @@ class Job final : Expander::Listener {
     expander_.recycle(std::move(current_.state));
   }
 
-  void look_up(bool reports) {
+  void check_limits(bool reports) {
     shared_.steps += expander_.steps() - steps_counted_;
     steps_counted_ = expander_.steps();
     shared_.expanded += std::exchange(expanded_, 0);
-    if (!stack_.empty()) shared_.monitor.look_up(shared_.progress(), reports);
+    if (!stack_.empty()) shared_.monitor.check_limits(shared_.progress(), reports);
   }
 
   void reached(StatePointer& state, StateHash hash, bool is_optional, const Schedule&) override {
@@ -136,11 +136,11 @@ class Job final : Expander::Listener {
     if (is_new) {
       const std::vector<QueuePair>& pairs = state->device().qps();
       const auto place = std::any_of(pairs.begin(), pairs.end(), has_backlog) ? stack_.begin() : stack_.end();
-      stack_.insert(place, {id, std::move(state), current_.is_wary});
+      stack_.insert(place, {id, std::move(state), current_.follows_postponing_cycle});
     }
     // One state can have a million successors, each as large as itself.
     if (expander_.steps() >= steps_counted_ + 4096) {
-      look_up(false);
+      check_limits(false);
       if (shared_.monitor.is_over()) expander_.abandon();
     }
   }
@@ -165,8 +165,8 @@ class Job final : Expander::Listener {
   std::uint64_t expanded_ = 0;
 };
 
-// A trap with no fully expanded state may be the reduction's own making, so one is expanded. Any other has no
-// end.
+// A trap with no fully expanded state may exist only because of the reduction, so one of its states is fully
+// expanded. Any other trap is a deadlock.
 void open_traps(Shared& shared, const std::vector<std::unique_ptr<Job>>& jobs) {
   std::vector<const std::vector<Edge>*> edges;
   edges.reserve(jobs.size());
@@ -181,7 +181,7 @@ void open_traps(Shared& shared, const std::vector<std::unique_ptr<Job>>& jobs) {
     } else {
       shared.pool.tasks().push_back({trap.entry, std::move(state), true, true});
     }
-    shared.monitor.look_up(shared.progress(), true);
+    shared.monitor.check_limits(shared.progress(), true);
     if (shared.monitor.is_over()) return;
   }
 }

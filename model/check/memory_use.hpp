@@ -4,7 +4,7 @@
 
 namespace verbcheck::model {
 
-// Resident in this process.
+// The resident memory of this process.
 ByteCount memory_in_use();
 
 // Free on the machine, or in the process's control group if that has less, as in most CI containers.

@@ -8,8 +8,8 @@ namespace verbcheck::model {
 // model moves a whole line at once, which could then show.
 bool is_in_wide_race(const Execution& state, const EnabledMoves& enabled, const Event& event);
 
-// What the model leaves out, as far as the program comes near it: a few words for each, in the order of the
-// table in docs/model.md.
+// The things that the model leaves out and that may matter to this program. Each is a few words, in the order
+// of the table in docs/model.md.
 std::vector<std::string> omissions_touched(const Program& program, const DeviceTraits& device,
                                            bool has_wide_race);
 

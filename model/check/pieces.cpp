@@ -121,7 +121,8 @@ void Pieces::find_in_queue(ThreadId thread) {
       if (store.grain == Grain::line) {
         for_each_unit(pending, racer.extent.span, line_size, offer);
       } else {
-        // Tearing it once all is queued shows the same, and counts the cuts of the whole copy together.
+        // Wait until the whole copy is queued. Tearing it then gives the same outcomes, and counts all its
+        // cuts together.
         const bool stays_whole = queue.awaits_siblings(index) || racer.may_tear;
         for_each_piece(pending, racer.extent.span, stays_whole ? most_cuts : store.cuts, offer);
       }
@@ -171,7 +172,8 @@ void Pieces::find_in_copy(ThreadId thread, const op::Copy& copy) {
 }
 
 void Pieces::add(const Move& move) {
-  // Its duplicates come from another racer of the same store, and so lie close.
+  // Duplicates come from other accesses that race with the same store, so they are near each other in the
+  // list.
   constexpr std::size_t most_compared = 256;
   const auto recent = std::span(moves_).last(std::min(moves_.size(), most_compared));
   if (std::ranges::find(recent, move) == recent.end()) moves_.push_back(move);

@@ -7,7 +7,7 @@
 namespace verbcheck::model {
 namespace {
 
-// Less those that have no effect beside the others.
+// Whether every guarantee of the set has an effect beside the others.
 bool is_lean(Guarantees set) {
   return (!set.has(Guarantee::write_order) || set.has(Guarantee::delivery_order)) &&
          !set.has_all({Guarantee::line_order, Guarantee::block_order});

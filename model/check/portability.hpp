@@ -5,7 +5,7 @@
 namespace verbcheck::model {
 
 struct NeededGuarantees {
-  std::vector<Guarantees> smallest_sets;  // The program passes with each, and with no part of one.
+  std::vector<Guarantees> smallest_sets;  // It passes with each set, and with no subset.
   bool complete = true;                   // False if some search was cut off, so that sets may be missing.
 };
 

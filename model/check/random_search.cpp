@@ -5,8 +5,8 @@ namespace {
 
 // An execution may be endless, and all its moves are kept for the report.
 constexpr std::uint64_t longest_walk = 2'000'000;
-// After so many safe moves in a row, one is picked by priority, lest a thread that spins alone starve the
-// rest.
+// After so many safe moves in a row, one is picked by priority, so that a spinning thread cannot starve the
+// others.
 constexpr std::size_t longest_safe_run = 256;
 constexpr std::uint64_t middle_priority = std::uint64_t{1} << 62;
 
@@ -27,14 +27,15 @@ void RandomWalker::walk(std::uint64_t run, std::uint64_t most_steps) {
   priorities_.clear();
   reducer_.forget_refusals();
   lowest_priority_ = middle_priority;
-  // The length of an execution is not known beforehand, so runs take turns with all scales.
+  // The length of an execution is not known beforehand, so successive runs change priorities at different
+  // rates.
   picks_between_changes_ = std::uint64_t{2} << below(9);
   picks_between_faults_ = std::uint64_t{2} << below(11);
   late_qp_.reset();
   if (const std::size_t count = state_.device().qps().size(); count != 0 && below(4) == 0)
     late_qp_ = below(count);
   next_look_ = 256;
-  steps_for_a_look_ = std::min(most_steps, most_steps_for_deadlock);
+  deadlock_test_steps_ = std::min(most_steps, most_steps_for_deadlock);
   ++steps_;
 
   try {
@@ -54,7 +55,7 @@ void RandomWalker::walk(std::uint64_t run, std::uint64_t most_steps) {
 }
 
 bool RandomWalker::goes_on() {
-  if (steps_ % 1024 == 0) monitor_.look_up({}, false);
+  if (steps_ % 1024 == 0) monitor_.check_limits({}, false);
   enabled_.read(state_, options_.reduce, coverage_);
   if (enabled_.is_end()) {
     monitor_.add(state_, state_.finish());
@@ -64,8 +65,8 @@ bool RandomWalker::goes_on() {
   return !monitor_.is_over();
 }
 
-// Now and then it remembers a state, and looks out for it for a while. Coming back is a hint, which a search
-// settles.
+// Sometimes it remembers a state. If the execution returns to that state, a search decides whether this is a
+// deadlock.
 bool RandomWalker::is_trapped() {
   if (schedule_.size() < next_look_) return false;
   const StateHash hash = state_.hash(print_);
@@ -76,7 +77,7 @@ bool RandomWalker::is_trapped() {
   const bool is_back = hash == remembered_;
   if (is_back || schedule_.size() > next_look_ + next_look_ / 8) next_look_ *= 4;
   if (!is_back) return false;
-  const DeadlockTest test = test_for_deadlock(state_, steps_for_a_look_);
+  const DeadlockTest test = test_for_deadlock(state_, deadlock_test_steps_);
   steps_in_looks_ += test.steps;
   return test.is_deadlocked;
 }
@@ -101,7 +102,7 @@ Move RandomWalker::pick() {
     if (!state_.machine().is_optional(event)) {
       is_late(event) ? void(late = late.value_or(event)) : consider(lane_of(event), event);
     } else if (below(event.kind == EventKind::place_again ? 2 : picks_between_faults_) == 0) {
-      // What a failed queue pair still has in flight is what recovery tends to forget.
+      // Recovery code often forgets the messages that a failed queue pair still has in flight.
       if (concerns_request(event.kind) && event.kind != EventKind::place_again && below(2) == 0)
         late_qp_ = event.owner;
       return some_lines_of(event);
@@ -129,7 +130,8 @@ Move RandomWalker::pick() {
   return move;
 }
 
-// Now and then it is not, lest a thread that polls for it by posting never let it come.
+// Sometimes a late event is made anyway. Otherwise a thread that polls for it by posting would delay it for
+// ever.
 bool RandomWalker::is_late(const Event& event) {
   constexpr EnumSet<EventKind> landings{EventKind::place, EventKind::notify, EventKind::atomic_store};
   return landings.has(event.kind) && late_qp_ == event.owner && below(256) != 0;
@@ -178,7 +180,7 @@ Progress search_randomly(const Execution& start, const SearchOptions& options, S
       steps += walker.steps() - before;
       if (walker.steps() - before >= longest_walk)
         monitor.warn({Site::none, "an execution was given up before its end, and may be a livelock"});
-      monitor.look_up({.steps = steps, .random_runs = ++runs}, job == 0);
+      monitor.check_limits({.steps = steps, .random_runs = ++runs}, job == 0);
     }
   });
   monitor.cut_off("random executions leave others untried");

@@ -48,26 +48,27 @@ class RandomWalker {
   std::uint64_t lowest_priority_ = 0;
   std::uint64_t picks_between_changes_ = 0;
   std::uint64_t picks_between_faults_ = 0;
-  std::optional<std::uint32_t> late_qp_;  // Its messages land only when little else can happen.
+  std::optional<std::uint32_t> late_qp_;  // This queue pair's messages are placed last.
   StateHash remembered_;
   std::size_t next_look_ = 0;
-  std::uint64_t steps_for_a_look_ = 0;  // For a trap.
+  std::uint64_t deadlock_test_steps_ = 0;
   std::uint64_t steps_in_looks_ = 0;
   std::vector<Move> lines_;
 };
 
-// The random executions of a full search. Depth first, that can sink into an endless or vast part of the
-// states, beside a bug that is easy to hit.
+// The random executions that run beside a full search. A depth-first search can stay in a huge part of the
+// states, and miss a bug that a random execution finds quickly.
 class RandomShare {
  public:
   RandomShare(const Execution& start, const SearchOptions& options, SearchMonitor& monitor)
       : options_(options), monitor_(monitor), walker_(start, options, monitor, nullptr) {}
 
-  // Each is given the steps of the full search so far. The first keeps up with a few percent of them.
+  // Each takes the number of steps of the full search so far. The first runs until random steps are a few
+  // percent of those.
   void keep_up_with_steps(std::uint64_t steps) { walk_until(steps / 32, steps); }
   // A search that has gone on for some seconds may never end, so from then on a third of the time is random.
   void keep_up_with_time(std::uint64_t steps);
-  // The search has run out of space.
+  // Call this when the search has reached its limit on states or memory.
   void take_last_turn(std::uint64_t steps) { walk_until(walker_.all_steps() + steps / 4, steps); }
 
   std::uint64_t runs() const { return runs_; }

@@ -5,9 +5,10 @@
 namespace verbcheck::model {
 namespace {
 
-// The states bound a trial alike on every machine; the time is for programs whose states are costly.
-constexpr std::uint64_t trial_states = 20'000;
-constexpr std::chrono::milliseconds trial_time(400);
+// A limit on states gives the same answer on every machine. The limit on time is for programs whose states
+// are costly.
+constexpr std::uint64_t remedy_search_states = 20'000;
+constexpr std::chrono::milliseconds remedy_search_time(400);
 
 }  // namespace
 
@@ -19,8 +20,8 @@ std::vector<Guarantees> proven_remedies(const Program& program, const DeviceTrai
     tried.push_back(added);
     DeviceTraits stronger = device;
     stronger.guarantees |= added;
-    const SearchResult result =
-        search(stronger, {.shrink = false, .time_limit = trial_time, .state_limit = trial_states});
+    const SearchResult result = search(
+        stronger, {.shrink = false, .time_limit = remedy_search_time, .state_limit = remedy_search_states});
     return result.exhaustive && result.findings.counterexamples.empty();
   };
 
@@ -35,7 +36,7 @@ std::vector<Guarantees> proven_remedies(const Program& program, const DeviceTrai
   // A protocol that was written for an ordinary RC device may need several of its guarantees together.
   several |= (DeviceTraits{}.guarantees | Guarantees{Guarantee::send_placement}) - device.guarantees;
   if (!passes_with(several)) return {};
-  // From the last, so that rc's own guarantees are kept where there is a choice.
+  // Guarantees are dropped from the last, so that those of rc stay where there is a choice.
   for (std::size_t i = all_of<Guarantee>().size(); i-- > 0;) {
     const Guarantees fewer = several - Guarantees{id_at<Guarantee>(i)};
     if (passes_with(fewer)) several = fewer;

@@ -50,14 +50,14 @@ struct SearchResult {
   bool exhaustive = false;
   std::optional<std::string> cut_off;  // Why it stopped, unless it was exhaustive or had found enough.
   Progress covered;
-  double collision_chance = 0;   // That two states were taken for one, since only their hashes are kept.
+  double collision_chance = 0;   // The chance that two different states had the same hash.
   std::vector<Remark> warnings;  // With unreached steps, if it was exhaustive and found no violation.
   bool has_wide_race = false;    // See omissions.hpp.
   // For an exhaustive pass: what the program touches and the model leaves out.
   std::vector<std::string> not_modelled;
 };
 
-// Bad input that turns up during the search is thrown on, as Program::next threw it.
+// If Program::next throws for bad input, so does this.
 SearchResult search(const Program& program, const DeviceTraits& device, const SearchOptions& options);
 
 }  // namespace verbcheck::model

@@ -61,7 +61,7 @@ void SearchMonitor::fail(std::exception_ptr error) {
   is_over_ = true;
 }
 
-void SearchMonitor::look_up(Progress progress, bool report) {
+void SearchMonitor::check_limits(Progress progress, bool report) {
   const Clock::time_point now = Clock::now();
   progress.elapsed = now - start_;
   if (options_.interrupted != nullptr && *options_.interrupted) return cut_off("interrupted");
@@ -75,7 +75,7 @@ void SearchMonitor::look_up(Progress progress, bool report) {
   if (now - last_memory_check_ >= 20ms) {
     last_memory_check_ = now;
     const ByteCount used = memory_in_use();
-    // The last quarter is for the search for deadlocks, and for a table to double.
+    // The last quarter is kept for the search for deadlocks, and for the growth of a hash table.
     if (!memory_limit_) memory_limit_ = (used + memory_available()) / 4 * 3;
     if (used >= *memory_limit_) {
       const std::string reason = fmt::format("the memory limit of {} MiB was reached", *memory_limit_ >> 20);

@@ -17,17 +17,16 @@ class SearchMonitor {
 
   void add(const Violation& violation, Schedule schedule);
   void add(const Execution& end, const Outcome& outcome);
-  void note_wide_race() { result_.has_wide_race = true; }  // Once the jobs have ended.
+  void note_wide_race() { result_.has_wide_race = true; }  // Call it after the jobs.
   void warn(const Remark& warning);
   void cut_off(const std::string& reason) { cut_off(reason, false); }
-  // For what a job has thrown. `conclude` throws it on.
+  // Stores an exception of a job, which `conclude` rethrows.
   void fail(std::exception_ptr error);
 
   // Checks the limits. Only the thread that started the search may `report` progress.
-  void look_up(Progress progress, bool report);
+  void check_limits(Progress progress, bool report);
 
-  // If it was a limit on states or memory that cut the search off, lets it go on without those, and returns
-  // the reason.
+  // If a limit on states or memory has cut the search off, removes both limits and returns the reason.
   std::optional<std::string> lift_limits_on_space();
 
   Nanoseconds elapsed() const { return Clock::now() - start_; }

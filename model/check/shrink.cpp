@@ -15,7 +15,7 @@ constexpr std::size_t most_moves = 600;
 class Shrinker {
  public:
   Shrinker(const Execution& start, Counterexample found)
-      : base_(start), trial_(start), end_(start), best_(std::move(found)) {
+      : base_(start), attempt_(start), end_(start), best_(std::move(found)) {
     Schedule& moves = best_.schedule;
     if (best_.violation.kind == ViolationKind::deadlock) note_dead_end();
     drop_loops();
@@ -27,7 +27,7 @@ class Shrinker {
 
   Counterexample run() {
     try_instead(best_.schedule);
-    // First without the events that every execution has anyway, since taking those out would look like
+    // The first pass keeps the events that every execution has, since leaving one out would look like a
     // reordering.
     drop_moves(true);
     hurry_events();
@@ -40,9 +40,9 @@ class Shrinker {
   StateHash hash(const Execution& state) { return state.hash(print_); }
 
   void note_dead_end() {
-    trial_ = base_;
-    for (const Move& move : best_.schedule) trial_.apply(move);
-    dead_end_ = hash(trial_);
+    attempt_ = base_;
+    for (const Move& move : best_.schedule) attempt_.apply(move);
+    dead_end_ = hash(attempt_);
   }
 
   // Turns a request's number into its distance from the end of its queue, and back. A loop does not change
@@ -61,23 +61,23 @@ class Shrinker {
     Schedule kept;
     std::vector<StateHash> before;
     std::unordered_map<StateHash, std::size_t, HashOfHash> places;
-    trial_ = base_;
+    attempt_ = base_;
     for (std::size_t i = 0;; ++i) {
-      const StateHash here = hash(trial_);
+      const StateHash here = hash(attempt_);
       const std::size_t place = places.try_emplace(here, kept.size()).first->second;
       for (; before.size() > place + 1; before.pop_back()) places.erase(before.back());
       before.resize(place + 1, here);
       kept.resize(place);
       if (i == moves.size()) break;
-      kept.push_back(mirrored(moves[i], trial_));
+      kept.push_back(mirrored(moves[i], attempt_));
       if (!makes(moves[i])) break;
     }
     if (kept.size() == moves.size()) return;
 
-    trial_ = base_;
+    attempt_ = base_;
     for (Move& move : kept) {
-      move = mirrored(move, trial_);
-      if (!trial_.allows(move)) return;
+      move = mirrored(move, attempt_);
+      if (!attempt_.allows(move)) return;
       if (!makes(move)) break;
     }
     try_instead(kept);
@@ -85,7 +85,7 @@ class Shrinker {
 
   bool makes(const Move& move) {
     try {
-      trial_.apply(move);
+      attempt_.apply(move);
       return true;
     } catch (const Violation&) {
       return false;
@@ -95,25 +95,25 @@ class Shrinker {
   // Moves that are no longer allowed are passed over.
   bool try_instead(const Schedule& moves) {
     effort_ += moves.size() + 16;
-    trial_ = base_;
+    attempt_ = base_;
     made_.clear();
     try {
       for (const Move& move : moves) {
-        if (!trial_.allows(move)) continue;
+        if (!attempt_.allows(move)) continue;
         made_.push_back(move);
-        trial_.apply(move);
+        attempt_.apply(move);
       }
       if (dead_end_) {
-        if (hash(trial_) != *dead_end_) return false;
-        throw trial_.deadlock();
+        if (hash(attempt_) != *dead_end_) return false;
+        throw attempt_.deadlock();
       }
-      enabled_.read(trial_, false);
-      if (enabled_.is_end()) trial_.finish();
+      enabled_.read(attempt_, false);
+      if (enabled_.is_end()) attempt_.finish();
     } catch (const Violation& violation) {
       const bool is_same = violation.kind == best_.violation.kind && violation.site == best_.violation.site;
-      if (!is_same || trial_.is_speculative()) return false;
+      if (!is_same || attempt_.is_speculative()) return false;
       best_ = {violation, made_};
-      end_ = trial_;
+      end_ = attempt_;
       return true;
     } catch (const std::runtime_error&) {
       return false;  // This other execution runs into bad input.
@@ -166,7 +166,7 @@ class Shrinker {
   // It does not pass the events of its own or earlier requests.
   std::size_t earliest_place(std::size_t index) {
     const Event& event = std::get<Event>(best_.schedule[index]);
-    trial_ = base_;
+    attempt_ = base_;
     effort_ += index;
     std::size_t earliest = 0;
     for (std::size_t before = 0; before < index; ++before) {
@@ -175,15 +175,15 @@ class Shrinker {
                                concerns_request(other->kind) == concerns_request(event.kind) &&
                                std::tuple(other->item, other->kind, other->bytes.begin) <=
                                    std::tuple(event.item, event.kind, event.bytes.begin);
-      if (comes_first || !trial_.machine().allows(event)) earliest = before + 1;
-      trial_.apply(best_.schedule[before]);
+      if (comes_first || !attempt_.machine().allows(event)) earliest = before + 1;
+      attempt_.apply(best_.schedule[before]);
     }
     return earliest;
   }
 
   Execution base_;
-  Execution trial_;
-  Execution end_;  // Of the best so far.
+  Execution attempt_;
+  Execution end_;  // The last state of `best_`.
   Counterexample best_;
   Schedule head_;
   Schedule made_;

@@ -85,7 +85,7 @@ class StateGraph {
   std::vector<std::unique_ptr<Node, Release>> chunk_storage_;
 };
 
-// That any two of so many states share the 104 bits by which they are told apart.
+// The chance that any two of so many states have the same 104 bits of hash.
 double collision_chance(std::uint64_t states);
 
 }  // namespace verbcheck::model

@@ -24,7 +24,7 @@ struct Scene {
 };
 
 struct Story {
-  std::vector<Actor> actors;  // Those that act, from left to right.
+  std::vector<Actor> actors;  // In the order of the chart's columns.
   std::vector<Scene> scenes;
   std::optional<Violation> violation;
   std::vector<std::string> details;  // The values involved; for a deadlock, what each thread waits for.

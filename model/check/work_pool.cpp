@@ -14,9 +14,9 @@ void WorkPool::share(std::vector<Task>& stack) {
 bool WorkPool::refill(std::vector<Task>& stack) {
   std::unique_lock lock(mutex_);
   if (--busy_ == 0) changed_.notify_all();
-  ++hungry_;
+  ++idle_;
   changed_.wait(lock, [this] { return !tasks_.empty() || busy_ == 0; });
-  --hungry_;
+  --idle_;
   if (tasks_.empty()) return false;
   ++busy_;
   stack.swap(tasks_);

@@ -11,24 +11,25 @@ namespace verbcheck::model {
 struct Task {
   StateId id{};
   StatePointer state;
-  // It comes from a cycle on which the reduction had put some moves off for ever, so expect more of that.
-  bool is_wary = false;
+  // It comes from a cycle on which the reduction postponed some moves for ever. Its successors may be on such
+  // cycles too.
+  bool follows_postponing_cycle = false;
   bool must_be_full = false;
 };
 
-// Jobs work on stacks of their own, and come here only when one has run dry.
+// Work sharing. Each job has its own stack of tasks, and uses the pool only when a stack is empty.
 class WorkPool {
  public:
   void start_round(unsigned jobs) {
     busy_ = jobs;
-    hungry_ = 0;
+    idle_ = 0;
   }
 
-  bool is_anyone_hungry() const { return hungry_.load(std::memory_order_relaxed) > 0; }
+  bool has_idle_job() const { return idle_.load(std::memory_order_relaxed) > 0; }
 
-  // Gives up every other task of the stack, so that both halves have shallow and deep ones.
+  // Moves every second task of the stack to the pool, so that both halves have shallow and deep tasks.
   void share(std::vector<Task>& stack);
-  // Waits for tasks. False once all jobs have run dry or left.
+  // Waits for tasks. False once every job has an empty stack or has left.
   bool refill(std::vector<Task>& stack);
   // Hands over what is left of the stack, for the next round.
   void leave(std::vector<Task>& stack);
@@ -40,7 +41,7 @@ class WorkPool {
   std::condition_variable changed_;
   std::vector<Task> tasks_;
   unsigned busy_ = 0;
-  std::atomic<unsigned> hungry_ = 0;
+  std::atomic<unsigned> idle_ = 0;
 };
 
 }  // namespace verbcheck::model

@@ -6,7 +6,7 @@
 
 namespace verbcheck::testing::engine {
 
-// A system on one profile. It puts what a backend has found into words, and into a Result.
+// Turns what a backend has found, for one system on one profile, into a report and a Result.
 class Reporter {
  public:
   // Throws UsageError if there is no such profile, or it lacks what the system needs.

@@ -19,7 +19,7 @@ struct Step {
   Relation relation;
   Site site = Site::none;
   Position position;
-  Site last_loop = Site::none;  // The latest to have forgotten a pass in this run of the function.
+  Site last_loop = Site::none;  // The last loop whose failed pass was forgotten.
   bool ends = false;
   bool is_in_loop = false;  // Of `await` or `retry`.
                             // The function has returned.

@@ -13,7 +13,7 @@ class Narrator {
  public:
   explicit Narrator(Execution& state) : state_(state), layout_(state.program().layout()), say_(state) {}
 
-  // Throws Violation, having written down the move.
+  // Records the move, and then throws Violation if it causes one.
   void make(const Move& move);
 
   Story tell();
@@ -60,7 +60,7 @@ class Narrator {
     std::string account;
   };
 
-  // An event of a request, which is as it was before.
+  // An event, with the state of its request before the event.
   struct Telling {
     const Event& event;
     const Request& request;
@@ -125,14 +125,14 @@ class Narrator {
   Story story_;
   std::map<std::string, std::size_t> actor_numbers_;
   std::map<std::pair<QpId, std::uint64_t>, Posted> posted_;
-  std::map<std::pair<CqId, QpId>, std::deque<Entry>> entries_;  // Unpolled.
+  std::map<std::pair<CqId, QpId>, std::deque<Entry>> entries_;  // Not polled yet.
   // By responder and the number of its first deferred store: the label and the name of a SEND.
   std::map<std::pair<QpId, std::uint64_t>, Deferred> deferred_;
   std::vector<std::pair<Extent, std::string>> polled_;  // What polls have copied, with the name of each SEND.
   std::vector<Touch> stores_;
   std::vector<std::string> reorderings_;
   std::optional<Run> run_;
-  std::map<ThreadId, std::vector<Loaded>> loads_;  // Of the last step in which each thread loaded.
+  std::map<ThreadId, std::vector<Loaded>> loads_;  // The last loads of each thread.
   std::optional<ThreadId> last_thread_;            // If the last move was a thread's.
   bool has_move_failed_ = false;
 };

@@ -1,5 +1,6 @@
-// The terms of the dependence relation. A move conflicts with each use of a resource with which it does not
-// commute, and the future of the other moves reports the uses that they may make.
+// The dependence relation. Each enabled move lists the uses of resources with which it does not commute (its
+// conflicts). The future of the other moves lists the uses that they may make (its accesses). Two moves are
+// dependent if a conflict of one matches an access of the other.
 #pragma once
 
 #include <array>
@@ -135,7 +136,7 @@ inline InlineList<MayAccess::Range, 2> ranges_of(const Segments& segments) {
 constexpr Span only(std::uint64_t number) { return {number, number + 1}; }
 constexpr Span from(std::uint64_t number) { return {number, everywhere.end}; }
 
-// Stands where a thread does in an Access, for the deferred stores with which a poll of this CQ commutes.
+// A value for Access::cpu. It marks the deferred stores with which a poll of this CQ commutes.
 constexpr ThreadId poller_of(CqId cq) { return id_at<ThreadId>(0x80000000 + index_of(cq)); }
 
 // Receive queues are numbered by their queue pairs, and then by the shared ones.

@@ -25,7 +25,8 @@ class CoveredFaults {
   // fault.
   void find(const Execution& origin, std::span<const Move> moves, const Schedule& path,
             const Execution& reached, SymmetricHasher& hasher);
-  // Those faults have been made, or were covered themselves. Until then, what was found does not count.
+  // Call this once those faults have been made, or are covered themselves. Until then, the states that `find`
+  // has found do not count.
   void commit();
   bool covers(const Execution& after_fault, SymmetricHasher& hasher) const;
 

@@ -1,5 +1,5 @@
 // Completions that race for one CQ can come in any order. Where the thread that waits for them ends up the
-// same in each, one order is enough. The argument is under "Completions that race" in docs/checker.md.
+// same in each, one order is enough. The argument is under "Completions that race" in docs/reduction.md.
 #pragma once
 
 #include "model/check/reduction/future_analysis.hpp"
@@ -52,11 +52,11 @@ class EntryOrder {
   CqId cq_{};
   ThreadId poller_{};
   std::size_t steps_left_ = 0;
-  std::vector<Step> own_steps_;  // Of the tested entry, with its poll first.
+  std::vector<Step> own_steps_;  // The handler of the tested entry, from its poll on.
   Coverage idle_sites_;          // What the thread reaches while it finds the CQ empty.
   std::vector<std::pair<std::uint64_t, ThreadState>> visited_;
   std::vector<Operation> other_steps_;
-  std::vector<Position> other_positions_;  // Of those.
+  std::vector<Position> other_positions_;  // The position of each.
   std::vector<std::pair<Extent, std::uint64_t>> tried_values_;
 
   std::optional<Execution> copy_;

@@ -12,7 +12,7 @@ namespace verbcheck::model {
 bool add_conflicts(const Execution& state, const EnabledMoves& enabled, const Held& held,
                    Footprint& footprint);
 
-// It commutes with all that others can do, short of killing its node.
+// Whether the thread's step commutes with every other move, except the death of its node.
 bool is_private(const Execution& state, ThreadId thread, const Operation& operation);
 
 // The only held move, if it is a fetch that leaves no trace once its request is flushed. It then conflicts
@@ -51,7 +51,8 @@ class ConflictCollector {
   void needs_alive(NodeId node) {
     if (device_.may_have(Fault::dead_peer)) add({Use::kill}, resource(node));
   }
-  // The move makes a store visible, on behalf of the thread `writer`, if any. False if that rules it out.
+  // Adds the conflicts of a move that makes a store visible, for the thread `writer` if there is one. False
+  // if the move then conflicts with everything.
   bool stores(const Extent& extent, ThreadId cpu = no_thread, ThreadId writer = no_thread);
   bool guards_sources() const { return !device_.allowed().has(ViolationKind::buffer_in_use); }
 

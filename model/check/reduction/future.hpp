@@ -39,14 +39,16 @@ struct Tally {
   void add(std::uint32_t more) { count = std::min(many, count + more); }
 };
 
-// All that may happen while some moves are held back, as far as it is known yet. It only grows.
+// An over-approximation of all that may happen while the held moves are not made. The analysis only adds to
+// it.
 class Future {
  public:
   static constexpr std::uint32_t every_move = 0xffffffff;
 
   // An unknown entry in `listed_cq` counts as a conflict.
   void open(const Execution& state, const Footprint& footprint, std::optional<CqId> listed_cq = std::nullopt);
-  // What is noted from now on comes after the held move, and is late. Only `footprint` counts for it.
+  // Accesses that are noted after this call come after the held move, and are called late. They are tested
+  // only against `footprint`.
   void pass_held_move(const Footprint& footprint);
   bool is_late() const { return is_late_; }
 
@@ -63,7 +65,8 @@ class Future {
   // For what the analysis cannot follow, such as the creation of a queue.
   void note_anything() { conflict_ = every_move; }
   void note_store(const PossibleStore& store);
-  // It conflicts with nothing, but may wake a thread: a line of the held move, or a store that stays queued.
+  // Notes a store that conflicts with nothing but may wake a thread: a line of the held move, or a store that
+  // stays queued.
   void note_own_store(const PossibleStore& store);
   // A count of entries, each of which must also be listed, or else be noted as unknown.
   void note_entries(CqId cq, std::uint32_t count);

@@ -11,13 +11,13 @@ class FutureAnalysis {
   std::optional<std::uint32_t> find_conflict(const Execution& state, const EnabledMoves& enabled,
                                              const Held& held, Budget budget);
 
-  // The same for conflicts of the caller's own. `waking` are stores to count as possible besides.
+  // Whether nothing in that future conflicts with `footprint`. The stores in `waking` count as possible too.
   bool is_free_of(const Footprint& footprint, const Execution& state, const EnabledMoves& enabled,
                   const Held& held, std::span<const PossibleStore> waking);
 
-  // After a search for conflicts that has found none.
+  // Valid after an analysis that found no conflict.
   const Future& future() const { return future_; }
-  // After one that has found a conflict. See ThreadFuture::suspect.
+  // Valid after an analysis that found one. See ThreadFuture::suspect.
   ThreadId suspect() const { return suspect_; }
 
  private:

@@ -7,17 +7,18 @@
 
 namespace verbcheck::model {
 
-// The moves that are held back while the future of all others is worked out. The flags are for a single move.
+// A candidate for a persistent set. Its moves are *held*: the analysis assumes that they are not made, and
+// computes the future of all others. The flags apply only to a set of one move.
 struct Held {
   std::span<const Move> moves;
-  // It has several lines, and is to be made at once. That is sound if each line in turn could be made alone,
-  // so all that is held is its end: the other lines may come, and may wake threads.
+  // The move has several lines, which are made at once. That is sound if each line in turn is a persistent
+  // set. So only the last line is held: the others count as possible, and may wake threads.
   bool as_one = false;
   // It stores into GPU memory, and is to be made together with its arrival there. The future then goes on
   // past the move, up to that arrival.
   bool with_arrival = false;
-  // A thread on Arm may load what it stores, but is to be shown never to load it stale. The future then goes
-  // on past the move, until that thread has acquired something later.
+  // A thread on Arm may load what the move stores, and the analysis must show that it never loads a stale
+  // value. The future then continues after the move, until that thread has acquired something later.
   bool is_race_free = false;
   // It is a load, and the caller compares what stores may bring with what it finds now.
   bool ignores_stores = false;

@@ -6,12 +6,12 @@
 
 namespace verbcheck::model {
 
-// Enters in a future what the NICs may do, for the requests in their queues and for those that threads may
-// post. A stage is left out only if the rules' own `needs` put it behind something that is held. Whenever a
-// fact changes on which that depends, `settle` goes down the queues again.
+// Adds to a Future what the NICs may do, for queued requests and for those that threads may post. A stage is
+// left out only if the device's `needs` make it wait for a held move. When one of its inputs changes,
+// `settle` goes through the queues again.
 class NicFuture {
  public:
-  // Tells two posts apart that one execution can both make.
+  // Identifies a post, since one execution can make several.
   struct Poster {
     ThreadId thread{};
     std::uint32_t ordinal = 0;
@@ -46,7 +46,7 @@ class NicFuture {
   static constexpr std::uint64_t never = ~std::uint64_t{0};
   using Nic = std::pair<NodeId, std::uint32_t>;
 
-  // What has been entered for a request, so that nothing is counted twice.
+  // What has been added to the future for a request, so that nothing is counted twice.
   struct Entered {
     Stages stages;
     bool has_entry = false;
@@ -65,9 +65,9 @@ class NicFuture {
     Entered entered;
   };
 
-  // What the requests of a queue so far mean for the next.
+  // The constraints that the earlier requests of a queue put on the next one.
   struct Earlier {
-    Stages stuck;  // They cannot end, though some of their lines may come.
+    Stages stuck;  // Stages that cannot end, though some of their lines may come.
     std::uint32_t takers = 0;
     std::uint64_t send_entry = 0;
     std::uint64_t receive_entry = 0;
@@ -93,8 +93,8 @@ class NicFuture {
     ByteCount longest_send = 0;
     bool has_send = false;      // Among the takers.
     bool is_written = false;    // By a SEND that is not delivered yet.
-    bool is_impatient = false;  // A taker does not wait for ever.
-    bool is_cleared = false;    // Receives may leave it unused, or come back.
+    bool is_impatient = false;  // A message may fail while it waits for a receive.
+    bool is_cleared = false;    // Receives may be flushed, or put back.
     bool is_armed = false;
     std::uint32_t receives_written = 0;
     // Where all its receives have one id, a completion is known without knowing which receive it takes.
@@ -117,7 +117,7 @@ class NicFuture {
     std::uint64_t number;
   };
 
-  // A request as it is being followed. Those that are foreseen all have the next number.
+  // The request that is being analysed. All foreseen requests have the queue's next number.
   struct Subject {
     QpId id;
     std::uint64_t number;
@@ -128,7 +128,7 @@ class NicFuture {
     Rules rules;
     Stages pending;
     Stages held;
-    Stages acting;  // They may have events, or are held.
+    Stages acting;  // Stages that may have events, or are held.
     Stages stuck;
 
     const MayAccess::Post* any_of() const { return foreseen != nullptr ? foreseen->any_of : nullptr; }

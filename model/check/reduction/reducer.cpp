@@ -3,8 +3,8 @@
 namespace verbcheck::model {
 namespace {
 
-// How many steps of other threads are followed. A thorough look gets more for each request that is under way,
-// since some thread has yet to deal with it.
+// How many steps of other threads are analysed. `find_set` gets more for each request in flight, since some
+// thread must still handle it.
 constexpr Budget no_steps;
 constexpr Budget few_steps{48};
 constexpr std::size_t many_steps = 1024;
@@ -75,8 +75,7 @@ void Reducer::start(const Execution& state, const EnabledMoves& enabled, std::sp
   const auto offer = [&](std::vector<Move>& list, const Move& move) {
     if (!has_like(violating, move)) list.push_back(move);
   };
-  // With threads as far as they can get, then short queues and old requests first, little is left to any
-  // future.
+  // Threads come first, then short queues and old requests. This order keeps the futures small.
   for (std::size_t i = 0; i < enabled.threads().size(); ++i) {
     const auto thread = id_at<ThreadId>(i);
     const Poised& poised = enabled.thread(thread);
@@ -116,7 +115,7 @@ bool Reducer::find_safe_move(const Execution& state, const EnabledMoves& enabled
   for (const Move& candidate : candidates_) {
     if (has_like(std::span(refused_).first(refused_before), candidate)) continue;
     if (is_found(candidate, no_steps)) return true;
-    // A thread with much to do, and no part in the conflict, would use up the steps.
+    // Analyse only the suspect, since a long thread with no part in the conflict would use up the budget.
     const ThreadId suspect = analysis_.suspect();
     if (suspect != no_thread && has_bystander(candidate, suspect) &&
         is_found(candidate, {few_steps.steps, suspect}))

@@ -1,14 +1,14 @@
-// Finds persistent sets: enabled moves with which everything commutes that can happen before one of them
-// does. The argument for its soundness is in docs/checker.md.
+// Finds persistent sets. A set of enabled moves is persistent if it commutes with everything that can happen
+// before one of its moves is made. docs/reduction.md has the argument for soundness.
 #pragma once
 
 #include "model/check/reduction/entry_order.hpp"
 
 namespace verbcheck::model {
 
-// A WRITE can complete before it is placed, so a loop of them has states without end, along which the
-// placements could be put off for ever. So a node with a backlog has no say in a reduced set, and its states
-// are explored last.
+// A WRITE can complete before it is placed. So a loop of WRITEs has infinitely many states, in which the
+// placements could be postponed for ever. The moves of a node with such a backlog therefore do not form a
+// reduced set, and its states are explored last.
 inline bool has_backlog(const QueuePair& pair) { return pair.requests.size() > pair.slots_used + 32; }
 
 struct PersistentSet {
@@ -20,13 +20,13 @@ struct PersistentSet {
 
 class Reducer {
  public:
-  // Finds a single move that can be made with no alternative explored, if a quick look does. Calls that
-  // follow one execution are faster, since moves that were refused before are then tried last.
+  // The cheap test: finds a single move that is a persistent set. Successive calls along one execution are
+  // faster, since moves that failed the test before are tried last.
   bool find_safe_move(const Execution& state, const EnabledMoves& enabled, PersistentSet& set);
   void forget_refusals() { refused_.clear(); }
 
-  // Finds the smallest set that a thorough look does, without the `violating` moves. False if that is all
-  // moves.
+  // The costly test: finds a small persistent set without the `violating` moves. False if only the set of all
+  // moves is persistent.
   bool find_set(const Execution& state, const EnabledMoves& enabled, std::span<const Move> violating,
                 PersistentSet& set);
 

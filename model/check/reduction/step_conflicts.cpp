@@ -20,7 +20,8 @@ bool has_rival_for_clock(const Execution& state, ThreadId reader) {
   return false;
 }
 
-// Keys are numbered in the order of registration, which only such a program can tell.
+// Keys are numbered in the order of registration. Only a program that uses keys as values can observe that
+// order.
 bool sees_keys(const Program& program) {
   if (!program.takes_any_reply()) return true;
   for (std::size_t i = 0; i < program.layout().threads.size(); ++i) {
@@ -164,7 +165,7 @@ class StepConflicts : ConflictCollector {
     return true;
   }
 
-  // These change what other moves mean, and a future knows only the objects of the present.
+  // These create or destroy objects, and a future knows only the objects that exist now.
   bool operator()(const op::Opaque auto&) { return false; }
 
   // With several readings, it is in a set only as a private step.

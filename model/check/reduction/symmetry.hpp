@@ -8,9 +8,8 @@ struct HashOfHash {
   std::size_t operator()(const StateHash& hash) const { return hash.low; }
 };
 
-// Hashes a state with the members of each symmetric group in an order of their own, so that states which
-// differ only in who is who count as one. Whatever the order, the hash is that of a state which behaves
-// alike.
+// Sorts the members of each symmetric group before it hashes a state, so that states which differ only by a
+// permutation of members count as one. Whatever the order, the hash is that of an equivalent state.
 class SymmetricHasher {
  public:
   SymmetricHasher() = default;
@@ -24,7 +23,7 @@ class SymmetricHasher {
   StateHash signature(const Execution& state, const GroupMember& member);
 
   std::vector<SymmetricGroup> groups_;
-  Renaming to_first_;  // Of every member's objects to those of the first.
+  Renaming to_first_;  // Maps each member's objects to those of the first.
   Renaming sorted_;
   Fingerprint print_;
   std::vector<std::pair<std::uint64_t, std::size_t>> order_;

@@ -142,7 +142,7 @@ void ThreadFuture::note_queued_stores(ThreadId thread) {
   }
 }
 
-// One of its stores is held, so it gets past no post, signal or barrier.
+// The thread's held store, if it has one. The thread then cannot pass a post, a signal or a barrier.
 const Event* ThreadFuture::held_drain(ThreadId thread) const {
   const Event* found = nullptr;
   held_->for_each_event([&](const Event& event) {

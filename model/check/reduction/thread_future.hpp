@@ -12,9 +12,9 @@ struct Budget {
   bool allows(ThreadId thread) const { return steps > 0 && (only == no_thread || only == thread); }
 };
 
-// Enters in a future what the threads that are not held may do. It runs their real code on every reply that
-// the future makes possible. Where a reply is unknown, or the budget is spent, it enters all that the rest of
-// the thread's code may access.
+// Adds to a Future what the threads that are not held may do. It runs their real code on every reply that the
+// future makes possible. Where a reply is unknown, or the budget is spent, it adds all that the rest of the
+// thread's code may access.
 class ThreadFuture {
  public:
   void start(const Execution& state, const EnabledMoves& enabled, const Held& held, Budget budget,
@@ -43,7 +43,7 @@ class ThreadFuture {
     ThreadState state;
     InlineList<Taken, 2> taken;
     std::uint64_t taken_entries = 0;  // Of Future::entries.
-    // Posts and signals so far. With it, a loop that adds to a count never seems to close.
+    // Posts and signals so far. This keeps a loop that posts from being taken for a cycle.
     std::uint32_t contributions = 0;
     bool has_loaded_late = false;
 
@@ -54,7 +54,7 @@ class ThreadFuture {
 
   struct Progress {
     std::uint64_t hash;
-    std::uint32_t next_in_bucket;  // Plus one.
+    std::uint32_t next_in_bucket;  // Its index plus one; 0 for none.
     std::uint32_t seen_version;
     std::size_t seen_values = 0;  // Of a load.
     bool is_done = false;         // No addition to the future could take it anywhere new.

@@ -6,7 +6,7 @@ namespace verbcheck::model {
 namespace {
 
 constexpr std::uint64_t most_choices_followed = 16;
-constexpr std::size_t values_for_a_step = 32;  // Of the budget.
+constexpr std::size_t values_for_a_step = 32;  // So many values cost one step of the budget.
 
 }  // namespace
 
