@@ -84,6 +84,24 @@ void watch_for_stop() {
   std::thread(await_signals, pending_report).detach();
 }
 
+// A signal that is ignored stays so, since the user's programs inherit that.
+void postpone_stop() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGINT, SIGTERM}) {
+    struct sigaction action {};
+    sigaction(signal, nullptr, &action);
+    if (action.sa_handler != SIG_IGN) sigaddset(&signals, signal);
+  }
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+bool is_stop_pending() {
+  sigset_t pending;
+  sigpending(&pending);
+  return sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGTERM) == 1;
+}
+
 void stop_after(std::optional<Nanoseconds> limit) {
   if (!limit) return;
   limit_ns = limit->count();
@@ -94,15 +112,11 @@ void stop_after(std::optional<Nanoseconds> limit) {
 
 void limit_waits_for_streams(std::optional<Nanoseconds> limit) {
   const auto is_too_long = [limit](Nanoseconds waited) { return limit && waited >= *limit; };
-  const auto for_outputs = [is_too_long](Nanoseconds waited) {
-    // A command that takes the signals itself leaves them pending while it reports.
-    sigset_t pending;
-    sigpending(&pending);
-    return is_stopping || sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGTERM) == 1 ||
-           is_too_long(waited);
-  };
-  files::limit_waits([is_too_long](Nanoseconds waited) { return limit_ns == 0 && is_too_long(waited); },
-                     for_outputs);
+  files::limit_waits(
+      [is_too_long](Nanoseconds waited) {
+        return (limit_ns == 0 && is_too_long(waited)) || is_stop_pending();
+      },
+      [is_too_long](Nanoseconds waited) { return is_stopping || is_too_long(waited) || is_stop_pending(); });
 }
 
 void note_stop() { is_stopping = true; }

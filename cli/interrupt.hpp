@@ -17,6 +17,11 @@ namespace verbcheck::cli {
 // process must not start other programs. A second Ctrl-C, over a second after the first, ends it at once.
 void watch_for_stop();
 
+// In place of watch_for_stop, for a command that takes SIGINT and SIGTERM itself. Until it does, they stay
+// pending. A pending signal ends a wait for a stream, and reading then throws files::SilentInput.
+void postpone_stop();
+bool is_stop_pending();
+
 // Counts from now. A forked child does not inherit the timer.
 void stop_after(std::optional<Nanoseconds> limit);
 

@@ -64,6 +64,17 @@ int report_no_result(const Command& command, const Arguments& arguments) {
   return exit_status::incomplete;
 }
 
+// A command that starts the user's programs passes the signals on to them.
+int run_with_own_signals(const Command& command, const Arguments& arguments) {
+  postpone_stop();
+  try {
+    return command.run(arguments);
+  } catch (const files::SilentInput&) {
+    if (!is_stop_pending()) throw;
+    return report_no_result(command, arguments);
+  }
+}
+
 int dispatch(const std::vector<std::string>& words) {
   if (words.size() < 2) return complain(program_help(), exit_status::bad_input);
   const std::string& first = words[1];
@@ -78,11 +89,9 @@ int dispatch(const std::vector<std::string>& words) {
   arguments->program = words[0];
   reserve_outputs(command, *arguments);
   limit_waits_for_streams(arguments->time(time_limit_option));
-  // A command that starts the user's programs passes the signals on to them.
-  if (!command.operands.is_command_line) {
-    watch_for_stop();
-    on_stop([&command, given = *arguments] { return report_no_result(command, given); });
-  }
+  if (command.operands.is_command_line) return run_with_own_signals(command, *arguments);
+  watch_for_stop();
+  on_stop([&command, given = *arguments] { return report_no_result(command, given); });
   const int status = command.run(*arguments);
   on_stop(nullptr);
   return status;

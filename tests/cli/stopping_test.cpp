@@ -31,6 +31,8 @@ BOOST_AUTO_TEST_CASE(a_signal_ends_a_command_that_looks_at_no_flag) {
     BOOST_TEST(json.at("verdict") == "incomplete");
     BOOST_TEST(json.at("cut_off") == "interrupted");
   }
+  const Ran exec = signal_while_loading("exec --cluster silent --json - -- true", "TERM");
+  BOOST_TEST(exec.json().at("cut_off") == "interrupted");
   run(1, "test -e p.yaml");
   CHECK_CONTAINS(signal_while_loading("test silent --junit -", "TERM").out, "errors=\"1\"");
 }
