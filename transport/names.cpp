@@ -1,5 +1,8 @@
 #include "transport/names.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "transport/layout.hpp"
 
 namespace verbcheck {
@@ -62,11 +65,29 @@ Spellings spellings(MemoryOrder) {
   return names;
 }
 
+// A switch, so that the compiler reports a guarantee without a spelling. `all_of` would skip it.
+static constexpr std::string_view spelling_or_nothing(Guarantee guarantee) {
+  switch (guarantee) {
+    case Guarantee::delivery_order: return "delivery-order";
+    case Guarantee::write_order: return "write-order";
+    case Guarantee::write_once: return "write-once";
+    case Guarantee::line_order: return "line-order";
+    case Guarantee::read_order: return "read-order";
+    case Guarantee::completion_visibility: return "completion-visibility";
+    case Guarantee::block_order: return "block-order";
+    case Guarantee::gpu_order: return "gpu-order";
+    case Guarantee::send_placement: return "send-placement";
+  }
+  return {};
+}
+
 Spellings spellings(Guarantee) {
-  static constexpr std::string_view names[] = {"delivery-order", "write-order", "write-once",
-                                               "line-order",     "read-order",  "completion-visibility",
-                                               "block-order",    "gpu-order",   "send-placement"};
-  return names;
+  static constexpr auto names = [] {
+    std::array<std::string_view, 32> all;  // As many as an EnumSet holds.
+    for (std::size_t i = 0; i < all.size(); ++i) all[i] = spelling_or_nothing(id_at<Guarantee>(i));
+    return all;
+  }();
+  return {names.begin(), std::ranges::find(names, std::string_view())};
 }
 
 Spellings spellings(Feature) {
