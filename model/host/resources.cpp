@@ -34,47 +34,36 @@ Reply Machine::register_region(NodeId node, const op::Register& request) {
               device_.register_region(node, request.spec, request.make_current, memory_))};
 }
 
+template <class T>
+concept NeedsThread = !op::Management<T>;
+
 Reply Machine::manage(NodeId node, const Operation& operation) {
   Reply reply;
   std::visit(Overloaded{
-                 [&](const op::CreateBuffer& create) {
-    memory_.create(create.buffer, create.spec); },
-                 [&](const op::Register& request) {
-    reply = register_region(node, request); },
+                 [&](const op::CreateBuffer& create) { memory_.create(create.buffer, create.spec); },
+                 [&](const op::Register& request) { reply = register_region(node, request); },
                  [&](const op::Deregister& request) {
-    for (const Key key : keys_of(node, request)) device_.deregister(node, key);
+                   for (const Key key : keys_of(node, request)) device_.deregister(node, key);
                  },
-                 [&](const op::Remap& remap) {
-    memory_.remap(remap.buffer); },
+                 [&](const op::Remap& remap) { memory_.remap(remap.buffer); },
                  [&](const op::AllocateWindow& request) {
-    reply.value = 1 + static_cast<std::int64_t>(device_.allocate_window(node, request.spec));
+                   reply.value = 1 + static_cast<std::int64_t>(device_.allocate_window(node, request.spec));
                  },
                  [&](const op::NextWindowKey& request) {
-    reply.value = static_cast<std::int64_t>(device_.next_window_key(node, request.window));
+                   reply.value = static_cast<std::int64_t>(device_.next_window_key(node, request.window));
                  },
-                 [&](const op::FreeWindow& request) {
-    device_.free_window(node, request.window); },
-                 [&](const op::CreateCq& create) {
-    device_.create_cq(node, create.cq, create.spec); },
-                 [&](const op::DestroyCq& destroy) {
-    device_.destroy_cq(destroy.cq); },
-                 [&](const op::CreateSrq& create) {
-    device_.create_srq(node, create.srq, create.spec); },
-                 [&](const op::ArmSrq& arm) {
-    device_.arm_srq(arm.srq, arm.limit); },
-                 [&](const op::CreateQp& create) {
-    device_.create_qp(node, create.qp, create.spec); },
-                 [&](const op::Connect& connect) {
-    device_.connect(connect.qp, connect.peer); },
-                 [&](const op::ChangeQp& change) {
-    device_.change_qp(change.qp, change.change); },
-                 []<class T>(const T&) requires(!op::Management<T>) { throw std::logic_error("this operation needs a thread");
-}
-,
-}  // namespace verbcheck::model
-,
+                 [&](const op::FreeWindow& request) { device_.free_window(node, request.window); },
+                 [&](const op::CreateCq& create) { device_.create_cq(node, create.cq, create.spec); },
+                 [&](const op::DestroyCq& destroy) { device_.destroy_cq(destroy.cq); },
+                 [&](const op::CreateSrq& create) { device_.create_srq(node, create.srq, create.spec); },
+                 [&](const op::ArmSrq& arm) { device_.arm_srq(arm.srq, arm.limit); },
+                 [&](const op::CreateQp& create) { device_.create_qp(node, create.qp, create.spec); },
+                 [&](const op::Connect& connect) { device_.connect(connect.qp, connect.peer); },
+                 [&](const op::ChangeQp& change) { device_.change_qp(change.qp, change.change); },
+                 [](const NeedsThread auto&) { throw std::logic_error("this operation needs a thread"); },
+             },
              operation);
-return reply;
+  return reply;
 }
 
 }  // namespace verbcheck::model
