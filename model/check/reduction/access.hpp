@@ -11,6 +11,9 @@
 
 namespace verbcheck::model {
 
+// A use is safe to report only if the handler of every move that races with it lists it as a conflict. For
+// example, a poll that finds an entry does not conflict with `probe`. Check step_conflicts.cpp and
+// event_conflicts.cpp before you give a use to a new operation.
 enum class Use : std::uint8_t {
   // Of bytes of a buffer.
   read,
