@@ -64,7 +64,7 @@ class FatTree final : public Topology {
   std::vector<Way> ways(std::size_t from_port, std::size_t to_port, std::uint64_t hash) override {
     const std::size_t from = places_[from_port];
     const std::size_t to = places_[to_port];
-    if (routing_ == Routing::fixed) return {platform_->route(from, to)};
+    if (routing_ == Routing::fixed) return {static_way(from, to)};
 
     // Under adaptive routing the first cable out of a subtree stands for all of them.
     const auto any_of = [&](std::size_t count) {
@@ -139,6 +139,20 @@ class FatTree final : public Topology {
               index_of(link) % 2 == 1};
     }
   };
+
+  // SimGrid does not spread flows over parallel cables on their way down. D-mod-k takes the same cable as on
+  // the way up.
+  Way static_way(std::size_t from, std::size_t to) const {
+    Way way = platform_->route(from, to);
+    for (std::size_t height = 0; height < way.size() / 2; ++height) {
+      const Level& level = levels_[height];
+      NetworkLinkId& down = way[way.size() - 1 - height];
+      Position at = level.position_of(down);
+      at.cable = level.position_of(way[height]).cable;
+      down = level.link(at);
+    }
+    return way;
+  }
 
   std::string switch_name(std::size_t height, std::size_t subtree, std::size_t member) const {
     const std::size_t width = levels_[height].width;

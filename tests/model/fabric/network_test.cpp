@@ -199,6 +199,12 @@ BOOST_AUTO_TEST_CASE(ecmp_collides_by_seed_and_adaptive_routing_does_not) {
       within(2));
 }
 
+BOOST_AUTO_TEST_CASE(static_routing_spreads_a_shift_over_parallel_cables) {
+  for (const std::string tree :
+       {"down: [4, 4], up: [1, 2], parallel: [1, 2]", "down: [4, 4], up: [1, 1], parallel: [1, 4]"})
+    BOOST_TEST(last_flow(shifted("topology: fat-tree, " + tree, 16, 4)) == 1.0, within(2));
+}
+
 BOOST_AUTO_TEST_CASE(every_routing_of_a_fat_tree_joins_the_two_leaves) {
   const std::string tree =
       "topology: fat-tree, down: [2, 3, 4], up: [1, 2, 3], parallel: [1, 2, 1], routing: ";
