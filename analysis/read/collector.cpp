@@ -76,11 +76,12 @@ class Collector::Interpreter {
     if (benchmark_) settle_settings();
   }
 
-  // IMB begins every table with empty messages, which have no bandwidth to compare.
+  // IMB begins every table with empty messages. They have no bandwidth to compare, and a collective need not
+  // send them.
   void add(const TableRow& row) {
-    const bool is_imb_stream =
-        benchmark_ && benchmark_->tool == Tool::imb && sweep_.metric == Metric::bandwidth;
-    if (!is_imb_stream || row.cells.empty() || row.cells.front() != "0") sweep_.rows.push_back(read_row(row));
+    const bool skips_empty = benchmark_ && benchmark_->tool == Tool::imb &&
+                             (sweep_.metric == Metric::bandwidth || is_collective(sweep_.scenario));
+    if (!skips_empty || row.cells.empty() || row.cells.front() != "0") sweep_.rows.push_back(read_row(row));
   }
 
   Sweep finish() { return std::move(sweep_); }

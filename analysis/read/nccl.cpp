@@ -1,7 +1,10 @@
 // The output of nccl-tests. Its titles take two lines, its releases differ in the columns before the time,
 // and the ranks and nodes are those of its list of devices.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "analysis/read/collector.hpp"
 #include "analysis/read/heading.hpp"
@@ -14,7 +17,22 @@ class NcclReader {
  public:
   explicit NcclReader(Collector& collector) : collector_(collector) {}
 
+  // A row is printed in parts, and with NCCL_DEBUG the library's log can come between them.
   void read(const std::string& line, const files::Place& place) {
+    const std::size_t log = line.find("] NCCL INFO ");
+    if (log == line.npos) return read_whole(std::exchange(row_start_, {}) + line, place);
+    // "host:pid:tid [device]" follows the part without a space, and spoils its last cell, which is not
+    // needed.
+    Words words = split(std::string_view(line).substr(0, log), " \t");
+    if (words.size() <= 2 || !is_digit(words[0][0])) return;
+    words.resize(words.size() - 2);
+    row_start_ += fmt::format("{} 0 ", fmt::join(words, " "));
+  }
+
+  void finish() { collector_.end_table(); }
+
+ private:
+  void read_whole(const std::string& line, const files::Place& place) {
     const Words words = split(line, " \t#");
     if (words.size() < 3) return;
     if (is_digit(words[0][0]) && is_digit(words[1][0]) && is_letter(words[2][0])) {
@@ -32,9 +50,6 @@ class NcclReader {
     }
   }
 
-  void finish() { collector_.end_table(); }
-
- private:
   void start_run(Heading heading) {
     collector_.end_table();
     table_.reset();
@@ -83,6 +98,7 @@ class NcclReader {
   std::set<std::string> hosts_;
   std::optional<Table> table_;
   std::size_t timing_cells_ = 0;
+  std::string row_start_;
 };
 
 }  // namespace

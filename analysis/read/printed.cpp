@@ -33,7 +33,10 @@ class Scanner {
   void read(int number, const std::string& line, bool is_unended) {
     place_.line = number;
     is_unended_ = is_unended;
-    if (may_be_row(line) && read_row(line, split(line, " \t|"))) return;
+    // The rows of nccl-tests have a reader of their own. One that a log has cut would pass for a table here.
+    if (contains(line, "busbw")) is_in_nccl_table_ = true;
+    if (contains(line, "Avg bus bandwidth")) is_in_nccl_table_ = false;
+    if (!is_in_nccl_table_ && may_be_row(line) && read_row(line, split(line, " \t|"))) return;
     const std::string key = key_of(line);
     if (read_titles(line, key) || read_heading(line, key)) return;
     if (key == "localresults" || key == "remoteresults") next_is_a_share_ = true;
@@ -179,6 +182,7 @@ class Scanner {
   }
 
   void open_table(std::vector<Column> columns) {
+    is_in_nccl_table_ = false;
     table_ = Table{place_.line, heading_, std::move(columns)};
     heading_is_used_ = true;
   }
@@ -198,6 +202,7 @@ class Scanner {
   }
 
   void close_run() {
+    is_in_nccl_table_ = false;
     close_table();
     if (title_line_ != 0 && !heading_is_used_) note_no_rows(title_line_);
     title_line_ = 0;
@@ -217,6 +222,7 @@ class Scanner {
   bool next_is_a_share_ = false;      // perftest's --report-both.
   bool is_share_ = false;
   bool is_unended_ = false;
+  bool is_in_nccl_table_ = false;
   std::optional<std::size_t> last_decimals_;  // In the last cell of the row before.
   bool ucx_csv_ = false;
   bool in_progress_ = false;

@@ -57,6 +57,27 @@ BOOST_AUTO_TEST_CASE(nccl_tests_tell_their_ranks_and_nodes) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(nccls_log_may_cut_a_row) {
+  const std::string log = "gpu0:7:7 [0] NCCL INFO Connected all rings\n";
+  const Measurements read = read_measurements(
+      {"all_reduce.txt", nccl_devices(4) + nccl_table + " 2000000 500000 float sum -1" + log + log +
+                             " 200.0 10.00 15.00 0" + log + " 198.0 10.10 15.15 0\n"},
+      {});
+  BOOST_TEST(read.unread.empty());
+  BOOST_TEST_REQUIRE(read.sweeps.size() == 1U);
+  BOOST_TEST(read.sweeps[0].rows.at(1).size == 2000000U);
+  BOOST_TEST(read.sweeps[0].rows.at(1).value == 200);
+}
+
+BOOST_AUTO_TEST_CASE(imbs_empty_collective_sends_nothing_to_compare) {
+  const Sweep sweep = first_sweep("n2.txt",
+                                  "# Benchmarking Allgather\n# #processes = 4\n"
+                                  "#bytes #repetitions t_min[usec] t_max[usec] t_avg[usec]\n"
+                                  " 0 1000 0.06 0.08 0.07\n 1024 1000 10.00 14.00 12.00\n");
+  BOOST_TEST_REQUIRE(sweep.rows.size() == 1U);
+  BOOST_TEST(sweep.rows[0].size == 1024U);
+}
+
 BOOST_AUTO_TEST_CASE(bus_bandwidth_gives_away_a_wrong_name_or_a_cut_list_of_devices) {
   BOOST_TEST(
       contains(why_refused("alltoall.txt", nccl_devices(4) + nccl_table), "its bus bandwidth is 120 Gb/s"));
