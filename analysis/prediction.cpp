@@ -175,7 +175,9 @@ bool uses_library(const Sweep& sweep) {
 
 Parameters within_limits(const Sweep& sweep, Parameters parameters, const DeviceTraits& device) {
   if (!is_benchmark_scenario(sweep.scenario)) return parameters;
-  cap(parameters, Setting::max_inline, device.limits.max_inline);
+  const bool writes = sweep.scenario.starts_with("write-") || sweep.scenario == "put-lat";
+  cap(parameters, Setting::max_inline,
+      writes && !device.features.has(Feature::inline_writes) ? 0 : device.limits.max_inline);
   cap(parameters, Setting::depth, device.limits.max_send_depth);
   cap(parameters, Setting::rx_depth, device.limits.max_recv_depth);
   cap(parameters, Setting::max_reads, device.limits.max_reads);
