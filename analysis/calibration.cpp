@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/collective.hpp"
 #include "analysis/device_limits.hpp"
 #include "analysis/fit/certainty.hpp"
 #include "analysis/fit/search.hpp"
@@ -147,14 +148,21 @@ std::vector<Estimate> figures_of(const Certainty& certainty) {
   return {figure("bandwidth", "ib_write_bw", large), rate, figure("base_latency", "ib_write_lat", small)};
 }
 
-std::vector<Estimate> estimates_of(std::span<const Variable> variables, const Certainty& certainty) {
+std::vector<Estimate> estimates_of(std::span<const Variable> variables, std::span<const Sample> samples,
+                                   const Certainty& certainty) {
+  const bool has_only_collectives =
+      std::ranges::all_of(samples, [](const Sample& sample) { return is_library_collective(*sample.sweep); });
   std::vector<Estimate> estimates;
   for (const Variable& variable : variables) {
     for (const model::CostInfo* cost : variable.costs) {
       Estimate& estimate = estimates.emplace_back(certainty.of_cost(*cost));
-      if (cost->name != "link_bandwidth") continue;
-      estimate.is_determined = false;
-      estimate.remark = "only the slower of the link and PCIe shows; give --link to tell them apart";
+      if (cost->name == "link_bandwidth") {
+        estimate.is_determined = false;
+        estimate.remark = "only the slower of the link and PCIe shows; give --link to tell them apart";
+      } else if (cost->name == "buffering_bandwidth" && has_only_collectives) {
+        estimate.is_determined = false;
+        estimate.remark = "in a collective it also stands for the library's work on small messages";
+      }
     }
   }
   return estimates;
@@ -220,7 +228,7 @@ void fit(std::span<const Sample> samples, const Simulate& simulate, Calibration&
 
   const Certainty certainty(samples, profile, simulator);
   calibration.figures = figures_of(certainty);
-  calibration.costs = estimates_of(variables, certainty);
+  calibration.costs = estimates_of(variables, samples, certainty);
   if (fits_eager_limit) calibration.eager_limit = sizes_around(profile.costs.eager_limit, samples);
   record_estimates(calibration);
 }

@@ -75,7 +75,11 @@ std::vector<Algorithm> algorithms_for(const Sweep& sweep, const Row& row, const 
   whole["simulated_nodes"] = whole.at("nodes");
   whole["simulated_nics"] = is_one_switch && on_gpus ? 1 : whole.at("nics");
   Parameters thinned = whole;
-  if (is_one_switch) thinned["simulated_nodes"] = 2;
+  // Short messages to two peers share a link where those to one peer follow each other, so that is less
+  // exact.
+  constexpr std::int64_t most_peers_simulated = 32;
+  const bool needs_peers = sweep.scenario == all_to_all && whole.at("nodes") <= most_peers_simulated;
+  if (is_one_switch && !needs_peers) thinned["simulated_nodes"] = 2;
   require_small(sweep.scenario, thinned);
 
   std::vector<Algorithm> algorithms{{sweep.scenario, thinned}};

@@ -28,10 +28,18 @@ bool was_fitted(const model::CalibrationInput& input, const std::string& digest,
   });
 }
 
+// The title of a collective names its ranks and nodes, and then the network that the user has stated. That is
+// no part of the measurement.
+std::string_view without_network(std::string_view title) {
+  constexpr std::string_view nodes = " nodes";
+  const std::size_t at = title.find(nodes);
+  return at == title.npos ? title : title.substr(0, at + nodes.size());
+}
+
 Standing standing_of(const model::Profile& profile, const std::string& digest, const ComparedSweep& sweep,
                      const ComparedRow& row) {
   const bool fitted = std::ranges::any_of(profile.calibration, [&](const model::CalibrationInput& input) {
-    return (input.digest == digest || input.benchmark == sweep.title) &&
+    return (input.digest == digest || without_network(input.benchmark) == without_network(sweep.title)) &&
            was_fitted(input, digest, sweep, row);
   });
   return fitted ? Standing::fitted : Standing::predicted;

@@ -41,6 +41,7 @@ constexpr std::pair<std::string_view, ShownBy> fittable_costs[] = {
     {"nic_request", ShownBy::own_rows},
     {"nic_receive", ShownBy::own_rows},
     {"copy_bandwidth", ShownBy::own_rows},
+    {"nvlink_bandwidth", ShownBy::own_rows},
     {"connect", ShownBy::own_rows},
     {"cold_miss", ShownBy::own_rows},
 };

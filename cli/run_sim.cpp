@@ -5,6 +5,7 @@
 #include "analysis/undetermined.hpp"
 #include "cli/backend.hpp"
 #include "cli/console.hpp"
+#include "cli/device_parameters.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/options.hpp"
 #include "cli/sweep.hpp"
@@ -51,6 +52,14 @@ bool blames_undetermined_rate(const Subject& subject, model::Limiter kind) {
   return analysis::has_undetermined_rate(subject.profile, name_of(kind)) && !(is_link && links_are_given);
 }
 
+std::shared_ptr<const Program> program_with(const model::Costs& costs, const Subject& subject) {
+  const harness::Settings changes = cost_settings(subject.scenario, subject.profile.costs, costs);
+  if (changes.empty()) return subject.scenario.program;
+  harness::Settings settings = subject.settings;
+  settings.insert(settings.end(), changes.begin(), changes.end());
+  return harness::load_scenario(subject.scenario.sources, settings).program;
+}
+
 // Runs again with other costs that fit the profile's measurements as well, if there are any.
 report::UndeterminedFigures undetermined_in(const model::Simulation& simulation, const RunRequest& request,
                                             Nanoseconds took) {
@@ -67,7 +76,7 @@ report::UndeterminedFigures undetermined_in(const model::Simulation& simulation,
     const model::Simulation other =
         simulation.result.cut_off
             ? simulation
-            : model::simulate(subject.program(), subject.profile.device, *costs, options);
+            : model::simulate(*program_with(*costs, subject), subject.profile.device, *costs, options);
     figures = figures_in_doubt(simulation.result, other.result);
     figures.bottleneck =
         figures.any() && blamed != model::Limiter::latency && other.usage.bottleneck.kind != blamed;

@@ -16,6 +16,7 @@ struct Traffic {
   bool atomics = false;
   bool streams = false;
   bool copies = false;
+  bool nvlink = false;
   bool library = false;
   bool cold_start = false;
   bool several_threads = false;
@@ -34,7 +35,9 @@ Traffic traffic_of(std::span<const Sample> samples) {
   for (const Sample& sample : samples) {
     const std::string& scenario = sample.sweep->scenario;
     if (is_library_collective(*sample.sweep)) {
-      traffic.copies |= sample.row->parameters.at("on_gpus") == 0;
+      const Parameters& parameters = sample.row->parameters;
+      traffic.copies |= parameters.at("on_gpus") == 0;
+      traffic.nvlink |= parameters.at("on_gpus") != 0 && parameters.at("ranks") > parameters.at("nodes");
       traffic.library = true;
       traffic.large_messages |= sample.row->size >= fills_the_link;
       continue;
@@ -159,6 +162,7 @@ std::vector<Variable> variables_for(std::span<const Sample> samples, const model
   list.add(traffic.atomics, {"nic_atomic"});
   list.add(traffic.several_threads, {"nic_request", "nic_receive"});
   list.add(traffic.copies, {"copy_bandwidth"});
+  list.add(traffic.nvlink, {"nvlink_bandwidth"});
   list.add(traffic.library, {"rendezvous"});
   list.add(traffic.cold_start, {"connect"});
   list.add(traffic.cold_start, {"cold_miss"});

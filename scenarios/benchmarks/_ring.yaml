@@ -36,9 +36,9 @@ threads:
       - repeat: receives
         do:
           - recv: {qp: left}
-      - barrier: ready
+      - call: start
       - measure: collective
-        bytes: size / simulated_nodes / min(rings, simulated_nics)
+        bytes: array / simulated_nodes / min(rings, simulated_nics)
         messages: 1
         do:
           - repeat: total

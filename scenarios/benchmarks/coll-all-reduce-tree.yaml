@@ -50,7 +50,7 @@ threads:
         as: c
         do:
           - call: expect_slices(edge(2 * p + 1 + c, t))
-      - barrier: ready
+      - call: start
       - call: handle(hops)
       - repeat: slices
         as: k
@@ -74,7 +74,7 @@ threads:
       - if: p > 0
         then:
           - call: expect_slices(edge(p, t))
-      - barrier: ready
+      - call: start
       - measure: collective
         bytes: size / simulated_nodes / trees
         messages: 1

@@ -8,7 +8,8 @@ params:
   to_a_node: local * local * block / nics
   slices: to_a_node / 1GiB + 1
   total: (nodes - 1) * slices
-  depth: 2
+  # With only two long messages in flight, the senders would drift apart and meet at one receiver.
+  depth: 2 if to_a_node < 1MiB else min(total, 64)
 connections:
   mesh:
     count: [simulated_nodes, lanes]
@@ -41,9 +42,9 @@ threads:
         do:
           - {call: "pair_for(me, k, -1)", as: from}
           - recv: {qp: from}
-      - barrier: ready
+      - call: start
       - measure: collective
-        bytes: size / lanes
+        bytes: array / lanes
         messages: 1
         do:
           - call: pass_locally(block)

@@ -3,6 +3,7 @@ description: Each rank sends its array to the next, so one rank of each node use
 include: _ring.yaml
 params:
   steps: 1
+  parts: 1
   chunk: size
   rings: 1
 expect:

@@ -8,8 +8,10 @@ params:
   iterations: 100
   warmup: 0
   inline: min(128, device_max_inline)
-  eager_limit: 8KiB
-  rendezvous: 0ns  # The receiver's work for each announced message.
+  device_cost_eager_limit: 8KiB  # The profile's costs replace these two.
+  device_cost_rendezvous: 0ns
+  eager_limit: device_cost_eager_limit
+  rendezvous: device_cost_rendezvous  # The receiver's work for each announced message.
   window: 1
   pairs: 1
   cold: false
