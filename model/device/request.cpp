@@ -1,5 +1,7 @@
 #include "model/device/request.hpp"
 
+#include <stdexcept>
+
 namespace verbcheck::model {
 
 Rules rules_for(Opcode opcode, const QpSpec& spec, const DeviceTraits& device) {
@@ -80,8 +82,11 @@ Completion receive_completion(QpId requester, const Request& request, Service se
 }
 
 void Request::describe(Fingerprint& print) const {
+  // With one word for all of these, a set that has grown too large would make two states look like one.
+  if ((pending.bits() | rules.bits() | work.flags.bits()) >> 16 != 0)
+    throw std::logic_error("a request's fingerprint has room for 16 stages, 16 rules and 16 flags");
   print.add(pending.bits() | std::uint64_t{rules.bits()} << 16 | std::uint64_t{work.flags.bits()} << 32 |
-                index_of(work.opcode) << 40 | index_of(status) << 48 | index_of(receive_status) << 56,
+                index_of(work.opcode) << 48 | index_of(status) << 52 | index_of(receive_status) << 58,
             responder, size);
   if (pending.has(Stage::complete)) print.add(work.id);
   if (pending.has(Stage::notify)) print.add(work.immediate, receive_id);

@@ -12,9 +12,15 @@ bool has_effect(const Operation& operation, const Reply& reply) {
     } else if constexpr (is_any_of<T, op::PostSend, op::PostChain, op::PostReceive, op::Poll, op::TakeCqEvent,
                                    op::TakeAsyncEvent>) {
       return reply.value != 0;
+    } else if constexpr (is_any_of<T, op::Load, op::Compare, op::Idle, op::Compute, op::Fence, op::FlushGpu,
+                                   op::ReadClock>) {
+      return false;
     } else {
-      return !is_any_of<T, op::Load, op::Compare, op::Idle, op::Compute, op::Fence, op::FlushGpu,
-                        op::ReadClock>;
+      static_assert(op::Management<T> || op::Inert<T> ||
+                        is_any_of<T, op::Arm, op::Store, op::Copy, op::Signal, op::WaitSignal,
+                                  op::EnterBarrier, op::LeaveBarrier, op::Choose, op::Fail>,
+                    "say here whether it changes anything, or a spin on it is never found");
+      return true;
     }
   };
   return std::visit(decide, operation);
