@@ -7,7 +7,7 @@
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
-#include <istream>
+#include <sstream>
 #include <unordered_map>
 #include <utility>
 
@@ -58,46 +58,6 @@ class AnchoredBlockRepair {
   bool is_needed_ = false;
 };
 
-// Inside brackets yaml-cpp may queue a whole file's tokens before its first event, at 200 bytes each. This
-// hands it the text, and stops it when it has run too far ahead.
-class Feeder : public std::streambuf {
- public:
-  Feeder(const YamlSource& source, std::string_view text) : source_(source), text_(text) {}
-
-  void note_event() {
-    marks_ahead_ = 0;
-    open_ahead_ = 0;
-  }
-
- private:
-  // Far above the limit on depth, because brackets in comments and quotes are counted too.
-  static constexpr std::ptrdiff_t most_open_ahead = 4000;
-  // Small enough that no limit is passed while yaml-cpp constructs its stream, which would leak.
-  static constexpr std::size_t chunk_size = 1024;
-
-  int_type underflow() override {
-    const std::string_view chunk = text_.substr(fed_, chunk_size);
-    if (chunk.empty()) return traits_type::eof();
-    for (const char c : chunk) {
-      if (c == ' ' || (c >= 'a' && c <= 'z')) continue;
-      marks_ahead_ += std::string_view("[]{},:?-&*!\"'").find(c) != std::string_view::npos ? 1 : 0;
-      open_ahead_ += c == '[' || c == '{' ? 1 : c == ']' || c == '}' ? -1 : 0;
-    }
-    if (open_ahead_ > most_open_ahead) refuse_depth(source_, fed_);
-    if (marks_ahead_ > yaml_node_limit) refuse_count(source_, fed_);
-    fed_ += chunk.size();
-    char* begin = const_cast<char*>(chunk.data());
-    setg(begin, begin, begin + chunk.size());
-    return traits_type::to_int_type(*begin);
-  }
-
-  const YamlSource& source_;
-  std::string_view text_;
-  std::size_t fed_ = 0;
-  std::size_t marks_ahead_ = 0;
-  std::ptrdiff_t open_ahead_ = 0;
-};
-
 // Merged keys come first. The map's own value, or else the earliest merged one, wins.
 void apply_merge(const YamlNode& merge, std::vector<YamlEntry>& own) {
   std::vector<YamlEntry> entries;
@@ -122,13 +82,11 @@ void apply_merge(const YamlNode& merge, std::vector<YamlEntry>& own) {
 class TreeBuilder : public YAML::EventHandler {
  public:
   explicit TreeBuilder(const TextFile& file)
-      : source_(std::make_shared<const YamlSource>(file)),
-        repair_(source_->text()),
-        feeder_(*source_, repair_.text()) {}
+      : source_(std::make_shared<const YamlSource>(file)), repair_(source_->text()) {}
 
   YamlNode build() {
     refuse_control_characters(*source_);
-    std::istream input(&feeder_);
+    std::istringstream input(repair_.text());
     try {
       YAML::Parser parser(input);
       while (parser.HandleNextDocument(*this)) {
@@ -164,7 +122,7 @@ class TreeBuilder : public YAML::EventHandler {
 
   // At a stray comma yaml-cpp starts empty documents for ever.
   void OnDocumentStart(const YAML::Mark& mark) override {
-    const std::size_t offset = arrive_at(mark);
+    const std::size_t offset = offset_of(mark);
     if (document_start_ == offset) source_->fail(offset, "not valid YAML: this character cannot stand here");
     document_start_ = offset;
     count(1, offset);
@@ -174,12 +132,12 @@ class TreeBuilder : public YAML::EventHandler {
 
   // An absent value has the mark of whatever comes next, so it takes its key's place.
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    const std::size_t offset = arrive_at(mark);
+    const std::size_t offset = offset_of(mark);
     add(node_at(!open_.empty() && open_.back().key ? open_.back().key->offset : offset, {}), anchor);
   }
 
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    const std::size_t offset = arrive_at(mark);
+    const std::size_t offset = offset_of(mark);
     const auto target = anchors_.find(anchor);
     if (target == anchors_.end()) source_->fail(offset, "this alias is inside its own anchor: a cycle");
     if (open_.size() + target->second.height > yaml_depth_limit) refuse_depth(*source_, offset);
@@ -189,7 +147,7 @@ class TreeBuilder : public YAML::EventHandler {
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& text) override {
-    const std::size_t offset = skip_properties(*source_, arrive_at(mark));
+    const std::size_t offset = skip_properties(*source_, offset_of(mark));
     refuse_open_quote(*source_, offset);
     if (const bool is_plain = tag == "?"; is_plain && in_brackets())
       refuse_split_call(*source_, offset, text);
@@ -221,7 +179,7 @@ class TreeBuilder : public YAML::EventHandler {
 
   void open(YamlData::Content empty, const YAML::Mark& mark, YAML::anchor_t anchor,
             YAML::EmitterStyle::value style) {
-    const std::size_t offset = skip_properties(*source_, arrive_at(mark));
+    const std::size_t offset = skip_properties(*source_, offset_of(mark));
     if (open_.size() >= yaml_depth_limit) refuse_depth(*source_, offset);
     open_.push_back({node_at(offset, std::move(empty)), anchor, style == YAML::EmitterStyle::Flow});
   }
@@ -297,15 +255,8 @@ class TreeBuilder : public YAML::EventHandler {
     return std::min(static_cast<std::size_t>(mark.pos) + dropped, source_->text().size());
   }
 
-  // The offset of a node.
-  std::size_t arrive_at(const YAML::Mark& mark) {
-    feeder_.note_event();
-    return offset_of(mark);
-  }
-
   std::shared_ptr<const YamlSource> source_;
   AnchoredBlockRepair repair_;
-  Feeder feeder_;
   std::optional<std::size_t> document_start_;
   std::vector<Collection> open_;
   std::unordered_map<YAML::anchor_t, Subtree> anchors_;  // Only of nodes that are complete.

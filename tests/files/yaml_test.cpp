@@ -122,6 +122,12 @@ BOOST_AUTO_TEST_CASE(bombs_and_deep_nesting_are_stopped) {
   }
 }
 
+// yaml-cpp reads all of a value in brackets, as of a JSON file, before its first event.
+BOOST_AUTO_TEST_CASE(punctuation_counts_against_no_limit) {
+  const std::string marks = repeated("[", 5000) + repeated("-", yaml_node_limit + 1);
+  BOOST_TEST(at(parse("{\"a\": \"" + marks + "\"}"), "a").text().size() == marks.size());
+}
+
 BOOST_AUTO_TEST_CASE(fields_refuse_unknown_missing_and_mistyped_keys) {
   const auto read = [](const std::string& text) {
     return error_of([&] {
