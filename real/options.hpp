@@ -39,7 +39,7 @@ struct RankPlan {
   std::string host;
   std::uint16_t port = 0;
   std::string token;        // With a `file` it may be empty: rank 0 then makes one up, and puts it there too.
-  std::string description;  // Of what is run. Ranks refuse to work together unless theirs are the same.
+  std::string description;  // What is run. Ranks refuse to work together unless theirs are equal.
   Nanoseconds patience{60e9};  // How long a rank may be missing or silent.
 };
 

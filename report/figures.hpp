@@ -25,7 +25,7 @@ struct UndeterminedFigures {
   std::map<std::string, std::set<std::string_view>> keys;  // By measure. No set is empty.
   bool bottleneck = false;                                 // Whether the bottleneck is undetermined too.
 
-  // Of the numbers.
+  // Whether any number is undetermined.
   bool any() const { return run_time || !keys.empty(); }
   bool has(const std::string& measure, std::string_view key) const;
 };

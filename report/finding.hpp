@@ -22,10 +22,10 @@ struct Remedy {
 
 struct Finding {
   Violation violation;
-  model::Story story;  // From real verbs, it has details at most.
+  model::Story story;  // A real device gives only its details.
   std::vector<Remedy> remedies;
   std::string trace;           // Where the execution was saved, if it was.
-  std::string replay_command;  // Likewise.
+  std::string replay_command;  // Empty if the execution was not saved.
 };
 
 struct ProfileVerdict {
@@ -41,7 +41,7 @@ struct ProfileVerdict {
 
 struct Portability {
   std::vector<ProfileVerdict> profiles;
-  Guarantees assumed;  // Added to each of them.
+  Guarantees assumed;  // Added to every profile.
   Guarantees removed;
   std::vector<Guarantees> smallest_sets;
   bool sets_complete = true;

@@ -8,7 +8,7 @@ namespace verbcheck::exec {
 
 // The machines that the processes seem to run on. Each NIC is a device with one port.
 struct Cluster {
-  std::vector<NodeInfo> nodes = alike_nodes(1, 1);  // Their names and their hardware count.
+  std::vector<NodeInfo> nodes = alike_nodes(1, 1);  // Only names and hardware are used.
   Network network;  // A platform file must have passed model::fabric::check_platform_file.
   LinkType link = LinkType::infiniband;
   std::optional<ByteCount> memlock;      // What each process may pin.

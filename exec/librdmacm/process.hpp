@@ -25,7 +25,7 @@ class Process {
   // Until the descriptor is readable. Fails if the server has gone, or a signal ends the wait.
   void await(const Descriptor& readable) const;
 
-  // That of the node's IP addresses.
+  // The device to which the node's IP addresses belong.
   ibv_context* device() const { return devices_[port_.nic]; }
   const Port& port() const { return port_; }
   // Opens those that are not open yet.

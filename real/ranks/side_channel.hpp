@@ -31,7 +31,7 @@ class SideChannel {
   bool stopped() const { return stopped_; }
   std::optional<std::uint64_t> taken_before_exhaustion(QpId qp) const;
 
-  // Returns at the deadline, or once `done` holds. Whoever else makes it hold must call `ring`.
+  // Returns at the deadline, or once `done` is true. A thread that makes it true must call `ring`.
   void await(Instant deadline, const std::function<bool()>& done);
   void ring();
 

@@ -18,7 +18,7 @@ class alignas(line_size) VerbsTransport final : public Transport {
   void start(Instant origin, Nanoseconds earlier);
   Reply perform(const Operation& operation, Site site) override;
 
-  // From any thread. At its next step this one looks whether to stop, and for failures that nobody polls for.
+  // Any thread may call it. At its next step, this thread checks for a stop and for unpolled failures.
   void tap() { tapped_ = true; }
 
   Site site() const { return site_; }
