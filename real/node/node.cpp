@@ -5,6 +5,12 @@
 namespace verbcheck::real {
 namespace {
 
+// Node::manage has a case for every other operation, or does not compile.
+template <class T>
+concept NeedsThread = !op::Management<T>;
+template <class T>  // real/unsupported.cpp refuses a program that has one.
+concept WindowOperation = is_any_of<T, op::AllocateWindow, op::NextWindowKey, op::FreeWindow>;
+
 std::uint32_t count_on(NodeId node, const auto& infos) {
   return std::count_if(infos.begin(), infos.end(), [&](const auto& info) { return info.node == node; });
 }
@@ -77,7 +83,8 @@ Reply Node::manage(const Operation& operation, Site site) {
                  [&](const op::CreateQp& create) { create_qp(create.qp, create.spec, site); },
                  [&](const op::Connect& request) { connect(request.qp, request.peer, site); },
                  [&](const op::ChangeQp& change) { change_qp(change.qp, change.change); },
-                 [](const auto&) { throw std::logic_error("this operation needs a thread"); },
+                 [](const WindowOperation auto&) { throw std::logic_error("memory windows are refused"); },
+                 [](const NeedsThread auto&) { throw std::logic_error("this operation needs a thread"); },
              },
              operation);
   return reply;

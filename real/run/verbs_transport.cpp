@@ -117,7 +117,7 @@ class VerbsTransport::Performer {
   Reply operator()(const op::Idle&) { return looked({}); }
   Reply operator()(const op::Fail& fail) { throw Violation(fail.kind, fail.message, thread_.site_); }
 
-  template <class Management>
+  template <op::Management Management>
   Reply operator()(const Management&) {
     await_stores();
     const Reply reply = guarded([&] { return node_.manage(operation_, thread_.site_); });
