@@ -3,7 +3,6 @@
 
 #include "real/device/qp_states.hpp"
 #include "real/node/node.hpp"
-#include "real/node/reset.hpp"
 #include "real/unsupported.hpp"
 #include "transport/support.hpp"
 
@@ -113,8 +112,10 @@ ibv_ah* Node::address_handle(QueuePair& pair, const msg::Endpoint& to) {
                 datagram_qkey};
 }
 
+// `work` may hold an earlier request. A device reads only the members that belong to the opcode.
 void Node::translate(QueuePair& pair, const SendRequest& request, ibv_send_wr& work, ibv_sge* pieces) {
-  reset_quickly(work);
+  work.next = nullptr;
+  work.num_sge = 0;
   work.sg_list = pieces;
   work.opcode = opcode_of(request);
   work.send_flags = flags_of(request);
@@ -150,8 +151,8 @@ void Node::translate(QueuePair& pair, const SendRequest& request, ibv_send_wr& w
   pieces_.resize(std::max(pieces_.size(), piece_count));
 }
 
-// These two are flattened, and what they rarely call is kept out of line. That and reset_quickly shorten each
-// post of tests/bench/write-stream.yaml.
+// These two are flattened, and what they rarely call is kept out of line. That shortens each post of
+// tests/bench/write-stream.yaml.
 [[gnu::flatten]] std::size_t Node::post(const op::PostSend& send, Site site) {
   return post(send.qp, {&send.request, 1}, send.may_fail, site);
 }
@@ -203,7 +204,8 @@ std::size_t Node::hand_over(QueuePair& pair, std::span<const SendRequest> reques
     posted.site = site;
     posted.id = request.id;
     posted.size = request.size();
-    if (request.takes_receive()) posted.receive_number = ++pair.receives_needed;
+    posted.is_tail = false;
+    posted.receive_number = request.takes_receive() ? ++pair.receives_needed : 0;
     pair.sends.commit(posted);
   }
   if (error != 0) check_refusal(error, pair, requests[taken], site);
@@ -221,7 +223,7 @@ std::size_t Node::post(const op::PostReceive& receive, Site site) {
 
   if (may_have_room(queue, 0)) {
     if (pieces_.size() < segments.size()) make_room(0, segments.size());
-    Posted& posted = queue.draft();
+    Posted& posted = queue.blank_draft();
     ibv_recv_wr work{.wr_id = wr_id_of(posted), .sg_list = pieces_.data()};
     for (const Segment& segment : segments) {
       if (segment.size != 0) pieces_[work.num_sge++] = piece_of(segment, nic);

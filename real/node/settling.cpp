@@ -103,7 +103,7 @@ bool Node::is_heard(const QueuePair& pair) const {
 void Node::post_tail(QueuePair& pair) {
   const Domain& domain = nic_of(pair).domain(pair.spec.protection_domain);
   ibv_sge word{domain.scratch.address(), word_size, domain.scratch_region->lkey};
-  Posted& tail = pair.sends.draft();
+  Posted& tail = pair.sends.blank_draft();
   tail.is_tail = true;
   ibv_send_wr work{.wr_id = wr_id_of(tail), .sg_list = &word, .send_flags = IBV_SEND_SIGNALED};
   if (pair.spec.service == Service::ud) {

@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "real/node/reset.hpp"
-
 namespace verbcheck::real {
 
 void WorkQueue::reset(std::uint32_t depth) {
@@ -14,11 +12,13 @@ void WorkQueue::reset(std::uint32_t depth) {
 }
 
 Posted& WorkQueue::draft() {
-  Posted& posted = spare_ != nullptr ? *std::exchange(spare_, spare_->next) : records_.emplace_back();
-  reset_quickly(posted);
-  posted.queue = this;
+  if (spare_ == nullptr) return records_.emplace_back(Posted{.queue = this});
+  Posted& posted = *std::exchange(spare_, spare_->next);
+  posted.next = nullptr;
   return posted;
 }
+
+Posted& WorkQueue::blank_draft() { return draft() = {.queue = this}; }
 
 void WorkQueue::commit(Posted& posted) {
   posted.outstanding = true;

@@ -47,8 +47,10 @@ class WorkQueue {
   std::uint64_t posts() const { return posts_; }
   const std::deque<Posted>& records() const { return records_; }
 
-  // A draft is either committed, once the device has taken its request, or discarded.
+  // A draft is either committed, once the device has taken its request, or discarded. `draft` saves the
+  // time to clear it, so it still describes an earlier request of this queue.
   Posted& draft();
+  Posted& blank_draft();
   void commit(Posted& posted);
   void discard(Posted& posted);
 
