@@ -10,12 +10,15 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <mutex>
+#include <tuple>
 
 #include "files/ascii.hpp"
 #include "files/input_error.hpp"
 #include "files/spelling.hpp"
 #include "files/text.hpp"
-#include "model/simgrid/platform.hpp"
+#include "model/fabric/network/route_table.hpp"
+#include "model/fabric/network/topology.hpp"
 #include "transport/violation.hpp"
 
 namespace verbcheck::model::fabric {
@@ -65,26 +68,25 @@ void refuse_unfollowed(const files::TextFile& file) {
   }
 }
 
-[[noreturn]] void try_platform(const Network& network, std::size_t port_count) {
+enum ChildStatus { routes_written, file_at_fault, machine_at_fault };
+
+[[noreturn]] void write_routes(const Network& network, std::size_t port_count, RouteTable& table) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
   try {
     const std::unique_ptr<Platform> platform = open_platform({network, port_count});
-    for (std::size_t from = 0; from < port_count; ++from) {
-      for (std::size_t to = 0; to < port_count; ++to) {
-        if (from == to || !platform->route(from, to).empty()) continue;
-        throw files::InputError("no link joins the hosts of NICs " + std::to_string(from) + " and " +
-                                std::to_string(to));
-      }
-    }
-    _exit(0);
+    table.write(*platform);
+    _exit(routes_written);
   } catch (const UnknownHost& host) {
     std::fprintf(stderr, "%s\n", files::unknown_name("host", host.name, host.known).c_str());
+  } catch (const EnvironmentError& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    _exit(machine_at_fault);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
   }
-  _exit(1);
+  _exit(file_at_fault);
 }
 
 // The first line that says something, less the "[0.000000] file.cpp:12: [root/CRITICAL] " of SimGrid's log.
@@ -102,28 +104,85 @@ std::string cause_in(std::FILE* log) {
   return "SimGrid stopped without saying why";
 }
 
-}  // namespace
-
-void check_platform_file(const Network& network, std::size_t port_count) {
-  const auto* file = std::get_if<topology::PlatformFile>(&network.topology);
-  if (file == nullptr) return;
-  refuse_unfollowed(files::read_text(file->path, ByteCount{1} << 30));
-  open_platform({Network{}, 1, 1});  // If SimGrid itself cannot start, the file is not to blame.
-
+// Only child processes let SimGrid read a file. It aborts on many faults in one. And the parser of 4.0
+// and 4.1 keeps a pointer into the first engine that used it, so a later engine of that process cannot read a
+// file.
+std::shared_ptr<const RouteTable> load_routes(const Network& network, std::size_t port_count) {
+  const std::string& path = std::get<topology::PlatformFile>(network.topology).path;
+  refuse_unfollowed(files::read_text(path, ByteCount{1} << 30));
+  auto table = std::make_shared<RouteTable>(port_count);
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> log(std::tmpfile(), std::fclose);
+
+  // If SimGrid itself cannot start, the file is not to blame. This also keeps other threads out of SimGrid
+  // during the fork.
+  std::unique_ptr<Platform> empty = open_platform({Network{}, 1, 1});
   std::fflush(nullptr);
   const pid_t child = log ? fork() : -1;
-  if (child < 0) throw EnvironmentError("cannot start a process to try the platform file");
+  empty.reset();
+  if (child < 0) throw EnvironmentError("cannot start a process to read the platform file");
   if (child == 0) {
     dup2(fileno(log.get()), STDOUT_FILENO);
     dup2(fileno(log.get()), STDERR_FILENO);
-    try_platform(network, port_count);
+    write_routes(network, port_count, *table);
   }
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
-  if (status != 0)
-    throw files::InputError({file->path}, "not a usable SimGrid platform: " + cause_in(log.get()));
+  if (table->open()) return table;
+  if (WIFEXITED(status) && WEXITSTATUS(status) == machine_at_fault)
+    throw EnvironmentError(cause_in(log.get()));
+  throw files::InputError({path}, "not a usable SimGrid platform: " + cause_in(log.get()));
+}
+
+// Each seed of a run opens the topology again, and under `exec` that must not start a process.
+class LastLoaded {
+ public:
+  std::shared_ptr<const RouteTable> routes(const Network& network, std::size_t port_count, bool may_reuse) {
+    const auto& file = std::get<topology::PlatformFile>(network.topology);
+    const std::scoped_lock lock(mutex_);
+    if (const Key key{file.path, file.hosts, port_count}; !may_reuse || !table_ || key != key_) {
+      table_ = load_routes(network, port_count);
+      key_ = key;
+    }
+    return table_;
+  }
+
+ private:
+  using Key = std::tuple<std::string, std::vector<std::string>, std::size_t>;
+
+  std::mutex mutex_;
+  Key key_;
+  std::shared_ptr<const RouteTable> table_;
+};
+
+LastLoaded last_loaded;
+
+class FromFile final : public Topology {
+ public:
+  explicit FromFile(std::shared_ptr<const RouteTable> table) : table_(std::move(table)) {}
+
+  std::vector<Way> ways(std::size_t from, std::size_t to, std::uint64_t) override {
+    return {table_->route(from, to)};
+  }
+  LinkFacts facts(NetworkLinkId link) const override {
+    LinkFacts found = table_->facts(link);
+    found.name = "link " + found.name;
+    return found;
+  }
+
+ private:
+  std::shared_ptr<const RouteTable> table_;
+};
+
+}  // namespace
+
+void check_platform_file(const Network& network, std::size_t port_count) {
+  if (std::holds_alternative<topology::PlatformFile>(network.topology))
+    last_loaded.routes(network, port_count, /*may_reuse=*/false);
+}
+
+std::unique_ptr<Topology> open_platform_file(const PlatformSpec& spec) {
+  return std::make_unique<FromFile>(last_loaded.routes(spec.network, spec.port_count, /*may_reuse=*/true));
 }
 
 }  // namespace verbcheck::model::fabric

@@ -9,9 +9,12 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdio>
 #include <mutex>
 #include <stdexcept>
 #include <unordered_map>
+
+#include "transport/violation.hpp"
 
 namespace verbcheck::model::fabric {
 namespace {
@@ -82,6 +85,7 @@ class TopologyBuilder {
 #endif
 
   std::vector<sg::Host*> operator()(const topology::PlatformFile& file) {
+    enter_root_zone();
     engine_.load_platform(file.path);
     std::vector<std::string> known;
     for (const sg::Host* host : engine_.get_all_hosts()) known.push_back(host->get_name());
@@ -102,6 +106,18 @@ class TopologyBuilder {
 
  private:
 #if SIMGRID_VERSION_MAJOR >= 4
+  // The parser puts a fat-tree, torus or dragonfly <cluster> in its current zone, and crashes if it has none
+  // yet. Once it has closed a <zone>, its current zone is the root.
+  void enter_root_zone() {
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::tmpfile(), std::fclose);
+    const char* const text =
+        R"(<?xml version="1.0"?><!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
+<platform version="4.1"><zone id="verbcheck's empty zone" routing="None"/></platform>)";
+    if (!file || std::fputs(text, file.get()) < 0 || std::fflush(file.get()) != 0)
+      throw EnvironmentError("cannot write a temporary file in /tmp");
+    engine_.load_platform("/proc/self/fd/" + std::to_string(fileno(file.get())));
+  }
+
   std::vector<sg::Host*> with_hosts(sg::NetZone* zone) {
     return sealed(
         zone->set_host_cb([this](sg::NetZone* in, const std::vector<unsigned long>&, unsigned long port) {
@@ -109,6 +125,8 @@ class TopologyBuilder {
         }));
   }
 #else
+  void enter_root_zone() {}  // The file's first zone becomes the root.
+
   sg::ClusterCallbacks leaves() {
     return sg::ClusterCallbacks(
         [this](sg::NetZone* zone, const std::vector<unsigned long>&, unsigned long port) {

@@ -50,7 +50,7 @@ class Platform {
 // The folder's only entry, so that it can be loaded as a module.
 extern "C" Platform* verbcheck_new_platform(const PlatformSpec& spec);
 
-// Waits until no other platform exists in this process.
+// Waits until no other platform exists in this process. With SimGrid 4, a process can open only one file.
 inline std::unique_ptr<Platform> open_platform(const PlatformSpec& spec) {
   return std::unique_ptr<Platform>(verbcheck_new_platform(spec));
 }

@@ -17,23 +17,6 @@ class Star final : public Topology {
   LinkFacts cable_;
 };
 
-class FromFile final : public Topology {
- public:
-  explicit FromFile(const PlatformSpec& spec) : platform_(open_platform(spec)) {}
-
-  std::vector<Way> ways(std::size_t from, std::size_t to, std::uint64_t) override {
-    return {platform_->route(from, to)};
-  }
-  LinkFacts facts(NetworkLinkId link) const override {
-    LinkFacts found = platform_->facts(link);
-    found.name = "link " + found.name;
-    return found;
-  }
-
- private:
-  std::unique_ptr<Platform> platform_;
-};
-
 }  // namespace
 
 std::size_t count_ports(const Layout& layout) {
@@ -48,7 +31,7 @@ std::unique_ptr<Topology> open_topology(const Layout& layout, double capacity, d
   if (std::holds_alternative<topology::FatTree>(shape)) return open_fat_tree(layout, spec);
   if (std::holds_alternative<topology::Dragonfly>(shape)) return open_dragonfly(spec);
   if (std::holds_alternative<topology::Torus>(shape)) return open_torus(spec);
-  if (std::holds_alternative<topology::PlatformFile>(shape)) return std::make_unique<FromFile>(spec);
+  if (std::holds_alternative<topology::PlatformFile>(shape)) return open_platform_file(spec);
   return std::make_unique<Star>(spec);
 }
 

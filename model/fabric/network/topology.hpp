@@ -26,5 +26,6 @@ std::unique_ptr<Topology> open_topology(const Layout& layout, double capacity, d
 std::unique_ptr<Topology> open_fat_tree(const Layout& layout, const PlatformSpec& spec);
 std::unique_ptr<Topology> open_dragonfly(const PlatformSpec& spec);
 std::unique_ptr<Topology> open_torus(const PlatformSpec& spec);
+std::unique_ptr<Topology> open_platform_file(const PlatformSpec& spec);
 
 }  // namespace verbcheck::model::fabric

@@ -4,8 +4,13 @@
 #include <simgrid/s4u/Comm.hpp>
 #include <simgrid/s4u/Engine.hpp>
 #include <simgrid/s4u/Host.hpp>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include <iostream>
 #include <random>
+#include <span>
 
 #include "model/fabric/max_min.hpp"
 #include "model/simgrid/platform.hpp"
@@ -85,22 +90,29 @@ struct PlainSharing {
   }
 };
 
-std::vector<double> by_plain_simgrid(const Pattern& pattern) {
+std::string cluster_of(const Pattern& pattern) {
+  return fmt::format(
+      R"(<cluster id="c" prefix="" suffix="" radical="0-{}" speed="1Gf" bw="100Gbps" lat="100ns" {}/>)",
+      pattern.hosts - 1, pattern.shape);
+}
+
+std::string platform_of(const std::string& body) {
+  return R"(<?xml version='1.0'?><!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
+<platform version="4.1">)" +
+         body + "</platform>";
+}
+
+[[noreturn]] void run_plain_simgrid(const Pattern& pattern, const std::string& path,
+                                    std::span<double> times) noexcept {
   namespace sg = simgrid::s4u;
-  const Scratch scratch;
   sg::Engine engine("plain");
-  engine.load_platform(scratch.write(
-      "cluster.xml",
-      fmt::format(R"(<?xml version='1.0'?><!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
-<platform version="4.1"><cluster id="c" prefix="" suffix="" radical="0-{}" speed="1Gf" bw="100Gbps" lat="100ns" {}/></platform>)",
-                  pattern.hosts - 1, pattern.shape)));
+  engine.load_platform(path);
   const double epoch = sg::Engine::get_clock();
-  std::vector<double> times(pattern.flows.size());
   for (std::size_t i = 0; i < times.size(); ++i) {
     const Flow flow = pattern.flows[i];
     sg::Host* from = engine.host_by_name(std::to_string(flow.from));
     sg::Host* to = engine.host_by_name(std::to_string(flow.to));
-    const auto send = [=, &times] {
+    const auto send = [=] {
       sg::this_actor::sleep_for(flow.start_ns * 1e-9);
       sg::Comm::sendto(from, to, std::uint64_t{flow.size} * flow.messages);
       times[i] = (sg::Engine::get_clock() - epoch) * 1e9;
@@ -108,8 +120,26 @@ std::vector<double> by_plain_simgrid(const Pattern& pattern) {
     sg::Actor::init("flow", from)->start(send);
   }
   engine.run();
-  sg::Engine::on_platform_created.disconnect_slots();
-  return times;
+  _exit(0);
+}
+
+// SimGrid 4 can read one file in a process, and wants a zone around a cluster.
+std::vector<double> by_plain_simgrid(const Pattern& pattern) {
+  const Scratch scratch;
+  const std::string path = scratch.write(
+      "cluster.xml", platform_of(R"(<zone id="z" routing="Full">)" + cluster_of(pattern) + "</zone>"));
+  const std::size_t size = pattern.flows.size() * sizeof(double);
+  void* shared = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  BOOST_REQUIRE(shared != MAP_FAILED);
+  const std::span times(static_cast<double*>(shared), pattern.flows.size());
+  std::cout.flush();
+  const pid_t child = fork();
+  if (child == 0) run_plain_simgrid(pattern, path, times);
+  int status = -1;
+  BOOST_REQUIRE(child > 0 && waitpid(child, &status, 0) == child && status == 0);
+  std::vector<double> copy(times.begin(), times.end());
+  munmap(shared, size);
+  return copy;
 }
 
 using model::fabric::BundleId;
@@ -175,6 +205,18 @@ BOOST_AUTO_TEST_CASE(flows_finish_when_plain_simgrid_says) {
   }
   BOOST_TEST(slowed > 500U);
   BOOST_TEST_MESSAGE("the largest error is " << 100 * worst << "%; sharing slowed " << slowed << " flows");
+}
+
+// The clusters are outside any zone, and one path names a new file each time.
+BOOST_AUTO_TEST_CASE(a_cluster_in_a_platform_file_is_the_topology_of_that_shape) {
+  const Scratch scratch;
+  for (unsigned seed = 0; seed < 4; ++seed) {
+    Pattern pattern = pattern_of(seed);
+    const std::vector<double> built_in = by_verbcheck(pattern);
+    pattern.network = "platform: " + scratch.write("cluster.xml", platform_of(cluster_of(pattern)));
+    BOOST_TEST(by_verbcheck(pattern) == built_in, boost::test_tools::tolerance(1e-3)
+                                                      << boost::test_tools::per_element());
+  }
 }
 
 BOOST_AUTO_TEST_CASE(solving_only_what_changed_gives_the_max_min_rates) {

@@ -1,0 +1,55 @@
+// All routes of a platform, in temporary files, so that a child process can hand them to its parent.
+#pragma once
+
+#include <cstdio>
+#include <span>
+
+#include "model/simgrid/platform.hpp"
+
+namespace verbcheck::model::fabric {
+
+// Make it before the fork. The child calls `write`, and the parent calls `open` after the child has ended.
+// Both throw EnvironmentError if the files fail.
+class RouteTable {
+ public:
+  explicit RouteTable(std::size_t port_count) : port_count_(port_count) {}
+
+  // Throws std::runtime_error if two ports have no route.
+  void write(Platform& platform);
+  // Returns whether `write` got to its end. If so, the two functions below can be called, from any thread.
+  bool open();
+
+  Way route(std::size_t from_port, std::size_t to_port) const;
+  LinkFacts facts(NetworkLinkId id) const;
+
+ private:
+  // The files are mapped and not read: they grow with the square of the ports, and a run uses few routes.
+  class File {
+   public:
+    File();
+    File(const File&) = delete;
+    File& operator=(const File&) = delete;
+    ~File();
+
+    void append(std::span<const std::byte> bytes);
+    void flush();
+    void map();
+    template <class T>
+    std::span<const T> as() const {
+      return {static_cast<const T*>(mapped_), size_ / sizeof(T)};
+    }
+
+   private:
+    std::FILE* stream_;  // Null after `map`.
+    void* mapped_ = nullptr;
+    std::size_t size_ = 0;
+  };
+
+  std::size_t port_count_;
+  File hops_;    // The links of all routes, one route after the other.
+  File bounds_;  // For each pair of ports, where its route begins among the hops. Then their end.
+  File links_;
+  File names_;
+};
+
+}  // namespace verbcheck::model::fabric
