@@ -9,7 +9,9 @@ namespace {
 // The caller holds the CQ's lock. The server hears of the poll before the program sees the entries.
 template <class Entry>
 int take(Cq& cq, std::span<Entry> entries) {
-  const std::uint64_t ready = cq.ring.added().load(std::memory_order_acquire) - cq.taken;
+  const std::uint64_t end =
+      cq.orphans.empty() ? cq.ring.added().load(std::memory_order_acquire) : *cq.orphans.begin() + 1;
+  const std::uint64_t ready = end - cq.taken;
   const auto count = static_cast<std::uint32_t>(std::min<std::uint64_t>(ready, entries.size()));
   if (count == 0) return 0;
   bool has_deferred_send = false;
@@ -20,7 +22,10 @@ int take(Cq& cq, std::span<Entry> entries) {
   link_of(&cq).tell(record::Polled{handle_of(&cq), count});
   if (has_deferred_send) link_of(&cq).ask(call::CatchUp{});
   cq.empty_polls = 0;
-  return static_cast<int>(count);
+  if (cq.orphans.empty() || cq.orphans.erase(cq.taken - 1) == 0) return static_cast<int>(count);
+  // EFA's provider drops such an entry and ends the poll, which fails if it has found no other.
+  if (count == 1) link_of(&cq).refuse(EINVAL, "ibv_poll_cq", "the entry's queue pair has been destroyed");
+  return static_cast<int>(count - 1);
 }
 
 void idle(Cq& cq, std::unique_lock<std::mutex>& lock) {

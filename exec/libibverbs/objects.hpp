@@ -2,6 +2,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <set>
 #include <unordered_map>
 
 #include "boundary.hpp"
@@ -154,6 +155,7 @@ struct Cq : ibv_cq_ex {
   std::uint32_t empty_polls = 0;
   CompletionRing::Entry current{};  // Between ibv_start_poll and ibv_end_poll.
   efadv::CqCalls efa_calls;
+  std::set<std::uint64_t> orphans;  // On EFA, the positions of the entries of destroyed queue pairs.
   static constexpr const char* what = "a CQ";
   Tombstone tombstone;
 };

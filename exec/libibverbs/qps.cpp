@@ -1,4 +1,6 @@
 // The life of queue pairs and shared receive queues.
+#include <array>
+
 #include "objects.hpp"
 
 namespace verbcheck::exec {
@@ -63,7 +65,7 @@ QpSpec with_gather(QpSpec spec, std::uint32_t max_gather) {
 }
 
 // Resetting or destroying a queue pair can take entries out of its CQs, so no thread may poll meanwhile.
-void ask_between_polls(ibv_qp* qp, const Question& question) {
+std::array<std::unique_lock<std::mutex>, 2> stop_polls(ibv_qp* qp) {
   std::unique_lock sends(self(qp->send_cq).polling, std::defer_lock);
   std::unique_lock receives(self(qp->recv_cq).polling, std::defer_lock);
   if (qp->send_cq == qp->recv_cq) {
@@ -71,7 +73,19 @@ void ask_between_polls(ibv_qp* qp, const Question& question) {
   } else {
     std::lock(sends, receives);
   }
-  link_of(qp).ask(question);
+  return {std::move(sends), std::move(receives)};
+}
+
+void destroy_between_polls(ibv_qp* qp) {
+  const auto locks = stop_polls(qp);
+  link_of(qp).ask(call::DestroyQp{handle_of(qp)});
+  if (!self(qp->context).port.is_efa()) return;
+  for (Cq* cq : {&self(qp->send_cq), &self(qp->recv_cq)}) {
+    const std::uint64_t end = cq->ring.added().load(std::memory_order_acquire);
+    for (std::uint64_t position = cq->taken; position < end; ++position) {
+      if (cq->ring.at(position).qp_num == qp->qp_num) cq->orphans.insert(position);
+    }
+  }
 }
 
 }  // namespace
@@ -140,7 +154,8 @@ int ibv_modify_qp(ibv_qp* qp, ibv_qp_attr* attr, int attr_mask) {
     const call::ModifyQp change{handle_of(qp), *attr, attr_mask};
     const bool moves = (attr_mask & IBV_QP_STATE) != 0;
     if (moves && attr->qp_state == IBV_QPS_RESET) {
-      ask_between_polls(qp, change);
+      const auto locks = stop_polls(qp);
+      link_of(qp).ask(change);
     } else {
       link_of(qp).ask(change);
     }
@@ -166,7 +181,7 @@ int ibv_destroy_qp(ibv_qp* qp) {
       verbcheck_report_use(tombstone, "ibv_destroy_qp", Qp::what);
     tombstone.site = link_of(qp).site();
     tombstone.state = Tombstone::State::dying;
-    if (const int error = error_of([&] { ask_between_polls(qp, call::DestroyQp{handle_of(qp)}); })) {
+    if (const int error = error_of([&] { destroy_between_polls(qp); })) {
       tombstone.state = Tombstone::State::alive;
       fail(error);
     }

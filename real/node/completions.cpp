@@ -45,6 +45,10 @@ int Node::fetch(CompletionQueue& queue) {
   for (std::size_t nic = 0; nic < queue.parts.size(); ++nic) {
     ibv_wc batch[batch_size];
     const int count = ibv_poll_cq(queue.parts[nic].get(), batch_size, batch);
+    if (count == -EINVAL && nics_[nic].port().efa) {
+      ++total;  // It has dropped an entry of a destroyed queue pair, and more may follow.
+      continue;
+    }
     if (count < 0) {
       // An overrun breaks the CQ, and an event says so.
       fetch_async_events();

@@ -151,10 +151,9 @@ void Node::change_qp(QpId id, op::QpChange change) {
     move_to(pair.handle.get(), IBV_QPS_ERR);
     return;
   }
-  // Some devices remove the queue pair's entries from its CQs, which would hide a failure.
-  if (!profile_.habits.keeps_entries_of_dead_qps) {
-    for (const CqId queue : {pair.spec.send_cq, pair.spec.recv_cq}) fetch_all(cq(queue));
-  }
+  // Some devices remove the queue pair's entries from its CQs, and EFA can no longer read them. That would
+  // hide a failure.
+  for (const CqId queue : {pair.spec.send_cq, pair.spec.recv_cq}) fetch_all(cq(queue));
   fetch_async_events();
   const bool resets = change == op::QpChange::reset;
   announce(resets ? QpState::created : QpState::absent);

@@ -2,6 +2,7 @@
 #include <boost/test/unit_test.hpp>
 #include <infiniband/efadv.h>
 
+#include <array>
 #include <chrono>
 #include <cstring>
 
@@ -148,6 +149,20 @@ BOOST_FIXTURE_TEST_CASE(a_queue_pair_outlives_the_failures_of_its_peers, SrdEnds
   third.receive();
   BOOST_TEST(a.request(IBV_WR_SEND, third).status == IBV_WC_SUCCESS);
   BOOST_TEST(a.request(IBV_WR_SEND, b).status == IBV_WC_SUCCESS);
+}
+
+BOOST_FIXTURE_TEST_CASE(an_entry_of_a_destroyed_queue_pair_fails_its_poll, SrdEnds) {
+  for (int message = 0; message < 2; ++message) {
+    b.receive();
+    BOOST_TEST(a.request(IBV_WR_SEND, b).status == IBV_WC_SUCCESS);
+  }
+  usleep(100'000);  // The receiver's entries can come after the sender's.
+  b.qp.reset();
+  ibv_poll_cq_attr none{};
+  BOOST_REQUIRE_EQUAL(ibv_start_poll(b.extended_cq, &none), EINVAL);
+  std::array<ibv_wc, 2> entries{};
+  BOOST_TEST(ibv_poll_cq(b.cq.get(), entries.size(), entries.data()) == -EINVAL);
+  BOOST_TEST(ibv_poll_cq(b.cq.get(), entries.size(), entries.data()) == 0);
 }
 
 BOOST_FIXTURE_TEST_CASE(what_the_provider_refuses, SrdEnds) {
