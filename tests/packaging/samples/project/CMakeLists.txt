@@ -14,6 +14,7 @@ endif()
 verbcheck_add_scenarios(scenarios)
 verbcheck_add_scenarios(${verbcheck_SCENARIOS_DIR}/protocols/polled-ring.yaml PREFIX example/ ARGS --jobs 1)
 add_test(NAME timed COMMAND verbcheck::verbcheck run ${CMAKE_CURRENT_SOURCE_DIR}/scenarios/hello.yaml)
+add_test(NAME simulated_device COMMAND verbcheck::verbcheck exec -- ibv_devinfo)
 
 find_package(Boost REQUIRED COMPONENTS unit_test_framework)
 add_executable(flag_test flag_test.cpp)
