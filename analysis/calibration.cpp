@@ -132,8 +132,8 @@ void tidy(std::span<const Variable> variables, model::Costs& costs) {
   }
 }
 
-std::vector<Estimate> figures_of(const Certainty& certainty) {
-  constexpr std::int64_t large = 8 << 20;
+std::vector<Estimate> figures_of(const Certainty& certainty, const Limits& limits) {
+  const auto large = static_cast<std::int64_t>(std::min<ByteCount>(8 << 20, limits.max_message));
   constexpr std::int64_t small = 8;
   const auto figure = [&](const char* name, std::string_view program, std::int64_t size) {
     const Benchmark& benchmark = benchmark_named(program, {});
@@ -227,7 +227,7 @@ void fit(std::span<const Sample> samples, const Simulate& simulate, Calibration&
   tidy(variables, profile.costs);
 
   const Certainty certainty(samples, profile, simulator);
-  calibration.figures = figures_of(certainty);
+  calibration.figures = figures_of(certainty, profile.device.limits);
   calibration.costs = estimates_of(variables, samples, certainty);
   if (fits_eager_limit) calibration.eager_limit = sizes_around(profile.costs.eager_limit, samples);
   record_estimates(calibration);
