@@ -30,6 +30,7 @@ make_minimal_system() {
   quietly debootstrap --variant=minbase "$suite" "$draft"
   echo "deb http://deb.debian.org/debian-security $suite-security main" >>"$draft/etc/apt/sources.list"
   echo "127.0.0.1 localhost $(uname -n)" >"$draft/etc/hosts"
+  echo force-unsafe-io >"$draft/etc/dpkg/dpkg.cfg.d/no-fsync" # As in Debian's container images.
   # Packages must not start services on this machine.
   install /dev/stdin "$draft/usr/sbin/policy-rc.d" <<<$'#!/bin/sh\nexit 101'
   quietly inside "$draft" apt-get update
