@@ -42,6 +42,7 @@ std::string VerbsDevice::what_became_of(const Peer& peer) const {
 std::string VerbsDevice::why_undeliverable(QpId id, const Post& post, const model::Request& request) const {
   if (device_.is_cut_off(id, request)) return "a port is down";
   if (device_.reaches_responder(request, id)) return "no receive was posted";
+  if (post.peer_was_destroyed) return "the peer is gone: its queue pair has been destroyed";
   if (!post.peer) return "no queue pair has the number that it is sent to";
   if (const std::string fate = what_became_of(*post.peer); !fate.empty()) return "the peer is gone: " + fate;
   const Qp& peer = *qps_.find(post.peer->qp);

@@ -121,8 +121,9 @@ void VerbsDevice::perform_or_blame(const Event& event, const Post& post) {
     const bool is_unanswered = event.kind == EventKind::give_up && !has_peer;
     // SRD has no connection that could tell a sender whether its peer is ready or still there. Programs learn
     // that from the completion, and the queue pair goes on.
-    const bool is_routine = event.kind == EventKind::give_up && is_srd(device_.qps()[event.owner].spec) &&
-                            (has_peer || (post.peer && qps_.find(post.peer->qp) == nullptr));
+    const bool is_routine =
+        event.kind == EventKind::give_up && is_srd(device_.qps()[event.owner].spec) &&
+        (has_peer || post.peer_was_destroyed || (post.peer && qps_.find(post.peer->qp) == nullptr));
     const bool is_excused = event.kind == EventKind::lose_link || is_routine ||
                             (is_unanswered && (peer_has_gone || faults_so_far() > 0));
     let_fail(diagnose(violation, event, post), is_excused, carry_out);

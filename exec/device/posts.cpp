@@ -87,6 +87,7 @@ void VerbsDevice::address(SendRequest& request, const record::Send& send, const 
     const Qp* peer =
         link_ == LinkType::efa ? qps_.in_slot(slot_of(send.destination)) : qps_.find(send.destination);
     if (peer != nullptr) post.peer = {peer->handle, peer->context, peer->created_at};
+    post.peer_was_destroyed = link_ == LinkType::efa && qps_.is_vacated(slot_of(send.destination));
     const bool arrives = peer != nullptr && reaches(port_of(qp.context), send.route, port_of(peer->context));
     request.destination = arrives ? id_of<QpId>(peer->handle) : no_qp;
   }

@@ -46,6 +46,9 @@ class Table {
     return index_of(id) < slots_.size() ? slots_[index_of(id)].get() : nullptr;
   }
 
+  // Whether the slot had an object, and has none now.
+  bool is_vacated(std::uint32_t slot) const { return slot < slots_.size() && !slots_[slot]; }
+
   Object* find(Handle handle) const {
     Object* object = in_slot(slot_of(handle));
     return object != nullptr && object->handle == handle ? object : nullptr;

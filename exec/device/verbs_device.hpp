@@ -221,6 +221,7 @@ class VerbsDevice final : model::fabric::AlarmHandler {
     SourcePrint source;
     ibv_ah_attr route{};  // A datagram's.
     std::vector<std::byte> payload;
+    bool peer_was_destroyed = false;  // On EFA, before the post. There is then no `peer`.
   };
 
   // Its posts are numbered as in the device. Some outlive their queue pair.

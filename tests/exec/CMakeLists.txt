@@ -63,6 +63,9 @@ foreach(link iwarp efa)
                                      --allow completion-error -- $<TARGET_FILE:exec_verbs> --run_test=${link})
   set_tests_properties(exec_${link} PROPERTIES LABELS exec TIMEOUT 600)
 endforeach()
+add_test(NAME exec_efa_lost_peer COMMAND verbcheck exec --link efa --nics 2 --time-limit 60s
+                                         -- $<TARGET_FILE:exec_verbs> --run_test=efa/a_send_to_a_destroyed_*)
+set_tests_properties(exec_efa_lost_peer PROPERTIES LABELS exec TIMEOUT 600)
 
 add_test(NAME exec_tools COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools $<TARGET_FILE:verbcheck>)
 add_test(NAME exec_repeats COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/repeats $<TARGET_FILE:verbcheck>)

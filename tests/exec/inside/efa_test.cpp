@@ -40,6 +40,7 @@ struct SrdEnd {
     efadv_qp_init_attr srd{.driver_qp_type = EFADV_QP_DRIVER_TYPE_SRD};
     qp.reset(efadv_create_qp_ex(context.get(), &wish, &srd, sizeof srd));
     BOOST_REQUIRE(region && qp);
+    number = qp->qp_num;
     BOOST_REQUIRE(modify(IBV_QPS_INIT, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY) == 0);
     BOOST_REQUIRE(modify(IBV_QPS_RTR, 0) == 0 && modify(IBV_QPS_RTS, IBV_QP_SQ_PSN) == 0);
   }
@@ -61,7 +62,7 @@ struct SrdEnd {
     poster->wr_flags = IBV_SEND_SIGNALED;
     opcode == IBV_WR_SEND ? ibv_wr_send(poster)
                           : ibv_wr_rdma_read(poster, peer.region->rkey, peer.entry().addr);
-    ibv_wr_set_ud_addr(poster, address(peer), peer.qp->qp_num, peers_qkey);
+    ibv_wr_set_ud_addr(poster, address(peer), peer.number, peers_qkey);
     ibv_wr_set_sge(poster, region->lkey, entry().addr, sizeof word);
     BOOST_REQUIRE(ibv_wr_complete(poster) == 0);
     return completion();
@@ -93,6 +94,7 @@ struct SrdEnd {
 
   std::uint64_t word = 0;
   ibv_gid gid{};
+  std::uint32_t number = 0;
   Owned<ibv_context> context;
   Owned<ibv_pd> domain{ibv_alloc_pd(context.get()), ibv_dealloc_pd};
   Owned<ibv_mr> region{
@@ -149,6 +151,12 @@ BOOST_FIXTURE_TEST_CASE(a_queue_pair_outlives_the_failures_of_its_peers, SrdEnds
   third.receive();
   BOOST_TEST(a.request(IBV_WR_SEND, third).status == IBV_WC_SUCCESS);
   BOOST_TEST(a.request(IBV_WR_SEND, b).status == IBV_WC_SUCCESS);
+}
+
+// This one also runs without --allow completion-error.
+BOOST_FIXTURE_TEST_CASE(a_send_to_a_destroyed_queue_pair_only_fails, SrdEnds) {
+  b.qp.reset();
+  BOOST_TEST(a.request(IBV_WR_SEND, b).status == IBV_WC_RESP_TIMEOUT_ERR);
 }
 
 BOOST_FIXTURE_TEST_CASE(an_entry_of_a_destroyed_queue_pair_fails_its_poll, SrdEnds) {
