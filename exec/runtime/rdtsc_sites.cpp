@@ -7,7 +7,6 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <ranges>
 #include <span>
 #include <utility>
 
@@ -223,7 +222,8 @@ void note_trapped_rdtsc(std::uint64_t site) {
 // The latest rewrite counts, since a library may have been loaded again.
 bool follow_moved_instruction(ucontext_t& context) {
   greg_t& next = context.uc_mcontext.gregs[REG_RIP];
-  for (Rewrite& rewrite : rewrites() | std::views::reverse) {
+  for (std::size_t i = rewrite_count; i-- > 0;) {
+    Rewrite& rewrite = rewrite_storage[i];
     const std::uint64_t offset = next - rewrite.site;
     if (offset >= size_of_jump || *code_at(rewrite.site) != jump_opcode) continue;
     // A thread that has escaped can trap on the rdtsc itself, just before another one rewrites it.
