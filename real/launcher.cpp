@@ -31,9 +31,13 @@ constexpr Launcher launchers[] = {
     {"PMI_RANK", "PMI_RANK", "PMI_SIZE", {"SLURM_JOB_ID", "PBS_JOBID", "PMI_JOBID"}},
     // Hydra with -pmi-port.
     {"PMI_PORT", "PMI_ID", nullptr, {"SLURM_JOB_ID", "PBS_JOBID"}},
+    {"FLUX_TASK_RANK", "FLUX_TASK_RANK", "FLUX_JOB_SIZE", {"FLUX_JOB_ID"}},
     // srun, also with --mpi=pmix. A batch script has SLURM_PROCID too, but is no rank.
     {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", {"SLURM_JOB_ID", "SLURM_STEP_ID"}},
     {"PMIX_RANK", "PMIX_RANK", nullptr, {"PMIX_NAMESPACE"}},
+    // Cray's mpiexec and aprun. Slurm's plugins for Cray set these too, so they come after srun.
+    {"PALS_RANKID", "PALS_RANKID", nullptr, {"PALS_APID"}},
+    {"ALPS_APP_PE", "ALPS_APP_PE", nullptr, {"ALPS_APP_ID"}},
 };
 
 // Ranks that the user numbers may each be a launch of their own.
@@ -48,14 +52,20 @@ std::uint32_t number_in(std::string_view text, const std::string& source, std::i
   return static_cast<std::uint32_t>(number);
 }
 
+bool tells_size(const Launcher& launcher, const Environment& environment) {
+  return launcher.size != nullptr && environment(launcher.size) != nullptr;
+}
+
+// A rank whose usual size variable is missing may be another launcher's copy of its own, so it comes last. It
+// still counts, or every process would run all nodes alone.
 const Launcher* find_launcher(const Environment& environment) {
+  const Launcher* incomplete = nullptr;
   for (const Launcher& launcher : launchers) {
-    if (environment(launcher.marker) != nullptr && environment(launcher.rank) != nullptr &&
-        (launcher.size == nullptr || environment(launcher.size) != nullptr)) {
-      return &launcher;
-    }
+    if (environment(launcher.marker) == nullptr || environment(launcher.rank) == nullptr) continue;
+    if (launcher.size == nullptr || tells_size(launcher, environment)) return &launcher;
+    if (incomplete == nullptr) incomplete = &launcher;
   }
-  return nullptr;
+  return incomplete;
 }
 
 void find_rank(const RankFlags& flags, const Launcher* launcher, const Environment& environment,
@@ -67,7 +77,7 @@ void find_rank(const RankFlags& flags, const Launcher* launcher, const Environme
     throw InputError({"--rank"},
                      fmt::format("ranks count from 0, so {} is not one of {}", plan.rank, plan.size));
   }
-  const bool lacks_size = launcher != nullptr && launcher->size == nullptr;
+  const bool lacks_size = launcher != nullptr && !tells_size(*launcher, environment);
   if (flags.rank || (flags.size && !lacks_size)) throw InputError("give --rank and --ranks together");
   if (launcher == nullptr) return;
   if (lacks_size && !flags.size) {

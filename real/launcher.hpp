@@ -17,8 +17,8 @@ struct RankFlags {
 // The value of a variable, or null.
 using Environment = std::function<const char*(const char*)>;
 
-// Flags come first; then the variables of torchrun, Open MPI, MVAPICH, Hydra, Slurm and PMIx. With none,
-// there is one rank. The token is VERBCHECK_TOKEN. Throws files::InputError.
+// Flags come first; then the variables of torchrun, Open MPI, MVAPICH, Hydra, Flux, Slurm, PMIx and Cray.
+// With none, there is one rank. The token is VERBCHECK_TOKEN. Throws files::InputError.
 RankPlan plan_ranks(const RankFlags& flags, const Environment& environment);
 
 }  // namespace verbcheck::real

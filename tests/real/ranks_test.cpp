@@ -135,6 +135,7 @@ BOOST_AUTO_TEST_CASE(the_first_that_matches_wins) {
   std::map<std::string, std::string> variables{{"SLURM_PROCID", "1"}, {"SLURM_NTASKS", "9"}};
   BOOST_TEST(planned(variables).size == 1U);
   const std::pair<const char*, const char*> rising[] = {{"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
+                                                        {"FLUX_TASK_RANK", "FLUX_JOB_SIZE"},
                                                         {"PMI_RANK", "PMI_SIZE"},
                                                         {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
                                                         {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"}};
@@ -188,6 +189,14 @@ BOOST_AUTO_TEST_CASE(a_rank_without_a_size_does_not_run_alone) {
   const std::map<std::string, std::string> hydra{{"PMI_PORT", "n1:4000"}, {"PMI_ID", "1"}};
   BOOST_TEST(contains(error_of<files::InputError>([&] { planned(hydra); }), "give --ranks"));
   BOOST_TEST(planned(hydra, {.size = 2}).rank == 1U);
+  for (const char* rank : {"PMI_RANK", "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "FLUX_TASK_RANK",
+                           "PMIX_RANK", "PALS_RANKID", "ALPS_APP_PE"}) {
+    BOOST_TEST_CONTEXT(rank) {
+      BOOST_TEST(contains(error_of<files::InputError>([&] { planned({{rank, "0"}}); }), "give --ranks"));
+      BOOST_TEST(planned({{rank, "1"}}, {.size = 2}).rank == 1U);
+      BOOST_TEST(planned({{rank, "1"}, {"SLURM_PROCID", "1"}, {"SLURM_STEP_NUM_TASKS", "3"}}).size == 3U);
+    }
+  }
   BOOST_TEST(planned({{"RANK", "1"}, {"WORLD_SIZE", "2"}}).size == 1U);  // Not torchrun's.
 }
 
