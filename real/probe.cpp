@@ -139,6 +139,16 @@ Facts attributes_of(const Port& port) {
                    {"active_speed", port.state.active_speed}});
 }
 
+LinkType link_of(Protocol protocol) {
+  switch (protocol) {
+    case Protocol::roce: return LinkType::roce;
+    case Protocol::iwarp: return LinkType::iwarp;
+    case Protocol::efa: return LinkType::efa;
+    case Protocol::infiniband: break;
+  }
+  return LinkType::infiniband;
+}
+
 bool places_in_order(ibv_qp* qp) {
   return ibv_query_qp_data_in_order(qp, IBV_WR_RDMA_WRITE, 0) == 1 &&
          ibv_query_qp_data_in_order(qp, IBV_WR_SEND, 0) == 1 &&
@@ -151,9 +161,7 @@ Facts identify(const DeviceChoice& choice) { return identity_of(find_ports(choic
 
 Probe probe(const DeviceChoice& choice, Effort effort) {
   const Port port = find_ports(choice).front();
-  Probe found{queried_traits(port), identity_of(port), attributes_of(port)};
-  if (port.efa) found.link = LinkType::efa;
-  if (port.protocol == Protocol::iwarp) found.link = LinkType::iwarp;
+  Probe found{queried_traits(port), identity_of(port), attributes_of(port), {}, link_of(port.protocol)};
   DeviceTraits& traits = found.traits;
 
   QueueProbe trial(port);

@@ -15,10 +15,10 @@ struct Probe {
   // Those of `rc`, with the guarantees that the device reports, less the features that it lacks, and with its
   // limits. A device cannot be asked for its habits.
   DeviceTraits traits;
-  Facts device;                          // Name, firmware, link, host.
-  Facts queried;                         // From ibv_query_device and ibv_query_port.
-  Facts granted;                         // From creating queues.
-  LinkType link = LinkType::infiniband;  // Also for RoCE, as in the shipped profiles.
+  Facts device;   // Name, firmware, link, host.
+  Facts queried;  // From ibv_query_device and ibv_query_port.
+  Facts granted;  // From creating queues.
+  LinkType link = LinkType::infiniband;
 };
 
 // UC, UD and the limit on inline data take some twenty trial queue pairs. A run needs none of them
