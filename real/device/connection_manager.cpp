@@ -70,6 +70,20 @@ bool is_bound_to(const rdma_cm_id& id, const Port& port) {
          partition_of(be16toh(id.route.addr.addr.ibaddr.pkey)) == partition_of(port.pkey);
 }
 
+// The ranks compare the port's GID, and the result records it. A bound id does not tell which version of RoCE
+// the kernel will choose, so only the path can show that librdmacm uses the same GID.
+void require_gid_of(const Port& port, ibv_context* context, std::uint8_t index) {
+  if (index == port.gid_index) return;
+  ibv_gid_entry used{};
+  require(ibv_query_gid_ex(context, port.number, index, &used, 0), "query a GID of " + port.device);
+  if (std::ranges::equal(used.gid.raw, port.gid.raw) && roce_version(used) == port.gid_type) return;
+  throw EnvironmentError(fmt::format(
+      "librdmacm uses GID index {0} of {1} ({2}, {3}), not {4} ({5}, {6}). Give --gid-index {0}, or use "
+      "--connect direct",
+      index, port.device, roce_version(used), gid_text(used.gid.raw), port.gid_index, port.gid_type,
+      gid_text(port.gid.raw)));
+}
+
 }  // namespace
 
 ConnectionManager::ConnectionManager(Port port)
@@ -206,6 +220,8 @@ void CmConnection::make_ready() {
     ibv_qp_attr attributes{.qp_state = state};
     int mask = 0;
     require(rdma_init_qp_attr(id_.get(), &attributes, &mask), "get the path from librdmacm");
+    if (state == IBV_QPS_RTR && manager_.port_.protocol == Protocol::roce)
+      require_gid_of(manager_.port_, qp_->context, attributes.ah_attr.grh.sgid_index);
     attributes.path_mtu = std::min(attributes.path_mtu, wanted_.path_mtu);
     attributes.ah_attr.sl = manager_.port_.service_level.value_or(attributes.ah_attr.sl);
     attributes.max_rd_atomic = wanted_.max_rd_atomic;

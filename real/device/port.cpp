@@ -51,15 +51,16 @@ void choose_port(ibv_context* context, const DeviceChoice& choice, Port& port) {
                          : "Check the cable and the switch"));
 }
 
-constexpr int best_merit = 4;
+constexpr int best_merit = 5;
 
-// RoCEv2 crosses routers, and IPv4 is what most clusters have set up.
-int merit(const ibv_gid_entry& entry) {
+// RoCEv2 crosses routers, and IPv4 is what most clusters have set up. librdmacm needs an IP address even on
+// RoCEv1.
+int merit(const ibv_gid_entry& entry, bool uses_cm) {
   const std::uint8_t* raw = entry.gid.raw;
-  if (entry.gid_type != IBV_GID_TYPE_ROCE_V2) return 1;
   const bool ipv4 = is_ipv4(entry.gid);
   const bool link_local = ipv4 ? raw[12] == 169 && raw[13] == 254 : raw[0] == 0xfe && raw[1] == 0x80;
-  return link_local ? 2 : ipv4 ? best_merit : 3;
+  if (entry.gid_type != IBV_GID_TYPE_ROCE_V2) return uses_cm && !link_local ? 3 : 1;
+  return link_local ? 2 : ipv4 ? best_merit : 4;
 }
 
 void choose_roce_gid(ibv_context* context, const DeviceChoice& choice, Port& port) {
@@ -67,11 +68,12 @@ void choose_roce_gid(ibv_context* context, const DeviceChoice& choice, Port& por
   for (int index = 0; index < std::min(port.state.gid_tbl_len, most_gids) && best < best_merit; ++index) {
     if (choice.gid_index && *choice.gid_index != static_cast<std::uint32_t>(index)) continue;
     ibv_gid_entry entry{};
-    if (ibv_query_gid_ex(context, port.number, index, &entry, 0) != 0 || merit(entry) <= best) continue;
-    best = merit(entry);
+    if (ibv_query_gid_ex(context, port.number, index, &entry, 0) != 0 || merit(entry, port.uses_cm) <= best)
+      continue;
+    best = merit(entry, port.uses_cm);
     port.gid_index = static_cast<std::uint8_t>(index);
     port.gid = entry.gid;
-    port.gid_type = entry.gid_type == IBV_GID_TYPE_ROCE_V2 ? "RoCEv2" : "RoCEv1";
+    port.gid_type = roce_version(entry);
   }
 }
 
@@ -80,6 +82,11 @@ void choose_gid(ibv_context* context, const DeviceChoice& choice, Port& port) {
   port.routed = port.is_ethernet() || port.efa || choice.gid_index || choice.traffic_class ||
                 (port.state.flags & IBV_QPF_GRH_REQUIRED) != 0;
   const std::uint32_t index = choice.gid_index.value_or(0);
+  if (port.uses_cm && port.protocol == Protocol::infiniband && index != 0) {
+    throw EnvironmentError(
+        "on InfiniBand, librdmacm takes the GID of the IPoIB interface. Leave out --gid-index, or use "
+        "--connect direct");
+  }
   if (port.protocol == Protocol::roce) {
     choose_roce_gid(context, choice, port);
   } else if (index < most_gids &&
@@ -184,6 +191,10 @@ std::string Port::network() const {
 bool is_ipv4(const ibv_gid& gid) {
   static constexpr std::uint8_t prefix[] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
   return std::equal(std::begin(prefix), std::end(prefix), gid.raw);
+}
+
+const char* roce_version(const ibv_gid_entry& entry) {
+  return entry.gid_type == IBV_GID_TYPE_ROCE_V2 ? "RoCEv2" : "RoCEv1";
 }
 
 std::string gid_text(const std::uint8_t* gid) {

@@ -39,6 +39,7 @@ struct Port {
 constexpr std::uint32_t bytes_of(ibv_mtu mtu) { return 128U << mtu; }
 
 bool is_ipv4(const ibv_gid& gid);
+const char* roce_version(const ibv_gid_entry& entry);  // As in Port::gid_type.
 std::string gid_text(const std::uint8_t* gid);
 
 // A P_Key's top bit marks a full member. Two limited members cannot talk to each other.
