@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "real/node/node.hpp"
+#include "real/unsupported.hpp"
 #include "transport/support.hpp"
 
 namespace verbcheck::real {
@@ -41,6 +42,13 @@ bool fetch_event(Channel& channel) {
 void Node::arm(CqId id, bool solicited_only) {
   CompletionQueue& queue = cq(id);
   refuse_if(refusal(op::Arm{id, solicited_only}, profile_));
+  for (std::size_t nic = 0; nic < queue.parts.size(); ++nic) {
+    const DeviceTraits& device = nics_[nic].traits();
+    if (const auto reason = refusal(op::Arm{id, solicited_only}, device))
+      throw Unsupported(Site::none, *reason);
+    if (queue.parts[nic]->channel == nullptr)
+      throw Unsupported(Site::none, device.name + " has no completion events, so a CQ cannot be armed");
+  }
   as_set_up_ = false;
   // With one part, the device's own events are right as they come.
   const bool has_parts = queue.parts.size() > 1;

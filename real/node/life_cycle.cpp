@@ -45,6 +45,9 @@ void Node::create_cq(CqId id, const CqSpec& spec, Site site) {
         std::max(spec.depth, std::min(spec.depth + qp_count_, nic.traits().limits.max_cq_depth));
     ibv_cq* part =
         ibv_create_cq(nic.context(), static_cast<int>(depth), queue.get(), queue->channel->parts[i].get(), 0);
+    // An older EFA has no completion events, and so takes no channel. Only `arm` needs one.
+    if (part == nullptr && errno == EOPNOTSUPP)
+      part = ibv_create_cq(nic.context(), static_cast<int>(depth), queue.get(), nullptr, 0);
     if (const int error = errno; part == nullptr) {
       fail_to_create(fmt::format("a CQ of depth {}", spec.depth), nic, error, site);
     }
