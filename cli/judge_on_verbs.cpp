@@ -2,12 +2,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "cli/evidence.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/options.hpp"
+#include "cli/run_verbs.hpp"
 #include "cli/searching.hpp"
 #include "files/quantity.hpp"
+#include "real/ranks/team.hpp"
 #include "real/unsupported.hpp"
 
 namespace verbcheck::cli {
@@ -66,17 +69,34 @@ bool needs_last_wqe_event(const TestCase& test, const DeviceTraits& device) {
   return can_hang(false) && !can_hang(true);
 }
 
-std::optional<std::string> reason_to_skip(const TestCase& test, const DeviceTraits& device) {
+std::optional<std::string> missing_guarantees(const TestCase& test, const DeviceTraits& device) {
+  const Guarantees lacking = test.subject.profile.device.guarantees - device.guarantees;
+  if (lacking.empty()) return std::nullopt;
+  return "the device does not promise " + files::listed(report::names_in(lacking), "or");
+}
+
+std::optional<Remark> reason_to_skip(const TestCase& test, const DeviceTraits& device) {
   const Subject& subject = test.subject;
-  const DeviceTraits& wanted = subject.profile.device;
-  const Guarantees lacking = wanted.guarantees - device.guarantees;
-  if (!lacking.empty())
-    return "the device does not promise " + files::listed(report::names_in(lacking), "or");
   const std::vector<Remark> refusals = verbs_refusals(subject.program().layout(), device);
-  if (!refusals.empty()) return report::remark_text(subject, refusals.front());
-  if (wanted.habits.reports_last_wqe && !device.habits.reports_last_wqe && needs_last_wqe_event(test, device))
-    return "it waits for last_wqe_reached, which the device does not raise";
+  if (!refusals.empty()) return refusals.front();
+  // An entry for `run` is too long to be compared with `check` instead.
+  if (const auto missing = missing_guarantees(test, device); missing && is_timed(test.entry))
+    return Remark{Site::none, *missing};
+  if (subject.profile.device.habits.reports_last_wqe && !device.habits.reports_last_wqe &&
+      needs_last_wqe_event(test, device))
+    return Remark{Site::none, "it waits for last_wqe_reached, which the device does not raise"};
   return std::nullopt;
+}
+
+// The model has one kind of device, so it may count only on what the devices of all ranks promise.
+void keep_common_guarantees(real::Team& team, Guarantees& guarantees) {
+  std::string own;
+  for (const Guarantee guarantee : all_of<Guarantee>()) own += guarantees.has(guarantee) ? '1' : '0';
+  for (const std::string& promises : team.all_gather(own)) {
+    for (const Guarantee guarantee : all_of<Guarantee>()) {
+      if (promises.at(index_of(guarantee)) != '1') guarantees -= {guarantee};
+    }
+  }
 }
 
 // For a result that contradicts the entry, and that the model gives with the device's traits. The device's
@@ -97,10 +117,53 @@ std::optional<TestResult> put_down_to_habits(const TestCase& test, const DeviceT
                                                 wanted.name, wrong));
 }
 
-bool gave_up_waiting(const TestCase& test, const DeviceTraits& device, const RunResult& result) {
-  return device.habits.times_out_without_receive && test.entry.violation == ViolationKind::deadlock &&
-         result.violation && result.violation->kind == ViolationKind::completion_error &&
+// Where the model has a deadlock, such a device fails a request.
+bool gave_up_waiting(const DeviceTraits& device, const RunResult& result) {
+  return device.habits.times_out_without_receive && result.violation &&
+         result.violation->kind == ViolationKind::completion_error &&
          std::string_view(result.violation->what()).ends_with(name_of(Status::retry_exc_err));
+}
+
+TestResult refuted(const std::string& impossible, const RunRequest& request, const BackendRun& run) {
+  return ended(TestStatus::refuted,
+               "THE DEVICE REFUTES THE MODEL: it gave " + impossible + ", which `check` forbids",
+               run_report(request, run));
+}
+
+// What the entry expects does not hold for a device with fewer guarantees, but what the model says of that
+// device must.
+TestResult judge_by_model(const TestCase& test, const DeviceTraits& device, const std::string& missing,
+                          const RunRequest& request, const BackendRun& run) {
+  const RunResult& result = run.result;
+  Evidence seen(result);
+  const bool hangs = (result.cut_off || gave_up_waiting(device, result)) && !interrupt_flag() &&
+                     Evidence(consult_model(test, device).findings).kinds.has(ViolationKind::deadlock);
+  if (hangs) seen.kinds = {};
+  const auto [impossible, why_not_compared] = compare_with_model(test, device, seen);
+  if (impossible) return refuted(*impossible, request, run);
+  if (result.cut_off && !hangs)
+    return ended(TestStatus::incomplete, *result.cut_off, run_report(request, run));
+  if (why_not_compared)
+    return ended(TestStatus::skipped, missing + ", and `check` cannot judge the run: " + *why_not_compared);
+  const std::string gave = hangs              ? "a deadlock"
+                           : result.violation ? std::string(name_of(result.violation->kind))
+                                              : "no violation";
+  return with_warnings(
+      ended(TestStatus::compared,
+            fmt::format("{}, so the entry does not apply. It gave {}, and nothing that `check` forbids on it",
+                        missing, gave)),
+      test.subject, result.warnings);
+}
+
+// A device cannot be asked for its habits, so `device` may have those of the entry's profile. But that
+// profile may be of another kind of device altogether.
+Habits usual_habits(const TestCase& test) {
+  DeviceTraits wanted = test.subject.profile.device;
+  // The backend enforces these.
+  wanted.habits = {.frees_slots_unpolled = wanted.habits.frees_slots_unpolled,
+                   .refuses_unaligned_atomics = wanted.habits.refuses_unaligned_atomics,
+                   .reuses_queue_pairs = wanted.habits.reuses_queue_pairs};
+  return verbs_device(test.arguments, wanted).habits;
 }
 
 // A device need not show every allowed behaviour, so an expected outcome that does not appear is no failure.
@@ -123,8 +186,12 @@ TestResult note_sightings(const TestCase& test, const RunResult& result) {
 
 TestResult judge_on_verbs(const TestCase& test) {
   const auto& [arguments, subject, entry] = test;
-  const DeviceTraits device = verbs_device(arguments, subject.profile.device);
-  if (const auto reason = reason_to_skip(test, device)) return ended(TestStatus::skipped, *reason);
+  DeviceTraits device = verbs_device(arguments, subject.profile.device);
+  // The backend itself then fails a datagram that is too long for the profile.
+  if (!subject.program().layout().allowed.has(ViolationKind::completion_error))
+    device.limits.max_datagram =
+        std::min(device.limits.max_datagram, subject.profile.device.limits.max_datagram);
+  const std::optional<Remark> reason = reason_to_skip(test, device);
 
   RunRequest request = request_for(test);
   if (!arguments.has(repeat_option) && !is_timed(entry)) request.repeat = default_repeats_on_verbs;
@@ -132,12 +199,25 @@ TestResult judge_on_verbs(const TestCase& test) {
   BackendRun run;
   try {
     require_support(subject);
-    run = run_verbs(request);
+    run = run_verbs(request, [&](real::Team& team) {
+      if (reason) throw real::Unsupported({*reason});
+      keep_common_guarantees(team, device.guarantees);
+    });
   } catch (const real::Unsupported& refusal) {
     return ended(TestStatus::skipped, report::remark_text(subject, refusal.reasons.front()));
+  } catch (const files::InputError& error) {
+    // A fault such as the wrong number of ranks does not matter in an entry that would not be run.
+    if (!reason || error.place.file.starts_with("--")) throw;
+    return ended(TestStatus::skipped, report::remark_text(subject, *reason));
   }
   if (!run.reports) return ended(TestStatus::skipped, "the first rank judges it");
-  if (gave_up_waiting(test, device, run.result)) {
+  if (const auto missing = missing_guarantees(test, device)) {
+    TestResult result = judge_by_model(test, device, *missing, request, run);
+    if (result.status == TestStatus::compared) return result;
+    const Habits tried = std::exchange(device.habits, usual_habits(test));
+    return device.habits == tried ? result : judge_by_model(test, device, *missing, request, run);
+  }
+  if (entry.violation == ViolationKind::deadlock && gave_up_waiting(device, run.result)) {
     return ended(
         TestStatus::not_observed,
         fmt::format(
@@ -147,11 +227,7 @@ TestResult judge_on_verbs(const TestCase& test) {
 
   const Evidence seen(run.result);
   const auto [impossible, why_not_compared] = compare_with_model(test, device, seen);
-  if (impossible) {
-    return ended(TestStatus::refuted,
-                 "THE DEVICE REFUTES THE MODEL: it gave " + *impossible + ", which `check` forbids",
-                 run_report(request, run));
-  }
+  if (impossible) return refuted(*impossible, request, run);
   if (const auto wrong = contradiction(test, seen)) {
     if (const auto excused = why_not_compared ? std::nullopt : put_down_to_habits(test, device, *wrong))
       return *excused;

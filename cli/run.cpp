@@ -94,8 +94,6 @@ BackendRun execute(const RunRequest& request) {
   const Subject& subject = request.subject;
   require_support(subject);
   if (!uses_verbs(request.arguments)) return run_sim(request);
-  const DeviceTraits device = verbs_device(request.arguments, subject.profile.device);
-  refuse(subject, verbs_refusals(subject.program().layout(), device));
   try {
     return run_verbs(request);
   } catch (const real::Unsupported& refusal) {

@@ -11,7 +11,6 @@
 #include "model/profiles/catalog.hpp"
 #include "model/profiles/writer.hpp"
 #include "real/launcher.hpp"
-#include "real/runner.hpp"
 #include "report/version.hpp"
 
 namespace verbcheck::cli {
@@ -82,20 +81,6 @@ std::string description_of(const RunRequest& request) {
     text += fmt::format("{}={}\n", parameter.name, parameter.value);
   }
   return text + model::to_yaml({.device = subject.profile.device});
-}
-
-real::RankPlan chosen_ranks(const Arguments& arguments) {
-  constexpr std::uint64_t most = std::numeric_limits<std::int32_t>::max();
-  const real::RankFlags flags{arguments.count(rank_option, 0, most), arguments.count(ranks_option, 1, most),
-                              arguments.text(rendezvous_option).value_or(""),
-                              arguments.text(listen_option).value_or("")};
-  real::RankPlan plan = real::plan_ranks(flags, [](const char* name) { return std::getenv(name); });
-  if (plan.size == 1 && !flags.size) {
-    arguments.refuse({rendezvous_option, listen_option},
-                     "needs --rank and --ranks, or a launcher such as mpirun");
-  }
-  plan.patience = arguments.time(peer_timeout_option).value_or(plan.patience);
-  return plan;
 }
 
 real::RunOptions options_for(const RunRequest& request) {
@@ -170,6 +155,7 @@ DeviceTraits verbs_device(const Arguments& arguments, const DeviceTraits& wanted
   device.habits.frees_slots_unpolled = wanted.habits.frees_slots_unpolled;
   device.habits.refuses_unaligned_atomics = wanted.habits.refuses_unaligned_atomics;
   device.habits.keeps_entries_of_dead_qps &= wanted.habits.keeps_entries_of_dead_qps;
+  device.habits.reuses_queue_pairs &= wanted.habits.reuses_queue_pairs;
   device.features -=
       Features{Feature::reads,     Feature::atomics,       Feature::fence,         Feature::unsignaled,
                Feature::solicited, Feature::inline_writes, Feature::send_immediate} -
@@ -189,24 +175,37 @@ std::vector<Remark> verbs_refusals(const Layout& layout, const DeviceTraits& dev
   return real::refusals(layout, device);
 }
 
+real::RankPlan chosen_ranks(const Arguments& arguments) {
+  constexpr std::uint64_t most = std::numeric_limits<std::int32_t>::max();
+  const real::RankFlags flags{arguments.count(rank_option, 0, most), arguments.count(ranks_option, 1, most),
+                              arguments.text(rendezvous_option).value_or(""),
+                              arguments.text(listen_option).value_or("")};
+  real::RankPlan plan = real::plan_ranks(flags, [](const char* name) { return std::getenv(name); });
+  if (plan.size == 1 && !flags.size) {
+    arguments.refuse({rendezvous_option, listen_option},
+                     "needs --rank and --ranks, or a launcher such as mpirun");
+  }
+  plan.patience = arguments.time(peer_timeout_option).value_or(plan.patience);
+  return plan;
+}
+
 bool is_first_rank(const Arguments& arguments) { return chosen_ranks(arguments).rank == 0; }
 
-std::size_t rank_count(const Arguments& arguments) { return chosen_ranks(arguments).size; }
-
-std::optional<Arguments> on_first_ranks(Arguments arguments, std::size_t count) {
+Arguments as_rank(Arguments arguments, std::size_t rank, std::size_t count) {
   const real::RankPlan plan = chosen_ranks(arguments);
-  if (plan.rank >= count) return std::nullopt;
-  arguments.values[std::string(rank_option.name)] = {std::to_string(plan.rank)};
+  arguments.values[std::string(rank_option.name)] = {std::to_string(rank)};
   arguments.values[std::string(ranks_option.name)] = {std::to_string(count)};
   if (!plan.file.empty()) arguments.values[std::string(rendezvous_option.name)] = {plan.file};
   return arguments;
 }
 
-BackendRun run_verbs(const RunRequest& request) {
+BackendRun run_verbs(const RunRequest& request) { return run_verbs(request, {}); }
+
+BackendRun run_verbs(const RunRequest& request, const real::Agreement& agree) {
   on_stop(nullptr);  // Ranks must agree on the end, so each ends by itself.
   const real::RunOptions options = options_for(request);
   const real::Facts facts = real::identify(options.devices);
-  BackendRun run{.result = real::run(request.subject.program(), options)};
+  BackendRun run{.result = real::run(request.subject.program(), options, agree)};
   run.where = fmt::format("{} port {}", facts.at("device"), facts.at("port"));
   if (options.ranks.size > 1) run.where += " with " + files::counted(options.ranks.size, "rank");
   run.facts = facts_json(facts, options);

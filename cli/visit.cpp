@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <functional>
 
 #include "analysis/show/phrases.hpp"
 #include "analysis/show/show.hpp"
@@ -15,6 +16,7 @@
 #include "cli/run_verbs.hpp"
 #include "cli/test_plan.hpp"
 #include "cli/visit_benchmarks.hpp"
+#include "cli/visit_ranks.hpp"
 #include "files/escape.hpp"
 #include "files/output.hpp"
 #include "files/paths.hpp"
@@ -69,22 +71,12 @@ std::string make_results_folder(const Arguments& arguments) {
   throw files::InputError({path}, "cannot create this folder; give --folder one that you may write");
 }
 
-// The benchmarks ask only for what their profile has. The probed one would not do, since all ranks must have
-// the same.
-std::string benchmark_profile(const real::Probe& probe) {
-  const std::string& kind = probe.device.at("gid_type");
-  if (kind == "EFA") return "efa";
-  if (kind == "iWARP") return "intel-e810-iwarp";
-  const std::optional<model::Profile> shipped = shipped_profile_of(probe);
-  return shipped ? shipped->device.name : default_profile;
-}
-
 class Visit {
  public:
   explicit Visit(const Arguments& arguments)
       : arguments_(arguments),
         on_verbs_(without(with(arguments, backend_option, "verbs"), time_limit_option)),
-        ranks_(rank_count(arguments)),
+        ranks_(chosen_ranks(arguments).size),
         reports_(is_first_rank(arguments)),
         repeats_(arguments.count(litmus_repeat_option, 1).value_or(100)),
         most_iterations_(static_cast<std::int64_t>(arguments.count(iterations_option, 1).value_or(5000))),
@@ -100,12 +92,12 @@ class Visit {
     stop_after(arguments_.time(measuring_limit_option).value_or(default_measuring_time));
     if (reports_) {
       folder_ = make_results_folder(arguments_);
-      write_profile(probed_profile(probe_));
+      write_profile("cluster", probed_profile(probe_));
     }
     try {
       use_device();
     } catch (const EnvironmentError& error) {
-      if (!interrupt_flag() && measured_.empty() && litmus_.empty()) throw;
+      if (!interrupt_flag() && measured_.empty() && litmus_.empty() && found_.failures.empty()) throw;
       if (!interrupt_flag()) fault_ = error.what();
     }
     // A launcher would kill rank 0 if another rank failed, and rank 0 has yet to write the results.
@@ -113,14 +105,16 @@ class Visit {
   }
 
  private:
-  std::string path_of(const char* file) const { return (std::filesystem::path(folder_) / file).string(); }
+  std::string path_of(const std::string& file) const {
+    return (std::filesystem::path(folder_) / file).string();
+  }
 
   void tell(const std::string& text) const {
     if (reports_) say(arguments_, text);
   }
 
-  void write_profile(const model::Profile& profile) const {
-    files::write_output(path_of("cluster.yaml"),
+  void write_profile(const std::string& name, const model::Profile& profile) const {
+    files::write_output(path_of(name + ".yaml"),
                         model::to_yaml(profile, model::find_profile(default_profile)));
   }
 
@@ -129,14 +123,14 @@ class Visit {
 
   // What needs the most ranks comes first, so that a rank never waits for work that it has no part in.
   void use_device() {
-    for (std::size_t count = ranks_; count > 0 && !interrupt_flag(); --count) {
-      const std::optional<Arguments> share = on_first_ranks(on_verbs_, count);
-      if (!share) return;
-      if (count == ranks_for(2)) measure(*share);
+    survey_ = survey_ranks(on_verbs_, probe_, most_iterations_);
+    for (std::size_t count = ranks_; count > survey_.place && !interrupt_flag(); --count) {
+      const Arguments share = as_rank(on_verbs_, survey_.place, count);
+      if (count == ranks_for(2)) measure(share);
       for (const PlannedTest& test : tests_) {
         if (interrupt_flag()) return;
         if (test.subject && count == ranks_for(test.subject->program().layout().nodes.size()))
-          run_litmus(*share, test, *test.subject);
+          run_litmus(share, test, *test.subject);
       }
     }
   }
@@ -144,19 +138,21 @@ class Visit {
   void measure(const Arguments& share) {
     tell(fmt::format("Running the benchmarks on {} with {}.\n", probe_.device.at("device"),
                      files::counted(ranks_for(2), "rank")));
-    if (ranks_ == 1)
-      notes_.push_back({{"benchmarks"}, "there was one rank, so the traffic never left its device"});
-    const Arguments arguments =
-        with(without(share, repeat_option), profile_option, benchmark_profile(probe_));
-    run_benchmarks(arguments, most_iterations_,
+    run_benchmarks(with(without(share, repeat_option), profile_option, survey_.profile), survey_.limits,
                    {.ran = [&](files::Json result) { measured_.push_back(std::move(result)); },
-                    .left_out =
-                        [&](const std::string& benchmark, const std::string& reason) {
-                          notes_.push_back({{benchmark}, "it was not run to its largest size: " + reason});
-                        }});
+                    .stopped = std::bind_front(&Visit::note_shortfall, this)});
     // Now, in case the job is killed.
     write_measured();
     tell(fmt::format("Running {}.\n", files::counted(tests_.size(), "litmus test")));
+  }
+
+  void note_shortfall(const std::string& benchmark, Shortfall kind, const std::string& reason) {
+    if (kind == Shortfall::refusal) {
+      notes_.push_back({{benchmark}, "it was not run to its largest size: " + reason});
+    } else {
+      (kind == Shortfall::violation ? found_.failures : found_.doubts)
+          .push_back(fmt::format("the benchmark {}: {}", benchmark, reason));
+    }
   }
 
   void write_measured() const {
@@ -185,8 +181,12 @@ class Visit {
     litmus_.push_back(std::move(result));
   }
 
+  std::size_t litmus_tests_run() const {
+    return litmus_.size() - count_of(litmus_, TestStatus::skipped) - count_of(litmus_, TestStatus::error);
+  }
+
   analysis::Judgement judgement() const {
-    analysis::Judgement judgement;
+    analysis::Judgement judgement = found_;
     for (const TestResult& result : litmus_) {
       const report::Verdict verdict = report::verdict_of({result});
       if (verdict == report::Verdict::pass) continue;
@@ -197,9 +197,19 @@ class Visit {
       judgement.doubts.push_back(fmt::format("{} of {} litmus tests were not run: {}",
                                              tests_.size() - litmus_.size(), tests_.size(),
                                              fault_.empty() ? stop_reason() : fault_));
+    } else if (litmus_tests_run() == 0) {
+      judgement.doubts.emplace_back("no litmus test could run on this device; litmus.json has the reasons");
+    }
+    if (survey_.is_loopback) {
+      judgement.doubts.emplace_back(
+          "both ends of the benchmarks were on one port, so their figures are not those of the network, and "
+          "the costs in cluster.yaml are not fitted. Start ranks on two machines");
     }
     return judgement;
   }
+
+  // A loopback is faster than the network, so its fit must not pass for the cluster's.
+  std::string fitted_name() const { return survey_.is_loopback ? "loopback" : "cluster"; }
 
   // Every second row is kept out of the fit, so that the page shows real predictions too.
   analysis::Comparison calibrate() {
@@ -208,8 +218,8 @@ class Visit {
     files_to_read.operands = {path_of("measured.json")};
     const analysis::Calibration calibration =
         analysis::calibrate(read_measured(files_to_read), probed_profile(probe_),
-                            {.name = "cluster", .hold_out = analysis::HoldOut::even}, simulator());
-    write_profile(calibration.profile);
+                            {.name = fitted_name(), .hold_out = analysis::HoldOut::even}, simulator());
+    write_profile(fitted_name(), calibration.profile);
     tell("\n" + analysis::calibration_text(calibration));
     return calibration.comparison;
   }
@@ -218,10 +228,11 @@ class Visit {
     analysis::Judgement found = judgement();
     write_measured();
     files::write_output(path_of("litmus.json"), files::json_text(report::test_json(litmus_)));
-    analysis::Comparison comparison{.simulated_name = "profile cluster"};
+    analysis::Comparison comparison{.simulated_name = "profile " + fitted_name()};
     try {
       if (measured_.empty()) throw files::InputError("no benchmark ran to its end");
       comparison = calibrate();
+      if (survey_.is_loopback) notes_.push_back({{"benchmarks"}, "their fit is in loopback.yaml"});
     } catch (const std::runtime_error& error) {
       found.doubts.push_back(
           fmt::format("the profile is probed, but its costs are not fitted: {}", error.what()));
@@ -231,9 +242,10 @@ class Visit {
     Nanoseconds time{};
     for (const TestResult& result : litmus_) time += result.time;
     const std::string summary(files::trimmed(report::test_summary(litmus_, time, {})));
-    const bool agrees = count_of(litmus_, TestStatus::refuted) == 0 &&
-                        count_of(litmus_, TestStatus::skipped) < litmus_.size();
-    notes_.push_back({{"litmus"}, summary + (agrees ? ". None refutes the model" : "")});
+    const bool agrees = count_of(litmus_, TestStatus::refuted) == 0 && litmus_tests_run() > 0;
+    notes_.push_back({{"litmus"},
+                      fmt::format("{}. {} of {} ran{}", summary, litmus_tests_run(), tests_.size(),
+                                  agrees ? ". None refutes the model" : "")});
     comparison.notes.insert(comparison.notes.end(), notes_.begin(), notes_.end());
     files::write_output(path_of("report.html"), analysis::comparison_page(comparison, found));
 
@@ -256,11 +268,13 @@ class Visit {
   const std::vector<PlannedTest> tests_;
 
   real::Probe probe_;
+  Survey survey_;
   std::string folder_;
   std::vector<files::Json> measured_;
   report::TestResults litmus_;
   std::vector<analysis::Notice> notes_;
-  std::string fault_;  // Why the device could not be used to the end.
+  analysis::Judgement found_;  // By the benchmarks.
+  std::string fault_;          // Why the device could not be used to the end.
 };
 
 int visit(const Arguments& arguments) { return Visit(arguments).run(); }
@@ -275,7 +289,7 @@ Command visit_command() {
       "visit",
       "Probe, test and calibrate a cluster in one job",
       "Start it with one rank on each of two or three machines. It probes the device, measures latency and "
-      "bandwidth between the first two ranks, and runs the litmus tests, or the scenarios that you name. "
+      "bandwidth between two of the machines, and runs the litmus tests, or the scenarios that you name. "
       "It leaves a folder with the calibrated profile, and a page of simulated against measured figures "
       "with any outcome that refutes the model.",
       {"SCENARIO", 0, Operands::any_number},

@@ -24,10 +24,12 @@ RunResult repeat(LocalNodes& local, const Workload& workload) {
 
 }  // namespace
 
-RunResult run(const Workload& workload, const RunOptions& options) {
+RunResult run(const Workload& workload, const RunOptions& options, const Agreement& agree) {
   LocalNodes local(workload.layout, options);
   local.meet_ranks();
   try {
+    if (agree) agree(local.team());
+    local.open_devices();
     local.test_paths();
     return repeat(local, workload);
   } catch (const Unsupported& refusal) {
@@ -39,13 +41,13 @@ RunResult run(const Workload& workload, const RunOptions& options) {
   }
 }
 
-RunResult run(const Program& program, const RunOptions& options) {
+RunResult run(const Program& program, const RunOptions& options, const Agreement& agree) {
   return run({program.layout(),
               [&](ThreadId thread, Transport& transport) { return program.drive(thread, transport); },
               [&](std::span<const ThreadState> threads, FinalMemory& memory) {
                 return program.finish(threads, memory);
               }},
-             options);
+             options, agree);
 }
 
 }  // namespace verbcheck::real

@@ -20,9 +20,15 @@ struct Workload {
   std::function<Outcome(std::span<const ThreadState>, FinalMemory&)> finish;
 };
 
+class Team;
+
+// Called on each rank once all have met. A rank that will not run the program throws Unsupported here and not
+// earlier, so that the others learn of it, and all go on to the next program together.
+using Agreement = std::function<void(Team&)>;
+
 // All ranks get the same verdict, but only rank 0 gets outcomes and measures. Throws Unsupported,
 // EnvironmentError, files::InputError, and whatever else a thread throws that is no Violation.
-RunResult run(const Workload& workload, const RunOptions& options);
-RunResult run(const Program& program, const RunOptions& options);
+RunResult run(const Workload& workload, const RunOptions& options, const Agreement& agree = {});
+RunResult run(const Program& program, const RunOptions& options, const Agreement& agree = {});
 
 }  // namespace verbcheck::real

@@ -22,6 +22,7 @@ std::string_view junit_element(TestStatus status) {
     case TestStatus::error:
     case TestStatus::incomplete: return "error";
     case TestStatus::skipped:
+    case TestStatus::compared:
     case TestStatus::not_observed: return "skipped";
     default: return "";
   }
@@ -67,8 +68,8 @@ std::string junit_case(const TestResult& result) {
 }  // namespace
 
 Spellings spellings(TestStatus) {
-  static constexpr std::string_view names[] = {"passed",  "sampled",  "failed",       "error",  "incomplete",
-                                               "skipped", "observed", "not-observed", "refuted"};
+  static constexpr std::string_view names[] = {"passed",  "sampled",  "failed",       "error",   "incomplete",
+                                               "skipped", "observed", "not-observed", "refuted", "compared"};
   return names;
 }
 

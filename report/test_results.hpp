@@ -17,7 +17,8 @@ enum class TestStatus : std::uint8_t {
   skipped,
   observed,
   not_observed,
-  refuted,  // The hardware did what the model forbids.
+  refuted,   // The hardware did what the model forbids.
+  compared,  // The device lacks a guarantee that the entry relies on. It did only what the model allows it.
 };
 Spellings spellings(TestStatus);
 

@@ -26,7 +26,7 @@ namespace msg {
 
 // ---- Meeting. Rank 0 speaks first, and proves itself last.
 
-inline constexpr std::uint32_t protocol_version = 2;
+inline constexpr std::uint32_t protocol_version = 3;
 
 struct Challenge {
   std::uint32_t version = protocol_version;
@@ -56,6 +56,11 @@ struct Abort {
 
 struct Heartbeat {};
 struct Meet {};
+
+// To rank 0, the sender's own. From rank 0, those of all ranks.
+struct Statements {
+  std::vector<std::string> texts;
+};
 
 struct Ping {
   std::uint64_t number = 0;
@@ -178,7 +183,7 @@ using Message =
     std::variant<msg::Challenge, msg::Proof, msg::Welcome, msg::Abort, msg::Heartbeat, msg::Meet, msg::Ping,
                  msg::Pong, msg::Buffer, msg::Region, msg::Endpoint, msg::SignalGiven, msg::SignalWanted,
                  msg::SignalGranted, msg::Arrival, msg::Exhausted, msg::ThreadsEnded, msg::Settled, msg::Stop,
-                 msg::Report, msg::MemoryQuery, msg::MemoryAnswer, msg::Verdict>;
+                 msg::Report, msg::MemoryQuery, msg::MemoryAnswer, msg::Verdict, msg::Statements>;
 
 inline constexpr Rank everyone = 0xffffffff;
 

@@ -84,6 +84,25 @@ void Team::meet() {
   send(everyone, msg::Meet{});
 }
 
+std::vector<std::string> Team::all_gather(const std::string& own) {
+  if (rank() != 0) {
+    send(0, msg::Statements{{own}});
+    msg::Statements all = take<msg::Statements>();
+    if (all.texts.size() != size()) throw out_of_turn(0);
+    return std::move(all.texts);
+  }
+  std::vector<std::string> texts(size());
+  texts.front() = own;
+  for (Rank heard = 1; heard < size(); ++heard) {
+    const Envelope envelope = take();
+    const auto* one = std::get_if<msg::Statements>(&envelope.message);
+    if (one == nullptr || one->texts.size() != 1 || envelope.from >= size()) throw out_of_turn(envelope.from);
+    texts[envelope.from] = one->texts.front();
+  }
+  send(everyone, msg::Statements{texts});
+  return texts;
+}
+
 void Team::check_health() {
   const std::lock_guard lock(mutex_);
   throw_failure();

@@ -38,6 +38,8 @@ class Team {
   void flush();
   // A barrier, after which every rank has handled what any sent before it.
   void meet();
+  // Every rank calls it, and gets the texts of all, in the order of the ranks.
+  std::vector<std::string> all_gather(const std::string& own);
   void check_health();
 
   template <class Wanted>

@@ -47,7 +47,6 @@ LocalNodes::LocalNodes(const Layout& layout, const RunOptions& options)
   }
   place_threads();
   allow_all_descriptors();
-  open_devices();
 }
 
 void LocalNodes::open_devices() {

@@ -9,7 +9,6 @@ namespace verbcheck::real {
 
 class LocalNodes {
  public:
-  // Opens the devices. Throws Unsupported for what they cannot do.
   LocalNodes(const Layout& layout, const RunOptions& options);
   // The team's thread uses the other members.
   ~LocalNodes() { team_.leave({}); }
@@ -29,13 +28,14 @@ class LocalNodes {
   bool is_connecting() const;
 
   void meet_ranks();
+  // Throws Unsupported for what they cannot do. The ranks must have met, since their devices can differ.
+  void open_devices();
   // With all ranks, once. Throws EnvironmentError if a node cannot reach one of its peers.
   void test_paths();
   // With all ranks, makes memory and queues what the set-up says. Returns the set-up's violation, if any.
   std::optional<Finding> prepare(bool reuse);
 
  private:
-  void open_devices();
   void place_threads();
   std::optional<std::uint32_t> cpu_of(NodeId node) const;
   std::optional<Finding> set_up();
