@@ -35,16 +35,16 @@ BOOST_AUTO_TEST_CASE(only_what_must_not_happen_can_fail) {
   - {verdict: assertion}
   - {verdict: pass, assume: [read-order]}
 )");
-  const Ran ran = run(1, "verbcheck exec -- verbcheck test mp.yaml --backend verbs --json -");
+  const Ran ran = run(1, "verbcheck exec --no-shrink -- verbcheck test mp.yaml --backend verbs --json -");
   BOOST_TEST(statuses_in(ran) == "passed failed observed not-observed not-observed compared ");
 }
 
 // The device reorders WRITEs, which nothing that it reports gives away.
 BOOST_AUTO_TEST_CASE(an_outcome_that_check_forbids_refutes_the_model) {
   write("mp.yaml", data_then_flag);
-  const Ran ran = run(
-      1,
-      "verbcheck exec --profile rc-relaxed -- verbcheck test mp.yaml --backend verbs --repeat 300 --json -");
+  const Ran ran = run(1,
+                      "verbcheck exec --no-shrink --profile rc-relaxed -- verbcheck test mp.yaml --backend "
+                      "verbs --repeat 300 --json -");
   BOOST_TEST(statuses_in(ran) == "refuted ");
   CHECK_CONTAINS(ran.err, "REFUTES THE MODEL: it gave seen = 0");
 }
@@ -57,8 +57,8 @@ BOOST_AUTO_TEST_CASE(a_device_with_fewer_guarantees_is_compared_with_the_model) 
   BOOST_TEST(statuses_in(run(0, "verbcheck exec --link iwarp" + test)) == "compared skipped ");
 
   write("mp.yaml", data_then_flag + "assume: [read-order]");
-  BOOST_TEST(statuses_in(run(1, "verbcheck exec --profile rc-relaxed" + test + " --repeat 300")) ==
-             "refuted ");
+  BOOST_TEST(statuses_in(run(1, "verbcheck exec --no-shrink --profile rc-relaxed" + test +
+                                    " --repeat 300")) == "refuted ");
 }
 
 // The entries for soft-roce and efa expect other statuses than this device gives.
