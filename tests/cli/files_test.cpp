@@ -203,7 +203,8 @@ BOOST_AUTO_TEST_CASE(a_trace_keeps_the_meaning_that_its_expressions_had) {
 }
 
 BOOST_AUTO_TEST_CASE(a_trace_that_needs_a_corrected_rule_replays_and_says_so) {
-  for (const char* name : {"trace-of-a-loopback-fault-1.json", "trace-of-a-frozen-clock-1.json"})
+  for (const char* name : {"trace-of-a-loopback-fault-1.json", "trace-of-a-frozen-clock-1.json",
+                           "trace-of-a-long-datagram-1.json"})
     CHECK_CONTAINS(run(1, "verbcheck replay " + sample(name)).out, "the corrected rules do not allow it");
 }
 
