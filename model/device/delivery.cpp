@@ -100,7 +100,7 @@ std::optional<Device::Refusal> Device::refusal_at_delivery(const QueuePair& requ
   if (needed.end > total_size(room)) {
     // InfiniBand drops such a datagram and keeps the receive (its class D), unless the queue is shared.
     const bool keeps_receive = responder.spec.service == Service::ud && !responder.spec.srq &&
-                               !habits.survives_remote_errors && !is_loopback_exposed_;
+                               !habits.survives_remote_errors && !has_first_release_rules_;
     return Refusal{habits.short_receive_at_sender,
                    fmt::format("it needs {} bytes, but the receive has {}", needed.end, total_size(room)),
                    keeps_receive ? Status::success : habits.short_receive_at_receiver};

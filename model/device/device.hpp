@@ -98,8 +98,9 @@ class Device {
   void set_host(NodeId node, NodeId host) { node_to_change(node).host = host; }
   // It crosses a link, on a connection that the faults are for.
   bool is_exposed(QpId requester, const Request& request) const;
-  // For a trace of the first release, whose faults also touched requests inside one NIC.
-  void expose_loopback() { is_loopback_exposed_ = true; }
+  // For a trace of the first release. Its faults also touched requests inside one NIC, and a datagram that
+  // was too long always failed its receive.
+  void use_first_release_rules() { has_first_release_rules_ = true; }
   // A port at either end is down, and the request needs the link.
   bool is_cut_off(QpId requester, const Request& request) const;
   bool is_any_port_down() const { return ports_down_ != 0; }
@@ -310,7 +311,7 @@ class Device {
   std::shared_ptr<const FaultPlan> faults_;
   std::uint32_t faults_left_;
   std::uint32_t ports_down_ = 0;
-  bool is_loopback_exposed_ = false;
+  bool has_first_release_rules_ = false;
   bool has_dead_nodes_ = false;  // It only spares a look at the node.
   Regions regions_;
   std::vector<NodeState> nodes_;

@@ -18,7 +18,7 @@ bool Device::share_a_nic(const QueuePair& a, const QueuePair& b) const {
 
 bool Device::is_exposed(QpId requester, const Request& request) const {
   if (is_local(request.work.opcode) || !is_covered(faults_->qps, requester)) return false;
-  return is_loopback_exposed_ || index_of(request.responder) >= qps_.size() ||
+  return has_first_release_rules_ || index_of(request.responder) >= qps_.size() ||
          !share_a_nic(qps_[index_of(requester)], qps_[index_of(request.responder)]);
 }
 

@@ -45,7 +45,8 @@ class Execution {
   Reply step_plainly(const ThreadStep& step, const Operation& operation);
   [[gnu::always_inline]] void happen_plainly(const Event& event) { machine_.perform(event); }
   // For its traces, this allows what the first release did and hardware does not: on Arm nothing keeps a load
-  // from being stale, faults of links touch requests inside one NIC, and no time passes by itself.
+  // from being stale, faults of links touch requests inside one NIC, a datagram that is too long fails its
+  // receive, and no time passes by itself.
   void use_first_release_rules() {
     machine_.use_first_release_rules();
     is_clock_frozen_ = true;

@@ -57,7 +57,7 @@ bool Machine::is_speculating() const {
 }
 
 void Machine::use_first_release_rules() {
-  device_.expose_loopback();
+  device_.use_first_release_rules();
   for (Cpu& cpu : cpus_) {
     if (ArmOrder* order = cpu.weak()) order->forgo_load_order();
   }
