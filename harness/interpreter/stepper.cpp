@@ -269,7 +269,7 @@ void Stepper::start() {
 [[gnu::noinline]] void Stepper::run_marking(std::uint32_t position) { run_from<true>(position); }
 
 // This is the hot path of a run. All that it calls is inlined, except for the three functions that are
-// marked.
+// marked. Without the inlining attributes of this folder, tests/bench/fabric runs about 3% more instructions.
 [[gnu::flatten]] void Stepper::resume(const Reply& reply) {
   if (state_.ended() || reply.blocked) return;
   const std::uint32_t position = take(role_.code[state_.position], reply);

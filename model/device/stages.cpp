@@ -1,4 +1,6 @@
 // What the events that move bytes do.
+//
+// Without the inlining attributes of this folder, tests/bench/fabric runs about 3% more instructions.
 #include "model/device/device.hpp"
 
 namespace verbcheck::model {
