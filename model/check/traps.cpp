@@ -3,28 +3,32 @@
 #include <boost/graph/compressed_sparse_row_graph.hpp>
 #include <boost/graph/strong_components.hpp>
 
-#include <ranges>
+#include <algorithm>
 #include <unordered_map>
 
 namespace verbcheck::model {
 
 std::vector<Trap> find_traps(const StateGraph& graph, std::span<const std::vector<Edge>* const> edge_lists) {
-  auto edges = edge_lists | std::views::transform([](const auto* list) -> auto& { return *list; }) |
-               std::views::join | std::views::transform([](Edge edge) {
-                 return std::pair(static_cast<std::uint32_t>(edge.from), static_cast<std::uint32_t>(edge.to));
-               });
+  std::vector<std::uint32_t> sources;
+  std::vector<std::uint32_t> targets;
+  for (const std::vector<Edge>* edges : edge_lists) {
+    for (const Edge& edge : *edges) {
+      sources.push_back(static_cast<std::uint32_t>(edge.from));
+      targets.push_back(static_cast<std::uint32_t>(edge.to));
+    }
+  }
   using None = boost::no_property;
   const boost::compressed_sparse_row_graph<boost::directedS, None, None, None, std::uint32_t, std::uint64_t>
-      rows(boost::edges_are_unsorted_multi_pass, edges.begin(), edges.end(), graph.size());
+      rows(boost::construct_inplace_from_sources_and_targets, sources, targets, graph.size());
   std::vector<std::uint32_t> component(graph.size());
   std::vector<bool> has_exit(boost::strong_components(
       rows, boost::make_iterator_property_map(component.begin(), get(boost::vertex_index, rows))));
 
-  for (const auto [from, to] : edges) {
-    if (component[from] != component[to]) has_exit[component[from]] = true;
-  }
   for (std::uint32_t state = 0; state < component.size(); ++state) {
-    if (!graph.marks(StateId{state}).has(Mark::expanded)) has_exit[component[state]] = true;
+    const auto [first, last] = adjacent_vertices(state, rows);
+    const auto is_outside = [&](std::uint32_t next) { return component[next] != component[state]; };
+    if (!graph.marks(StateId{state}).has(Mark::expanded) || std::any_of(first, last, is_outside))
+      has_exit[component[state]] = true;
   }
 
   std::vector<Trap> traps;

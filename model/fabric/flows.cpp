@@ -100,15 +100,16 @@ void Flows::rebundle(PathId id) {
   catch_up(old);
   catch_up(bundle(new_id));
   const double backlog_of_each = old.backlog / static_cast<double>(old.transfers.size());
-  const auto moved = std::ranges::remove_if(old.transfers, [&](const Transfer& transfer) {
-    if (transfer.path != id) return false;
-    old.ends -= transfer.end + transfer.following;
-    old.backlog -= backlog_of_each;
-    add_transfer(new_id, transfer, transfer.end - old.progress);
-    bundle(new_id).backlog += backlog_of_each;
-    return true;
-  });
-  old.transfers.resize(old.transfers.size() - moved.size());
+  const Transfer* kept_end =
+      std::remove_if(old.transfers.begin(), old.transfers.end(), [&](const Transfer& transfer) {
+        if (transfer.path != id) return false;
+        old.ends -= transfer.end + transfer.following;
+        old.backlog -= backlog_of_each;
+        add_transfer(new_id, transfer, transfer.end - old.progress);
+        bundle(new_id).backlog += backlog_of_each;
+        return true;
+      });
+  old.transfers.resize(kept_end - old.transfers.begin());
   std::make_heap(old.transfers.begin(), old.transfers.end());
   recount(*old_id);
   recount(new_id);
