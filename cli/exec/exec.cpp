@@ -154,9 +154,10 @@ int conclude(const Arguments& arguments, Tally tally, LastRun run, Nanoseconds r
 
 int execute(const Arguments& arguments) {
   const auto start = std::chrono::steady_clock::now();
+  const unsigned jobs = chosen_jobs(arguments, 0);
+  const Cores cores = arguments.has(jobs_option) ? Cores{jobs, true} : Cores{std::min(jobs, 2U)};
   return run_seeds(trial_in(arguments), conditions_in(arguments),
-                   arguments.count(seeds_option, 1).value_or(1), chosen_jobs(arguments, 1),
-                   [&](Tally tally, LastRun run) {
+                   arguments.count(seeds_option, 1).value_or(1), cores, [&](Tally tally, LastRun run) {
                      return conclude(arguments, std::move(tally), std::move(run),
                                      std::chrono::steady_clock::now() - start);
                    });
@@ -194,7 +195,7 @@ int replay_exec(const Arguments& arguments, const ExecTrace& trace) {
   conditions.expected_checkpoints = trace.checkpoints;
   conditions.failing_status = trace.blamed_status;
   if (arguments.has(gdb_option)) conditions.at_failure = attach_gdb;
-  return run_seeds(trace.trial, conditions, 1, 1, [&](Tally tally, LastRun run) {
+  return run_seeds(trace.trial, conditions, 1, {}, [&](Tally tally, LastRun run) {
     const bool is_same = !run.result.divergence;
     return report_exec(arguments, "replay",
                        {std::move(tally),

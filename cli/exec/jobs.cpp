@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "cli/exec/findings.hpp"
+#include "cli/exec/loading_ahead.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/program.hpp"
 #include "exec/supervisor/process_tree.hpp"
@@ -18,6 +19,7 @@ namespace verbcheck::cli {
 namespace {
 
 using namespace std::chrono_literals;
+using Clock = LoadingAhead::Clock;
 using exec::checked;
 using exec::Descriptor;
 using files::Json;
@@ -33,6 +35,7 @@ struct Shared {
   std::uint64_t requests;
   std::uint64_t contexts;
   bool tested_nothing;
+  LoadingAhead loading_ahead;
 };
 
 std::string path_of(const Descriptor& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
@@ -59,15 +62,24 @@ void heed_abandonment() {
   if (sigismember(&pending, exec::abandon_signal) == 1) throw exec::Abandoned();
 }
 
+bool admit(const std::string& note, std::set<std::string>& kept) {
+  return kept.size() < most_notes_kept && kept.insert(exec::without_digits(note)).second;
+}
+
 class Job {
  public:
-  Job(Shared& shared, const Descriptor& remarks, const exec::Conditions& conditions)
-      : shared_(shared), remarks_(remarks), conditions_(conditions) {}
+  Job(Shared& shared, const Descriptor& remarks, const exec::Conditions& conditions, bool only_loads_ahead)
+      : shared_(shared), remarks_(remarks), conditions_(conditions), only_loads_ahead_(only_loads_ahead) {}
 
   // Returns the exit status if it is this job that has concluded.
   int work(exec::Trial trial, std::uint64_t count, const std::function<int(Tally, LastRun)>& conclude) {
     const std::uint64_t first_seed = trial.seed;
-    for (std::uint64_t index = 0; (index = shared_.started++) < count;) {
+    // The first run shows whether the program can be loaded ahead.
+    for (; only_loads_ahead_ && shared_.counted == 0; heed_abandonment())
+      exec::await_change(shared_.counted, 0, 10ms);
+    while (!only_loads_ahead_ || shared_.loading_ahead.is_on()) {
+      const std::uint64_t index = shared_.started++;
+      if (index >= count) break;
       trial.seed = first_seed + index;
       LastRun run = run_and_count(trial, index);
       if (run.result.passed() && index + 1 < count) {
@@ -91,7 +103,22 @@ class Job {
       conditions.output = held_back[0].get();
       conditions.errors = held_back[1].get();
     }
-    const auto start = std::chrono::steady_clock::now();
+    const bool loads_ahead = !conditions.job && shared_.loading_ahead.is_on();
+    if (!conditions.job && !loads_ahead) await_turn(index);
+    if (shared_.counted == static_cast<std::uint32_t>(index)) rewind_input();
+    conditions.input_offset.reset();
+    Clock::time_point start = Clock::now();
+    bool was_held = false;
+    if (loads_ahead) {
+      conditions.before_start = [&] {
+        const Clock::duration loading_time = Clock::now() - start;
+        await_turn(index);
+        shared_.loading_ahead.note_start(loading_time, Clock::now());
+        start = Clock::now() - loading_time;
+        rewind_input();
+        was_held = true;
+      };
+    }
     LastRun run{trial, conditions_};
     try {
       run.result = exec::run_trial(trial, conditions);
@@ -100,7 +127,7 @@ class Job {
       await_the_others();
       throw;
     }
-    run.real_time = std::chrono::steady_clock::now() - start;
+    run.real_time = Clock::now() - start;
     await_turn(index);
     if (conditions.job) {
       pour(held_back[0],
@@ -110,8 +137,14 @@ class Job {
     shared_.requests += run.result.requests;
     shared_.contexts += run.result.contexts;
     shared_.tested_nothing |= !run.result.used_library;
+    if (!was_held || run.result.may_see_other_runs) shared_.loading_ahead.turn_off();
+    shared_.loading_ahead.note_end(Clock::now());
     run.conditions.job.reset();
     return run;
+  }
+
+  void rewind_input() const {
+    if (conditions_.input_offset) lseek(STDIN_FILENO, *conditions_.input_offset, SEEK_SET);
   }
 
   void await_turn(std::uint64_t index) const {
@@ -132,11 +165,10 @@ class Job {
   void keep_remarks(const exec::TrialResult& result) {
     std::string text;
     for (const std::string& escape : result.escapes) {
-      if (kept_.insert(escape).second) text += files::json_text({{"escape", escape}}) + '\0';
+      if (kept_escapes_.insert(escape).second) text += files::json_text({{"escape", escape}}) + '\0';
     }
     for (const exec::Report& note : result.notes) {
-      if (kept_.size() >= most_notes_kept || !kept_.insert(exec::without_digits(note.message)).second)
-        continue;
+      if (!admit(note.message, kept_notes_)) continue;
       exec::Finding finding = result.findings.explain(note);
       finding.count = note.count;
       text += files::json_text(note_json(finding)) + '\0';
@@ -147,12 +179,13 @@ class Job {
   Tally tally(std::uint64_t runs) const {
     Tally tally{runs, shared_.requests, shared_.contexts, shared_.tested_nothing};
     std::istringstream remarks(content_of_file(remarks_));
+    std::set<std::string> notes;  // So that they do not depend on which job had which seed.
     for (std::string text; std::getline(remarks, text, '\0');) {
       const Json remark = files::parse_json({"notes", text});
       if (remark.contains("escape")) {
         tally.escapes.push_back(remark.at("escape").get<std::string>());
-      } else {
-        tally.notes.push_back(finding_from_json(remark));
+      } else if (exec::Finding note = finding_from_json(remark); admit(note.message, notes)) {
+        tally.notes.push_back(std::move(note));
       }
     }
     return tally;
@@ -161,7 +194,9 @@ class Job {
   Shared& shared_;
   const Descriptor& remarks_;
   exec::Conditions conditions_;
-  std::set<std::string> kept_;
+  bool only_loads_ahead_;  // It is there for nothing else, and takes no seed once that is off.
+  std::set<std::string> kept_escapes_;
+  std::set<std::string> kept_notes_;
 };
 
 bool is_in_foreground() {
@@ -200,12 +235,14 @@ int watch(std::set<pid_t> jobs, Shared& shared, const sigset_t& signals) {
 
 }  // namespace
 
-int run_seeds(const exec::Trial& first, const exec::Conditions& conditions, std::uint64_t count,
-              unsigned jobs, const std::function<int(Tally, LastRun)>& conclude) {
-  jobs = static_cast<unsigned>(std::min<std::uint64_t>(jobs, count));
+int run_seeds(const exec::Trial& first, const exec::Conditions& conditions, std::uint64_t count, Cores cores,
+              const std::function<int(Tally, LastRun)>& conclude) {
+  const auto jobs = static_cast<unsigned>(std::min<std::uint64_t>(cores.count, count));
+  const bool side_by_side = jobs > 1 && cores.run_side_by_side;
   const exec::Mapping mapping(exec::shareable_memory(sizeof(Shared)));
-  auto& shared = *reinterpret_cast<Shared*>(mapping.data());
+  auto& shared = *new (mapping.data()) Shared{};
   shared.jobs_running = jobs;
+  if (jobs == 1) shared.loading_ahead.turn_off();
   const Descriptor remarks = exec::shareable_memory(0);
   const Descriptor ports = exec::shareable_memory(0);
   const Descriptor nothing(checked(open("/dev/null", O_RDONLY | O_CLOEXEC), "/dev/null"));
@@ -215,6 +252,7 @@ int run_seeds(const exec::Trial& first, const exec::Conditions& conditions, std:
   sigprocmask(SIG_BLOCK, &signals, nullptr);
   checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
   const pid_t watcher = getpid();
+  const off_t input_offset = lseek(STDIN_FILENO, 0, SEEK_CUR);
   std::set<pid_t> started;
   for (unsigned number = 0; number < jobs; ++number) {
     const pid_t job = checked(fork(), "fork");
@@ -227,16 +265,18 @@ int run_seeds(const exec::Trial& first, const exec::Conditions& conditions, std:
     exec::Conditions own = conditions;
     // A lock belongs to an opening of the file, so each job has its own.
     const Descriptor port_lock(open(path_of(ports).c_str(), O_RDONLY | O_CLOEXEC));
-    if (jobs > 1) {
+    if (side_by_side) {
       own.job = number;
       own.port_lock = port_lock.get();
       own.input = nothing.get();
-    } else if (const off_t offset = lseek(STDIN_FILENO, 0, SEEK_CUR); offset >= 0) {
-      own.input_offset = offset;
+    } else if (input_offset >= 0) {
+      own.input_offset = input_offset;
     }
     _exit(status_or_complaint([&] {
       try {
-        return getppid() == watcher ? Job(shared, remarks, own).work(first, count, conclude) : 0;
+        return getppid() == watcher
+                   ? Job(shared, remarks, own, !side_by_side && number > 0).work(first, count, conclude)
+                   : 0;
       } catch (const exec::Abandoned&) {
         return 0;
       }

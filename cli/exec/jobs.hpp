@@ -28,10 +28,16 @@ struct LastRun {
   Nanoseconds real_time{};
 };
 
+struct Cores {
+  unsigned count = 1;
+  // Otherwise one run goes on at a time, and another core loads the program for the next.
+  bool run_side_by_side = false;
+};
+
 // Seeds follow that of `first`. Their outputs come in their order, and end with the first that fails.
 // `conclude` runs in one of the jobs, when all others have stopped, and may run more trials. Returns its exit
 // status.
-int run_seeds(const exec::Trial& first, const exec::Conditions& conditions, std::uint64_t count,
-              unsigned jobs, const std::function<int(Tally, LastRun)>& conclude);
+int run_seeds(const exec::Trial& first, const exec::Conditions& conditions, std::uint64_t count, Cores cores,
+              const std::function<int(Tally, LastRun)>& conclude);
 
 }  // namespace verbcheck::cli

@@ -25,6 +25,7 @@ namespace {
 
 bool is_under_control = false;
 bool is_loading = false;
+bool is_held = false;
 
 const char* variable(char** environment, std::string_view name) {
   for (; *environment != nullptr; ++environment) {
@@ -35,11 +36,11 @@ const char* variable(char** environment, std::string_view name) {
   return "";
 }
 
-std::uint64_t vdso_address(char** environment) {
+std::uint64_t auxiliary_value(char** environment, std::uint64_t type) {
   while (*environment++ != nullptr) {
   }
   for (auto* entry = reinterpret_cast<const Elf64_auxv_t*>(environment); entry->a_type != AT_NULL; ++entry) {
-    if (entry->a_type == AT_SYSINFO_EHDR) return entry->a_un.a_val;
+    if (entry->a_type == type) return entry->a_un.a_val;
   }
   return 0;
 }
@@ -77,7 +78,7 @@ bool is_watched(char** environment) {
   control = map_control(variable(environment, control_variable));
   ThreadSlot* slot = control == nullptr ? nullptr : own_slot();
   Thread* thread = slot == nullptr || is_watched(environment) ? nullptr : new_thread(*slot, nullptr);
-  if (thread == nullptr || !take_over_vdso(vdso_address(environment))) return;
+  if (thread == nullptr || !take_over_vdso(auxiliary_value(environment, AT_SYSINFO_EHDR))) return;
 
   const SignalSet mask = set_mask(~SignalSet{0});
   is_under_control = become(*thread);
@@ -89,6 +90,10 @@ bool is_watched(char** environment) {
   if (control->lets_debugger_attach) kernel(SYS_prctl, PR_SET_PTRACER, PR_SET_PTRACER_ANY);
   slot->real_id = static_cast<pid_t>(kernel(SYS_gettid));
   slot->is_execing = false;
+  // If the file is another, a program outside control has run first, and has started this one.
+  const auto* file = reinterpret_cast<const char*>(auxiliary_value(environment, AT_EXECFN));
+  is_held = file != nullptr && std::string_view(file) == control->held_file.data();
+  control->held_file[0] = '\0';
   set_mask(mask & ~reserved_signals);
   trapped(hand_over_call, word_of(Stop::started));
   // Until the program's own code starts, the loader only maps files. That concerns no other thread, and
@@ -99,6 +104,11 @@ bool is_watched(char** environment) {
 
 void end_loading() {
   if (std::exchange(is_loading, false)) trap_system_calls();
+}
+
+// Even if nobody waits for it, so that every run leaves the same bytes on the stack.
+void hold() {
+  if (std::exchange(is_held, false)) trapped(hand_over_call, word_of(Stop::loaded));
 }
 
 bool has_sanitizer(const link_map& module) {
@@ -143,6 +153,7 @@ void la_activity(uintptr_t*, unsigned flag) {
   end_loading();
   note_end_of_start();
   EarlyCalloc::end();
+  hold();
 }
 
 uintptr_t la_symbind64(Elf64_Sym* symbol, unsigned, uintptr_t*, uintptr_t*, unsigned* flags,

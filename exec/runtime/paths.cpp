@@ -77,6 +77,8 @@ Result path_call(Trap& trap) {
   // Only after these two is the path sure to be readable.
   const char* path = trap.pointer<const char>(*index);
   if (opens && result >= 0) note_creation(path, trap.arguments[*index + 1]);
+  if (opens && result >= 0 && (path == std::string_view("/proc") || path == std::string_view("/proc/")))
+    control->has_listed_processes = true;
   if (result == -ENOENT) {
     Path real;
     const bool has_ids = std::string_view(path).starts_with("/proc/") && with_real_ids(path, real);

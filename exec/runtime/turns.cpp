@@ -65,12 +65,10 @@ void hand_over(const ucontext_t& context, Stop why, Time deadline) {
   publish(context, slot);
   slot.stop = why;
   slot.deadline = std::min(deadline, next_timer());
-  // These two are mere questions, which must leave no mark on the run.
-  const bool is_question = why == Stop::point || why == Stop::fixed_port;
-  if (!is_question) end_watched_turn();
+  if (!is_question(why)) end_watched_turn();
   pass_turn(slot);
   await_turn();
-  if (!is_question) {
+  if (!is_question(why)) {
     thread.fuel = fuel_for_a_turn;
     thread.plain_calls = 0;
   }

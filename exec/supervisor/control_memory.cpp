@@ -9,6 +9,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 #include <thread>
 
 #include "exec/supervisor/digest.hpp"
@@ -49,6 +50,25 @@ std::uint64_t counter_khz() {
 cpu_set_t& as_cpu_set(CpuSet& cpus) {
   static_assert(sizeof(CpuSet) == sizeof(cpu_set_t));
   return reinterpret_cast<cpu_set_t&>(cpus);
+}
+
+void keep_to(int cpu, pid_t thread) {
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  CPU_SET(cpu, &one);
+  sched_setaffinity(thread, sizeof one, &one);
+}
+
+// The first that execvp tries with any hope.
+std::string file_of(const std::string& program) {
+  const char* search_path = std::getenv("PATH");
+  if (program.find('/') != std::string::npos || search_path == nullptr) return program;
+  std::istringstream folders(search_path);
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    std::string file = folder.empty() ? program : folder + "/" + program;
+    if (access(file.c_str(), X_OK) == 0) return file;
+  }
+  return program;
 }
 
 }  // namespace
@@ -103,6 +123,7 @@ ControlMemory::ControlMemory(const Trial& trial, const Conditions& conditions, c
   control.keeps_true_times = trial.friendly;
   control.has_other_jobs = conditions.job.has_value();
   control.lets_debugger_attach = conditions.at_failure != nullptr;
+  file_of(trial.command.front()).copy(control.held_file.data(), control.held_file.size() - 1);
   control.last_slot = command_slot;
   control.slots_used = command_slot + 1;
   ThreadSlot& command = control.slots[command_slot];
@@ -159,10 +180,12 @@ void ControlMemory::pin(std::optional<unsigned> job) const {
     for (unsigned left = *job % CPU_COUNT(&allowed) + 1; left > 0;)
       left -= CPU_ISSET(++cpu, &allowed) ? 1 : 0;
   }
-  cpu_set_t one;
-  CPU_ZERO(&one);
-  CPU_SET(cpu, &one);
-  sched_setaffinity(0, sizeof one, &one);
+  keep_to(cpu, 0);
+}
+
+void ControlMemory::pin_with(pid_t thread) const {
+  const int cpu = sched_getcpu();
+  for (const pid_t each : {0, thread}) keep_to(cpu, each);
 }
 
 void ControlMemory::enter() const {

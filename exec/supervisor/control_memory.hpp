@@ -31,6 +31,8 @@ class ControlMemory {
   void enter() const;
   // Lets that thread use all cores again. 0 is the caller.
   void unpin(pid_t thread) const;
+  // Keeps the caller to the core that it is on now, and moves that thread there.
+  void pin_with(pid_t thread) const;
   // For a run whose processes were killed, and so could not.
   void remove_shared_memory_files() const;
 

@@ -2,6 +2,7 @@
 // time goes no faster than the real clock, and nothing counts as a deadlock.
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/file.h>
 
 #include "exec/supervisor/supervisor.hpp"
 
@@ -38,6 +39,24 @@ void Supervisor::poll_real_world() {
   next_look_ = real_now + between_looks;
   must_stop();
   if (is_open()) handle_outside_changes();
+}
+
+void Supervisor::await_other_runs(const Thread& thread) {
+  const RealClock::time_point asked_at = RealClock::now();
+  if (thread.slot.stop == Stop::loaded) {
+    if (!conditions_.before_start) return;
+    // The kernel then wakes the supervisor on a core that is free.
+    control_.unpin(0);
+    conditions_.before_start();
+    control_.pin_with(thread.slot.real_id);
+  } else {
+    while (flock(conditions_.port_lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+      processes_->handle_signals();
+      if (processes_->interruption()) break;
+      has_ended(thread.process, 1ms);
+    }
+  }
+  if (deadline_ != RealClock::time_point::max()) deadline_ += RealClock::now() - asked_at;
 }
 
 bool Supervisor::is_open() {
@@ -97,7 +116,7 @@ void Supervisor::handle_outside_changes() {
   for (Thread& thread : threads_.all()) {
     if (!thread.is_detached || thread.slot.turn != ThreadSlot::supervisors_turn) continue;
     thread.is_detached = false;
-    if (thread.slot.stop == Stop::point) answers_question(thread);
+    answers_question(thread);
     return end_turn(thread);
   }
   server_.collect();

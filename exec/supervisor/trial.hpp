@@ -55,6 +55,9 @@ struct Conditions {
 
   std::optional<unsigned> job;  // Its number, if others run beside it.
   int port_lock = -1;           // A file that such a job locks before it uses a port that it has not picked.
+  // Called when the command's program is loaded, before any of its own code runs. The time in it does not
+  // count. It is not called for a program that cannot be stopped there, such as a static one.
+  std::function<void()> before_start;
 
   bool explains = false;  // Keeps the causes and the history.
   bool keeps_timeline = false;
@@ -85,6 +88,7 @@ struct TrialResult {
   std::vector<std::string> escapes;  // What had a say beside the seed.
   std::optional<Report> divergence;  // Where it first differed from the expected checkpoints.
 
+  bool may_see_other_runs = false;  // It has listed the machine's processes, or may have.
   bool used_library = false;
   std::uint64_t contexts = 0;  // How often a device was opened.
   std::uint64_t requests = 0;

@@ -1,6 +1,5 @@
 // One turn of a thread, and what follows from it.
 #include <fmt/core.h>
-#include <sys/file.h>
 
 #include "exec/supervisor/supervisor.hpp"
 #include "files/quantity.hpp"
@@ -68,17 +67,11 @@ void Supervisor::await_end_of_turn(Thread& thread) {
 // Returns true if the thread has only asked something, and its turn goes on as if it had not.
 bool Supervisor::answers_question(Thread& thread) {
   ThreadSlot& slot = thread.slot;
-  if (slot.stop == Stop::fixed_port) {
-    const RealClock::time_point asked_at = RealClock::now();
-    while (flock(conditions_.port_lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-      processes_->handle_signals();
-      if (processes_->interruption()) break;
-      has_ended(thread.process, std::chrono::milliseconds(1));
-    }
-    if (deadline_ != RealClock::time_point::max()) deadline_ += RealClock::now() - asked_at;
+  if (!is_question(slot.stop)) return false;
+  if (slot.stop != Stop::point) {
+    await_other_runs(thread);
     return true;
   }
-  if (slot.stop != Stop::point) return false;
   const std::optional<Switch> taken = switches_.at_point(thread);
   if (!taken) return true;
   if (chooser_.is_explaining()) {
@@ -194,7 +187,8 @@ void Supervisor::schedule_after_stop(Thread& thread, Time end) {
     case Stop::thread_exit: return finish_exit(thread);
     case Stop::ready:
     case Stop::point:
-    case Stop::fixed_port: break;
+    case Stop::fixed_port:
+    case Stop::loaded: break;
   }
   schedule(thread, end, true);
 }
