@@ -120,7 +120,7 @@ bool Node::advance_handshake(QueuePair& pair, bool may_call) {
       has_failed ? connection.failure() : "there was no answer"));
 }
 
-bool Node::awaits_handshake(QpId id, Site site) {
+[[gnu::noinline]] bool Node::awaits_handshake(QpId id, Site site) {
   advance_handshakes();
   const auto handshake = handshakes_.find(id);
   if (handshake == handshakes_.end()) return false;

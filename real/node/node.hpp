@@ -107,6 +107,7 @@ class Node {
 
   // posting.cpp
   std::size_t post(QpId id, std::span<const SendRequest> requests, bool may_fail, Site site);
+  bool prepare(QueuePair& pair, const SendRequest& request, Site site);
   void make_room(std::size_t request_count, std::size_t piece_count);
   void check(const QueuePair& pair, const SendRequest& request, Site site) const;
   void check_size(const QueuePair& pair, ByteCount size, Site site) const;
@@ -116,7 +117,8 @@ class Node {
   void address_datagram(QueuePair& pair, const msg::Endpoint* destination, ibv_send_wr& work);
   void check_refusal(int error, const Nic& nic, Site site) const;
   void check_refusal(int error, const QueuePair& pair, const SendRequest& request, Site site) const;
-  std::size_t hand_over(QueuePair& pair, std::span<const SendRequest> requests, Site site);
+  std::size_t hand_over(QueuePair& pair, std::span<const SendRequest> requests, ibv_send_wr* chain,
+                        Site site);
   bool may_have_room(const WorkQueue& queue, std::size_t drafts) const;
 
   // completions.cpp

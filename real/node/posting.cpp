@@ -39,9 +39,10 @@ std::uint32_t device_key(const msg::Region* region, NodeId node,
   return (region->*keys)[nic];
 }
 
-[[gnu::cold, gnu::noinline]] Violation full(ViolationKind kind, const char* name, const WorkQueue& queue) {
-  return {kind, fmt::format("all {} slots of the {} queue are taken, and only polling frees them",
-                            queue.depth(), name)};
+[[noreturn, gnu::noinline]] void refuse_as_full(ViolationKind kind, const char* name,
+                                                const WorkQueue& queue) {
+  throw Violation{kind, fmt::format("all {} slots of the {} queue are taken, and only polling frees them",
+                                    queue.depth(), name)};
 }
 
 }  // namespace
@@ -151,17 +152,39 @@ void Node::translate(QueuePair& pair, const SendRequest& request, ibv_send_wr& w
   pieces_.resize(std::max(pieces_.size(), piece_count));
 }
 
-// These two are flattened, and what they rarely call is kept out of line. That shortens each post of
-// tests/bench/write-stream.yaml.
-[[gnu::flatten]] std::size_t Node::post(const op::PostSend& send, Site site) {
-  return post(send.qp, {&send.request, 1}, send.may_fail, site);
+// Returns false if the request is not one to keep.
+[[gnu::noinline, gnu::flatten]] bool Node::prepare(QueuePair& pair, const SendRequest& request, Site site) {
+  if (request.local.size() > 1 || pair.state == QpState::created) return false;
+  check(pair, request, site);
+  PreparedRequest& last = pair.last_request;
+  const std::uint64_t version = directory_.version();
+  last.directory_version = 0;  // In case `translate` throws.
+  last.request = request;
+  translate(pair, last.request, last.work, last.pieces.data());
+  last.directory_version = version;
+  return true;
 }
 
-[[gnu::flatten]] std::size_t Node::post(const op::PostChain& chain, Site site) {
+// It is flattened, and what it rarely calls is kept out of line. That shortens each post of
+// tests/bench/write-stream.yaml.
+[[gnu::flatten]] std::size_t Node::post(const op::PostSend& send, Site site) {
+  QueuePair& pair = qp(send.qp);
+  PreparedRequest& last = pair.last_request;
+  last.request.id = send.request.id;
+  const bool is_prepared = last.directory_version == directory_.version() && last.request == send.request;
+  if (!may_have_room(pair.sends, 0) || (!is_prepared && !prepare(pair, send.request, site)))
+    return post(send.qp, {&send.request, 1}, send.may_fail, site);
+  const std::size_t count = hand_over(pair, {&send.request, 1}, &last.work, site);
+  if (count == 0 && !send.may_fail) refuse_as_full(ViolationKind::send_queue_full, "send", pair.sends);
+  return count;
+}
+
+std::size_t Node::post(const op::PostChain& chain, Site site) {
   return post(chain.qp, chain.requests, chain.may_fail, site);
 }
 
-std::size_t Node::post(QpId id, std::span<const SendRequest> requests, bool may_fail, Site site) {
+[[gnu::noinline, gnu::flatten]] std::size_t Node::post(QpId id, std::span<const SendRequest> requests,
+                                                       bool may_fail, Site site) {
   QueuePair& pair = qp(id);
   require_valid(pair.state != QpState::created, "the queue pair is not connected");
   std::size_t piece_count = 0;
@@ -177,24 +200,26 @@ std::size_t Node::post(QpId id, std::span<const SendRequest> requests, bool may_
     translate(pair, request, chain_[count], pieces);
     if (count > 0) chain_[count - 1].next = &chain_[count];
   }
-  count = hand_over(pair, requests.first(count), site);
-  if (count < requests.size() && !may_fail) throw full(ViolationKind::send_queue_full, "send", pair.sends);
+  count = hand_over(pair, requests.first(count), chain_.data(), site);
+  if (count < requests.size() && !may_fail)
+    refuse_as_full(ViolationKind::send_queue_full, "send", pair.sends);
   return count;
 }
 
-// Gives `chain_` to the device.
-std::size_t Node::hand_over(QueuePair& pair, std::span<const SendRequest> requests, Site site) {
+// Gives the device `chain`, which is the translation of `requests`.
+std::size_t Node::hand_over(QueuePair& pair, std::span<const SendRequest> requests, ibv_send_wr* chain,
+                            Site site) {
   if (requests.empty()) return 0;
-  for (std::size_t i = 0; i < requests.size(); ++i) chain_[i].wr_id = wr_id_of(pair.sends.draft());
+  for (std::size_t i = 0; i < requests.size(); ++i) chain[i].wr_id = wr_id_of(pair.sends.draft());
   ibv_send_wr* refused = nullptr;
   ibv_qp* handle = pair.handle.get();
-  const int error = is_srd(*handle) ? post_on_srd(handle, chain_.data(), pair.srd_peer)
-                                    : ibv_post_send(handle, chain_.data(), &refused);
-  const std::size_t taken = error == 0 ? requests.size() : refused != nullptr ? refused - chain_.data() : 0;
+  const int error =
+      is_srd(*handle) ? post_on_srd(handle, chain, pair.srd_peer) : ibv_post_send(handle, chain, &refused);
+  const std::size_t taken = error == 0 ? requests.size() : refused != nullptr ? refused - chain : 0;
 
   for (std::size_t i = 0; i < requests.size(); ++i) {
     const SendRequest& request = requests[i];
-    Posted& posted = posted_as(chain_[i].wr_id);
+    Posted& posted = posted_as(chain[i].wr_id);
     if (i >= taken) {
       pair.sends.discard(posted);
       continue;
@@ -243,7 +268,7 @@ std::size_t Node::post(const op::PostReceive& receive, Site site) {
     queue.discard(posted);
     check_refusal(error, nics_[nic], site);
   }
-  if (!receive.may_fail) throw full(ViolationKind::recv_queue_full, "receive", queue);
+  if (!receive.may_fail) refuse_as_full(ViolationKind::recv_queue_full, "receive", queue);
   return 0;
 }
 

@@ -50,6 +50,15 @@ struct SharedQueue {
 
 enum class QpState : std::uint8_t { absent, created, ready, drained, failed };
 
+// A request that has been checked and translated. Like perftest, a stream then posts the same one again and
+// again. It is good until the directory changes, which it also does with the state of any queue pair.
+struct PreparedRequest {
+  std::uint64_t directory_version = 0;
+  SendRequest request;  // With one segment at most.
+  ibv_send_wr work{};
+  std::array<ibv_sge, 2> pieces{};
+};
+
 // It outlives its handle, since entries of a destroyed queue pair can still be polled.
 struct QueuePair {
   QpState state = QpState::absent;
@@ -58,6 +67,7 @@ struct QueuePair {
   msg::Endpoint endpoint;
   msg::Endpoint peer;  // As it was at the connect.
   WorkQueue sends;
+  PreparedRequest last_request;
   WorkQueue receives;
   SharedQueue* shared = nullptr;
   std::uint64_t receives_needed = 0;  // By the requests posted here.

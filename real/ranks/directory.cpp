@@ -23,6 +23,7 @@ bool Directory::handle(const Message& note) {
   } else {
     return false;
   }
+  ++version_;
   return true;
 }
 
@@ -36,6 +37,7 @@ void Directory::clear() {
   for (auto& region : recent_regions_) region.store(nullptr, std::memory_order_relaxed);
   region_notes_.clear();
   endpoint_notes_.clear();
+  ++version_;
 }
 
 [[gnu::noinline]] const msg::Region* Directory::find(Key key) const {

@@ -17,6 +17,9 @@ class Directory {
   // Only while no thread runs.
   void clear();
 
+  // It grows with each change, once that can be looked up. It is never 0.
+  std::uint64_t version() const { return version_.load(acquire); }
+
   // 0 for a buffer that does not exist.
   std::uint64_t address(BufferId buffer) const {
     return index_of(buffer) < buffers_.size() ? buffers_[index_of(buffer)].address.load(acquire) : 0;
@@ -44,6 +47,7 @@ class Directory {
   const msg::Region* find(Key key) const;
 
   Team& team_;
+  std::atomic<std::uint64_t> version_ = 1;
   std::vector<BufferEntry> buffers_;
   std::vector<std::atomic<const msg::Endpoint*>> endpoints_;
   mutable std::vector<std::atomic<const msg::Region*>> recent_regions_;

@@ -26,7 +26,7 @@ void Pace::before_start() {
   if (variation_ != Variation::none) delay();
 }
 
-void Pace::perhaps_delay() {
+[[gnu::noinline]] void Pace::perhaps_delay() {
   if (choose(4) != 0) return;
   --delays_left_;
   delay();

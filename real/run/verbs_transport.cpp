@@ -143,7 +143,8 @@ class VerbsTransport::Performer {
       return looked({.blocked = true});
     await_stores();
     const std::size_t count = guarded([&] { return node_.post(post, thread_.site_); });
-    for (const SendRequest& request : requests.first(count)) thread_.recorder_.posted(request.size());
+    for (std::size_t i = 0; i < requests.size() && i < count; ++i)
+      thread_.recorder_.posted(requests[i].size());
     return count > 0 ? acted({.value = static_cast<std::int64_t>(count)}) : looked({});
   }
 
@@ -193,16 +194,20 @@ void VerbsTransport::start(Instant origin, Nanoseconds earlier) {
   pace_.before_start();
 }
 
-Reply VerbsTransport::perform(const Operation& operation, Site site) {
+// A post sets the rate of a stream, so it is inlined here and skips the indirect call of std::visit.
+[[gnu::flatten]] Reply VerbsTransport::perform(const Operation& operation, Site site) {
   const bool is_same_step = std::exchange(site_, site) == site;
   if (tapped_.load(std::memory_order_relaxed)) answer_tap();
   pace_.before_operation(is_same_step);
-  // A post sets the rate of a stream, so it skips the indirect call of std::visit.
   if (const auto* send = std::get_if<op::PostSend>(&operation)) return Performer(*this, operation)(*send);
+  return perform_any(operation);
+}
+
+[[gnu::noinline]] Reply VerbsTransport::perform_any(const Operation& operation) {
   return std::visit(Performer(*this, operation), operation);
 }
 
-void VerbsTransport::answer_tap() {
+[[gnu::noinline]] void VerbsTransport::answer_tap() {
   tapped_ = false;
   if (side_.stopped()) {
     // Code that performs operations while it unwinds must be stopped again.

@@ -28,6 +28,7 @@ class alignas(line_size) VerbsTransport final : public Transport {
  private:
   class Performer;
 
+  Reply perform_any(const Operation& operation);
   void answer_tap();
 
   const Layout& layout_;

@@ -256,6 +256,15 @@ BOOST_AUTO_TEST_CASE(peers_know_a_new_key_once_register_returns) {
                         .observe = {"u64(b.inbox)"}}) == values(1));
 }
 
+BOOST_AUTO_TEST_CASE(the_same_request_takes_the_keys_of_each_new_registration) {
+  const std::string write = "{write: {qp: ab, local: data, size: 8, remote: inbox}}, {poll: ab.send}";
+  BOOST_TEST(result_of({.a = write + ", {deregister: data}, {register: data}," + write,
+                        .observe = {"u8(b.inbox)"}}) == values(1));
+  BOOST_TEST(result_of({.a = write + ", {barrier: all}, {barrier: all}," + write,
+                        .b = "{barrier: all}, {deregister: inbox}, {register: inbox}, {barrier: all}",
+                        .observe = {"u8(b.inbox)"}}) == values(1));
+}
+
 BOOST_AUTO_TEST_CASE(a_registration_keeps_the_old_pages_after_a_remap) {
   BOOST_TEST(result_of({.a = "{remap: data}, {write: {qp: ab, local: data, remote: inbox, size: 8}}",
                         .observe = {"u8(a.data)", "u8(b.inbox)"}}) == values(0, 1));
