@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "cli/program.hpp"
+#include "exec/supervisor/process_tree.hpp"
 #include "files/output.hpp"
 #include "files/quantity.hpp"
 #include "files/streams.hpp"
@@ -84,15 +85,11 @@ void watch_for_stop() {
   std::thread(await_signals, pending_report).detach();
 }
 
-// A signal that is ignored stays so, since the user's programs inherit that.
+// Only those that the supervisor will take. A signal that is ignored stays so, for the user's programs too.
 void postpone_stop() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int signal : {SIGINT, SIGTERM}) {
-    struct sigaction action {};
-    sigaction(signal, nullptr, &action);
-    if (action.sa_handler != SIG_IGN) sigaddset(&signals, signal);
-  }
+  const sigset_t stopping = stopping_signals();
+  sigset_t signals = exec::signals_to_supervisor();
+  sigandset(&signals, &signals, &stopping);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
