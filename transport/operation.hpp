@@ -339,6 +339,8 @@ concept Opaque = T::category == Category::opaque;
 template <class T>
 concept Management = T::category == Category::management || Opaque<T>;
 template <class T>
+concept NeedsThread = !Management<T>;  // It cannot be a part of the set-up.
+template <class T>
 concept Call = T::category == Category::call || Management<T>;
 
 }  // namespace op

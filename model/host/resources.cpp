@@ -34,9 +34,6 @@ Reply Machine::register_region(NodeId node, const op::Register& request) {
               device_.register_region(node, request.spec, request.make_current, memory_))};
 }
 
-template <class T>
-concept NeedsThread = !op::Management<T>;
-
 Reply Machine::manage(NodeId node, const Operation& operation) {
   Reply reply;
   std::visit(Overloaded{
@@ -60,7 +57,7 @@ Reply Machine::manage(NodeId node, const Operation& operation) {
                  [&](const op::CreateQp& create) { device_.create_qp(node, create.qp, create.spec); },
                  [&](const op::Connect& connect) { device_.connect(connect.qp, connect.peer); },
                  [&](const op::ChangeQp& change) { device_.change_qp(change.qp, change.change); },
-                 [](const NeedsThread auto&) { throw std::logic_error("this operation needs a thread"); },
+                 [](const op::NeedsThread auto&) { throw std::logic_error("this operation needs a thread"); },
              },
              operation);
   return reply;

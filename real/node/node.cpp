@@ -5,9 +5,6 @@
 namespace verbcheck::real {
 namespace {
 
-// Node::manage has a case for every other operation, or does not compile.
-template <class T>
-concept NeedsThread = !op::Management<T>;
 template <class T>  // real/unsupported.cpp refuses a program that has one.
 concept WindowOperation = is_any_of<T, op::AllocateWindow, op::NextWindowKey, op::FreeWindow>;
 
@@ -84,7 +81,7 @@ Reply Node::manage(const Operation& operation, Site site) {
                  [&](const op::Connect& request) { connect(request.qp, request.peer, site); },
                  [&](const op::ChangeQp& change) { change_qp(change.qp, change.change); },
                  [](const WindowOperation auto&) { throw std::logic_error("memory windows are refused"); },
-                 [](const NeedsThread auto&) { throw std::logic_error("this operation needs a thread"); },
+                 [](const op::NeedsThread auto&) { throw std::logic_error("this operation needs a thread"); },
              },
              operation);
   return reply;
