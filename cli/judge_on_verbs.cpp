@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 #include <utility>
 
 #include "cli/evidence.hpp"
@@ -23,13 +24,29 @@ constexpr std::uint64_t default_repeats_on_verbs = 10;
 constexpr std::chrono::seconds default_wait_for_a_violation(2);
 constexpr std::chrono::seconds time_to_consult_the_model(10);
 
-model::SearchResult consult_model(const TestCase& test, const DeviceTraits& device) {
-  model::SearchOptions options = search_options(test.arguments);
-  options.shrink = false;
-  options.time_limit = time_to_consult_the_model;
-  options.enough = [](const model::Findings&) { return false; };
-  return model::search(test.subject.program(), device, options);
-}
+// An entry, with what the model has said of it. A search can take seconds, so each device gets only one.
+class SearchedTest : public TestCase {
+ public:
+  explicit SearchedTest(const TestCase& test) : TestCase(test) {}
+
+  const model::SearchResult& search_on(const DeviceTraits& device) {
+    const auto known = std::ranges::find(searches_, device, &Search::first);
+    if (known != searches_.end()) return known->second;
+    model::SearchOptions options = search_options(arguments);
+    options.shrink = false;
+    options.time_limit = time_to_consult_the_model;
+    options.enough = [](const model::Findings&) { return false; };
+    return searches_.emplace_back(device, model::search(subject.program(), device, options)).second;
+  }
+
+  bool can_hang_on(const DeviceTraits& device) {
+    return Evidence(search_on(device).findings).kinds.has(ViolationKind::deadlock);
+  }
+
+ private:
+  using Search = std::pair<DeviceTraits, model::SearchResult>;
+  std::deque<Search> searches_;
+};
 
 // Compares what the hardware did with all executions of the model on a profile with the device's own traits.
 struct ModelsView {
@@ -37,11 +54,11 @@ struct ModelsView {
   std::optional<std::string> why_not_made;
 };
 
-ModelsView compare_with_model(const TestCase& test, const DeviceTraits& device, const Evidence& seen) {
+ModelsView compare_with_model(SearchedTest& test, const DeviceTraits& device, const Evidence& seen) {
   if (seen.kinds.empty() && test.subject.program().layout().observed.empty()) return {};
   if (is_timed(test.entry)) return {.why_not_made = "the entry is for `run`"};
 
-  const model::SearchResult result = consult_model(test, device);
+  const model::SearchResult& result = test.search_on(device);
   const Evidence allowed(result.findings);
   std::optional<std::string> beyond;
   for (const Outcome& outcome : seen.outcomes) {
@@ -56,7 +73,7 @@ ModelsView compare_with_model(const TestCase& test, const DeviceTraits& device, 
   return {.impossible = beyond};
 }
 
-bool needs_last_wqe_event(const TestCase& test, const DeviceTraits& device) {
+bool needs_last_wqe_event(SearchedTest& test, const DeviceTraits& device) {
   const auto& features = test.subject.program().layout().features;
   const bool has_srq =
       std::ranges::any_of(features, [](const auto& use) { return use.feature == Feature::srq; });
@@ -64,7 +81,7 @@ bool needs_last_wqe_event(const TestCase& test, const DeviceTraits& device) {
   const auto can_hang = [&](bool reports_last_wqe) {
     DeviceTraits traits = device;
     traits.habits.reports_last_wqe = reports_last_wqe;
-    return Evidence(consult_model(test, traits).findings).kinds.has(ViolationKind::deadlock);
+    return test.can_hang_on(traits);
   };
   return can_hang(false) && !can_hang(true);
 }
@@ -75,7 +92,7 @@ std::optional<std::string> missing_guarantees(const TestCase& test, const Device
   return "the device does not promise " + files::listed(report::names_in(lacking), "or");
 }
 
-std::optional<Remark> reason_to_skip(const TestCase& test, const DeviceTraits& device) {
+std::optional<Remark> reason_to_skip(SearchedTest& test, const DeviceTraits& device) {
   const Subject& subject = test.subject;
   const std::vector<Remark> refusals = verbs_refusals(subject.program().layout(), device);
   if (!refusals.empty()) return refusals.front();
@@ -101,12 +118,12 @@ void keep_common_guarantees(real::Team& team, Guarantees& guarantees) {
 
 // For a result that contradicts the entry, and that the model gives with the device's traits. The device's
 // habits are the cause only if the entry passes on its own profile.
-std::optional<TestResult> put_down_to_habits(const TestCase& test, const DeviceTraits& device,
+std::optional<TestResult> put_down_to_habits(SearchedTest& test, const DeviceTraits& device,
                                              const std::string& wrong) {
   const DeviceTraits& wanted = test.subject.profile.device;
   const bool sees_failures = test.subject.program().layout().allowed.has(ViolationKind::completion_error);
   if (!sees_failures || device.habits == wanted.habits) return std::nullopt;
-  const model::SearchResult result = consult_model(test, wanted);
+  const model::SearchResult& result = test.search_on(wanted);
   if (contradiction(test, Evidence(result.findings))) return std::nullopt;
   if (!result.exhaustive) {
     return ended(
@@ -132,12 +149,12 @@ TestResult refuted(const std::string& impossible, const RunRequest& request, con
 
 // What the entry expects does not hold for a device with fewer guarantees, but what the model says of that
 // device must.
-TestResult judge_by_model(const TestCase& test, const DeviceTraits& device, const std::string& missing,
+TestResult judge_by_model(SearchedTest& test, const DeviceTraits& device, const std::string& missing,
                           const RunRequest& request, const BackendRun& run) {
   const RunResult& result = run.result;
   Evidence seen(result);
-  const bool hangs = (result.cut_off || gave_up_waiting(device, result)) && !interrupt_flag() &&
-                     Evidence(consult_model(test, device).findings).kinds.has(ViolationKind::deadlock);
+  const bool hangs =
+      (result.cut_off || gave_up_waiting(device, result)) && !interrupt_flag() && test.can_hang_on(device);
   if (hangs) seen.kinds = {};
   const auto [impossible, why_not_compared] = compare_with_model(test, device, seen);
   if (impossible) return refuted(*impossible, request, run);
@@ -184,8 +201,9 @@ TestResult note_sightings(const TestCase& test, const RunResult& result) {
 
 }  // namespace
 
-TestResult judge_on_verbs(const TestCase& test) {
-  const auto& [arguments, subject, entry] = test;
+TestResult judge_on_verbs(const TestCase& test_case) {
+  const auto& [arguments, subject, entry] = test_case;
+  SearchedTest test(test_case);
   DeviceTraits device = verbs_device(arguments, subject.profile.device);
   // The backend itself then fails a datagram that is too long for the profile.
   if (!subject.program().layout().allowed.has(ViolationKind::completion_error))
