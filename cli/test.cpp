@@ -73,9 +73,13 @@ int test(const Arguments& arguments) {
 
   if (reports) {
     say(arguments, report::test_summary(results, Clock::now() - start, palette));
+    if (are_all_skipped(results))
+      say(arguments, "Incomplete: every entry was skipped, so nothing was tested.\n");
     if (const auto path = arguments.text(junit_option))
       files::write_output(*path, report::junit_xml(results));
     write_json(arguments, report::test_json(results));
+  } else if (are_all_skipped(results)) {
+    return exit_status::pass;  // They always are on these ranks, since the first rank judges them.
   }
   return count_of(results, TestStatus::error) > 0 ? exit_status::bad_input
                                                   : exit_status_of(verdict_of(results));

@@ -176,7 +176,7 @@ class Visit {
     result.place = test.place;
     result.name = test.name;
     result.time = std::chrono::steady_clock::now() - start;
-    if (report::verdict_of({result}) != report::Verdict::pass)
+    if (report::verdict_of(result) != report::Verdict::pass)
       tell(report::test_text(result, text_style(arguments_).palette));
     litmus_.push_back(std::move(result));
   }
@@ -188,7 +188,7 @@ class Visit {
   analysis::Judgement judgement() const {
     analysis::Judgement judgement = found_;
     for (const TestResult& result : litmus_) {
-      const report::Verdict verdict = report::verdict_of({result});
+      const report::Verdict verdict = report::verdict_of(result);
       if (verdict == report::Verdict::pass) continue;
       (verdict == report::Verdict::violation ? judgement.failures : judgement.doubts)
           .push_back(fmt::format("{} {}: {}", to_text(result.place), result.name, result.message));

@@ -98,10 +98,21 @@ std::size_t count_of(const TestResults& results, TestStatus status) {
   return static_cast<std::size_t>(std::ranges::count(results, status, &TestResult::status));
 }
 
+bool are_all_skipped(const TestResults& results) {
+  return !results.empty() && count_of(results, TestStatus::skipped) == results.size();
+}
+
+Verdict verdict_of(const TestResult& result) {
+  const std::string_view element = junit_element(result.status);
+  return element == "failure" ? Verdict::violation : element == "error" ? Verdict::incomplete : Verdict::pass;
+}
+
 Verdict verdict_of(const TestResults& results) {
-  const auto any = [&](TestStatus status) { return count_of(results, status) > 0; };
-  if (any(TestStatus::failed) || any(TestStatus::refuted)) return Verdict::violation;
-  return any(TestStatus::error) || any(TestStatus::incomplete) ? Verdict::incomplete : Verdict::pass;
+  const auto any = [&](Verdict verdict) {
+    return std::ranges::any_of(results, [&](const TestResult& r) { return verdict_of(r) == verdict; });
+  };
+  if (any(Verdict::violation)) return Verdict::violation;
+  return any(Verdict::incomplete) || are_all_skipped(results) ? Verdict::incomplete : Verdict::pass;
 }
 
 std::string test_text(const TestResult& result, const Palette& palette) {

@@ -37,6 +37,9 @@ struct TestResult {
 using TestResults = std::vector<TestResult>;
 
 std::size_t count_of(const TestResults& results, TestStatus status);
+bool are_all_skipped(const TestResults& results);
+Verdict verdict_of(const TestResult& result);
+// Incomplete if every entry was skipped, since nothing was tested then.
 Verdict verdict_of(const TestResults& results);
 
 std::string test_text(const TestResult& result, const Palette& palette);

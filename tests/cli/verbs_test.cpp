@@ -78,6 +78,14 @@ BOOST_AUTO_TEST_CASE(what_efa_does_otherwise_is_no_fault) {
   BOOST_TEST(statuses_in(ran) == "skipped skipped skipped compared compared ");
 }
 
+BOOST_AUTO_TEST_CASE(a_test_that_skips_every_entry_is_incomplete) {
+  write("mp.yaml", data_then_flag + "expect: [{command: run, verdict: pass}]");
+  const Ran ran = run(3, "verbcheck exec --link iwarp -- verbcheck test mp.yaml --backend verbs --json -");
+  BOOST_TEST(statuses_in(ran) == "skipped ");
+  BOOST_TEST(ran.json().at("verdict") == "incomplete");
+  CHECK_CONTAINS(ran.err, "every entry was skipped");
+}
+
 BOOST_AUTO_TEST_CASE(a_probed_profile_gives_exec_the_same_kind_of_network) {
   for (const std::string link : {"infiniband", "roce", "iwarp", "efa"}) {
     run(0, "verbcheck exec --link " + link + " -- verbcheck probe -o " + link + ".yaml");
@@ -169,7 +177,7 @@ BOOST_AUTO_TEST_CASE(what_one_rank_cannot_start_is_skipped_by_all_ranks) {
 BOOST_AUTO_TEST_CASE(what_one_device_refuses_is_skipped_by_all_ranks) {
   write("small.yaml", "{version: 1, extends: rc, limits: {max_message: 4096}}");
   const Ran ran =
-      run_ranks(0, "--profile small.yaml", "test flag.yaml --backend verbs --repeat 1 --set size=8KiB");
+      run_ranks(3, "--profile small.yaml", "test flag.yaml --backend verbs --repeat 1 --set size=8KiB");
   CHECK_CONTAINS(ran.out, "allows 4096");
   BOOST_TEST(!contains(ran.err, "rank 0 failed"));
 }
