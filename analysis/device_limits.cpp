@@ -43,6 +43,8 @@ void adopt(const DeviceInfo& device, model::Profile& profile) {
 void adopt(LinkLayer layer, const model::Origin& origin, model::Profile& profile) {
   profile.costs.header = layer == LinkLayer::ethernet ? roce_header : infiniband_header;
   profile.origins["costs.header"] = origin;
+  if (profile.link == LinkType::infiniband || profile.link == LinkType::roce)
+    profile.link = layer == LinkLayer::ethernet ? LinkType::roce : LinkType::infiniband;
 }
 
 }  // namespace verbcheck::analysis

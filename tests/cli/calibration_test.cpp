@@ -157,6 +157,16 @@ BOOST_AUTO_TEST_CASE(fitted_rows_are_never_shown_as_predictions) {
   BOOST_TEST(fitted_in("read.csv") == 0);
 }
 
+BOOST_AUTO_TEST_CASE(a_fit_to_ethernet_is_a_profile_of_roce) {
+  write("one.csv", "benchmark,size,us\nib_read_lat,8,3\n");
+  const auto fitted = [&](const std::string& options) {
+    return run(0, "verbcheck calibrate one.csv -o - --set link_layer=" + options).out;
+  };
+  CHECK_CONTAINS(fitted("ethernet"), "\nlink: roce\n");
+  CHECK_CONTAINS(fitted("infiniband --profile cx5-roce100"), "\nlink: infiniband\n");
+  BOOST_TEST(!contains(fitted("ethernet --profile intel-e810-iwarp"), "\nlink: "));
+}
+
 BOOST_AUTO_TEST_CASE(a_known_link_leaves_a_lower_ceiling_to_pcie) {
   imitate("ib_write_lat", "lat.csv");
   const Json fit = run(0, "verbcheck calibrate lat.csv --link 400Gb/s -o fit.yaml --json -").json();

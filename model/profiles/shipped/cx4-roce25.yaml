@@ -2,6 +2,7 @@ version: 1
 name: cx4-roce25
 description: "ConnectX-4 on 25 Gb/s RoCE, fitted to OSU. Its costs include Open MPI and UCX."
 extends: connectx-4
+link: roce
 sources:
   - &s1 it trades off against doorbell and read_gap
   - &s2 "it trades off against dma_write, doorbell_latency and read_latency"

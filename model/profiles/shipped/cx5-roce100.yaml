@@ -2,6 +2,7 @@ version: 1
 name: cx5-roce100
 description: "ConnectX-5 on 100 Gb/s RoCE, fitted to one size of each perftest. Its message rate is assumed."
 extends: connectx-5
+link: roce
 sources:
   - &s1 "it trades off against doorbell_latency, dma_write and dma_read"
   - &s2 "it trades off against page_lookup, pcie_bandwidth and completion_write"

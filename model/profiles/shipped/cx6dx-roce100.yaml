@@ -2,6 +2,7 @@ version: 1
 name: cx6dx-roce100
 description: "ConnectX-6 Dx on 100 Gb/s RoCE, fitted to WRITE bandwidth on UC in perftest. Its latency is assumed."
 extends: connectx-6
+link: roce
 sources:
   - &s1 "it trades off against doorbell, page_lookup and pcie_bandwidth"
   - &s2 no row depends on it

@@ -2,6 +2,7 @@ version: 1
 name: cx7-roce400
 description: "ConnectX-7 on 400 Gb/s RoCE behind a slower host, fitted to bandwidth in perftest. Its latency is assumed."
 extends: connectx-7
+link: roce
 sources:
   - &s1 it trades off against doorbell
   - &s2 no row depends on it

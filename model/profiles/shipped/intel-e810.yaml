@@ -1,6 +1,7 @@
 version: 1
 description: Intel Ethernet 800 Series (E810) in RoCEv2 mode.
 extends: rc
+link: roce
 sources:  # The first holds the output of ibv_devinfo -v.
   - &devinfo https://github.com/magnate3/linux-riscv-dev/blob/a518471825/exercises2/soft-roce/rdma-ping/README.md
   - &provider https://github.com/linux-rdma/rdma-core/blob/07ef9f71df/providers/irdma/user.h

@@ -1,6 +1,7 @@
 version: 1
 description: Linux's software RoCE device (rxe), as in kernel 6.1.
 extends: rc
+link: roce
 sources:
   - &seen observed on Linux 6.1
   - &parameters https://github.com/torvalds/linux/blob/031616c434/drivers/infiniband/sw/rxe/rxe_param.h
