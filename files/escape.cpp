@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/locale/utf.hpp>
+#include <boost/property_tree/xml_parser.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -36,18 +37,7 @@ bool is_printable(utf::code_point code) {
 }  // namespace
 
 std::string escape_markup(std::string_view text) {
-  std::string result;
-  for (const char c : printable(text)) {
-    switch (c) {
-      case '&': result += "&amp;"; break;
-      case '<': result += "&lt;"; break;
-      case '>': result += "&gt;"; break;
-      case '"': result += "&quot;"; break;
-      case '\'': result += "&#39;"; break;
-      default: result += c;
-    }
-  }
-  return result;
+  return boost::property_tree::xml_parser::encode_char_entities(printable(text));
 }
 
 std::string csv_field(std::string_view text) {

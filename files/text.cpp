@@ -1,6 +1,7 @@
 #include "files/text.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <fcntl.h>
 #include <iconv.h>
 
@@ -131,11 +132,8 @@ std::string_view trimmed(std::string_view text) {
 
 std::vector<std::string_view> comma_separated(std::string_view list) {
   std::vector<std::string_view> items;
-  for (std::size_t start = 0; start <= list.size();) {
-    const std::size_t end = std::min(list.find(',', start), list.size());
-    items.push_back(trimmed(list.substr(start, end - start)));
-    start = end + 1;
-  }
+  boost::algorithm::split(items, list, [](char c) { return c == ','; });
+  std::ranges::transform(items, items.begin(), trimmed);
   return items;
 }
 

@@ -1,5 +1,6 @@
 // Builds the tree of a YAML file from yaml-cpp's events. Its own tree keeps duplicate keys, takes `<<` for a
 // plain key, lets aliases form cycles and ignores later documents.
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 #include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/eventhandler.h>
@@ -44,10 +45,8 @@ class AnchoredBlockRepair {
 
   const std::string& text() const { return text_; }
 
-  std::string undone(std::string scalar) const {
-    for (std::size_t at = 0; is_needed_ && (at = scalar.find(repaired, at)) != std::string::npos;)
-      scalar[++at] = ' ';
-    return scalar;
+  std::string undone(const std::string& scalar) const {
+    return is_needed_ ? boost::algorithm::replace_all_copy(scalar, repaired, written) : scalar;
   }
 
  private:

@@ -57,7 +57,7 @@ BOOST_AUTO_TEST_CASE(only_a_near_name_is_suggested) {
 }
 
 BOOST_AUTO_TEST_CASE(escaped_text_is_inert) {
-  BOOST_TEST(escape_markup("<a b=\"&'\x01\xff\u00e9") == "&lt;a b=&quot;&amp;&#39;\\x01\\xff\u00e9");
+  BOOST_TEST(escape_markup("<a b=\"&'\x01\xff\u00e9") == "&lt;a b=&quot;&amp;&apos;\\x01\\xff\u00e9");
   BOOST_TEST(csv_field("a,\"b") == "\"a,\"\"b\"");
   for (const std::string formula : {"=1+1", "+1", "-1+1", "@SUM(A1)", "-"})
     BOOST_TEST(csv_field(formula) == "'" + formula);
