@@ -53,19 +53,4 @@ Json note_json(const exec::Finding& finding) {
   return json;
 }
 
-exec::Finding finding_from_json(const Json& json) {
-  exec::Finding finding{json.at("message").get<std::string>(), {}, json.at("count").get<std::uint64_t>()};
-  for (const Json& call : json.at("calls")) {
-    exec::Witness& witness = finding.witnesses.emplace_back(exec::Witness{
-        call.at("role").get<std::string>(),
-        call.contains("thread"),
-        {call.at("program").get<std::string>(), call.at("pid").get<int>(), call.value("thread", 0)}});
-    for (const Json& frame : call.at("stack")) {
-      witness.stack.push_back({frame.at("function").get<std::string>(), frame.at("file").get<std::string>(),
-                               frame.at("line").get<std::uint32_t>()});
-    }
-  }
-  return finding;
-}
-
 }  // namespace verbcheck::cli

@@ -12,7 +12,5 @@ std::string witnesses_text(const exec::Finding& finding, std::string_view indent
 files::Json finding_json(const exec::Finding& finding);
 // The same, with how often it happened.
 files::Json note_json(const exec::Finding& finding);
-// Reads what note_json wrote.
-exec::Finding finding_from_json(const files::Json& json);
 
 }  // namespace verbcheck::cli

@@ -7,12 +7,18 @@
 
 #include <fstream>
 #include <set>
-#include <sstream>
 
-#include "cli/exec/findings.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/program.hpp"
 #include "exec/supervisor/process_tree.hpp"
+#include "files/json.hpp"
+
+namespace verbcheck::exec {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Frame, function, file, line)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Who, program, pid, thread)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Witness, role, is_state, who, stack)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, message, witnesses, count)
+}  // namespace verbcheck::exec
 
 namespace verbcheck::cli {
 namespace {
@@ -20,7 +26,6 @@ namespace {
 using namespace std::chrono_literals;
 using exec::checked;
 using exec::Descriptor;
-using files::Json;
 
 constexpr std::size_t most_notes_kept = 12;
 
@@ -36,12 +41,6 @@ struct Shared {
 };
 
 std::string path_of(const Descriptor& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
-
-std::string content_of_file(const Descriptor& file) {
-  std::ostringstream text;
-  text << std::ifstream(path_of(file)).rdbuf();
-  return text.str();
-}
 
 void pour(const Descriptor& from, int to) {
   std::array<char, 1 << 16> chunk{};
@@ -128,31 +127,29 @@ class Job {
       exec::await_change(shared_.jobs_running, seen, 10ms);
   }
 
-  // Each is a JSON value and a null character.
+  // Each is a JSON value: an escape is a string, and a note an object.
   void keep_remarks(const exec::TrialResult& result) {
     std::string text;
     for (const std::string& escape : result.escapes) {
-      if (kept_.insert(escape).second) text += files::json_text({{"escape", escape}}) + '\0';
+      if (kept_.insert(escape).second) text += files::json_text(escape);
     }
     for (const exec::Report& note : result.notes) {
       if (kept_.size() >= most_notes_kept || !kept_.insert(exec::without_digits(note.message)).second)
         continue;
-      exec::Finding finding = result.findings.explain(note);
-      finding.count = note.count;
-      text += files::json_text(note_json(finding)) + '\0';
+      text += files::json_text(nlohmann::json(result.findings.explain(note)));
     }
     if (!text.empty()) checked(write(remarks_.get(), text.data(), text.size()), "write");
   }
 
   Tally tally(std::uint64_t runs) const {
     Tally tally{runs, shared_.requests, shared_.contexts, shared_.tested_nothing};
-    std::istringstream remarks(content_of_file(remarks_));
-    for (std::string text; std::getline(remarks, text, '\0');) {
-      const Json remark = files::parse_json({"notes", text});
-      if (remark.contains("escape")) {
-        tally.escapes.push_back(remark.at("escape").get<std::string>());
+    std::ifstream remarks(path_of(remarks_));
+    for (nlohmann::json remark; (remarks >> std::ws).good();) {
+      remarks >> remark;
+      if (remark.is_string()) {
+        remark.get_to(tally.escapes.emplace_back());
       } else {
-        tally.notes.push_back(finding_from_json(remark));
+        remark.get_to(tally.notes.emplace_back());
       }
     }
     return tally;
