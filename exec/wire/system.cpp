@@ -41,14 +41,12 @@ void wake_all(const std::atomic<std::uint32_t>& word) { syscall(SYS_futex, &word
 Mapping::Mapping(const Descriptor& memory) {
   struct stat status {};
   checked(fstat(memory.get(), &status), "fstat");
-  size_ = status.st_size;
-  void* start = mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_SHARED, memory.get(), 0);
+  const std::size_t size = status.st_size;
+  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, memory.get(), 0);
   if (start == MAP_FAILED) fail(errno, "mmap");
-  start_ = static_cast<std::byte*>(start);
+  start_ = {static_cast<std::byte*>(start), Unmap{size}};
 }
 
-Mapping::~Mapping() {
-  if (start_ != nullptr) munmap(start_, size_);
-}
+void Mapping::Unmap::operator()(std::byte* start) const { munmap(start, size); }
 
 }  // namespace verbcheck::exec

@@ -4,9 +4,9 @@
 #include <atomic>
 #include <chrono>
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <system_error>
-#include <utility>
 
 #include "files/descriptor.hpp"
 
@@ -41,20 +41,16 @@ class Mapping {
  public:
   Mapping() = default;
   explicit Mapping(const Descriptor& memory);
-  Mapping(Mapping&& other) noexcept : start_(std::exchange(other.start_, nullptr)), size_(other.size_) {}
-  Mapping& operator=(Mapping other) noexcept {
-    std::swap(start_, other.start_);
-    std::swap(size_, other.size_);
-    return *this;
-  }
-  ~Mapping();
 
-  std::byte* data() const { return start_; }
-  std::size_t size() const { return size_; }
+  std::byte* data() const { return start_.get(); }
+  std::size_t size() const { return start_.get_deleter().size; }
 
  private:
-  std::byte* start_ = nullptr;
-  std::size_t size_ = 0;
+  struct Unmap {
+    std::size_t size;
+    void operator()(std::byte* start) const;
+  };
+  std::unique_ptr<std::byte, Unmap> start_;
 };
 
 }  // namespace verbcheck::exec
