@@ -1,13 +1,12 @@
 #include "model/fabric/network/route_table.hpp"
 
+#include <boost/interprocess/file_mapping.hpp>
 #include <fmt/core.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <utility>
 
 #include "transport/violation.hpp"
 
@@ -30,27 +29,23 @@ void require_of_file(bool has_worked) {
 
 }  // namespace
 
-RouteTable::File::File() : stream_(std::tmpfile()) { require_of_file(stream_ != nullptr); }
-
-RouteTable::File::~File() {
-  if (stream_ != nullptr) std::fclose(stream_);
-  if (mapped_ != nullptr) munmap(mapped_, size_);
-}
+RouteTable::File::File() : stream_(std::tmpfile(), std::fclose) { require_of_file(stream_ != nullptr); }
 
 void RouteTable::File::append(std::span<const std::byte> bytes) {
-  require_of_file(bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, stream_) == 1);
+  require_of_file(bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, stream_.get()) == 1);
 }
 
-void RouteTable::File::flush() { require_of_file(std::fflush(stream_) == 0); }
+void RouteTable::File::flush() { require_of_file(std::fflush(stream_.get()) == 0); }
 
-void RouteTable::File::map() {
-  struct stat status {};
-  require_of_file(fstat(fileno(stream_), &status) == 0);
-  size_ = status.st_size;
-  void* mapped = size_ == 0 ? nullptr : mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, fileno(stream_), 0);
-  require_of_file(mapped != MAP_FAILED);
-  mapped_ = mapped;
-  std::fclose(std::exchange(stream_, nullptr));
+void RouteTable::File::map() try {
+  using namespace boost::interprocess;
+  const std::string path = fmt::format("/proc/self/fd/{}", fileno(stream_.get()));
+  const bool is_empty = lseek(fileno(stream_.get()), 0, SEEK_END) == 0;  // That cannot be mapped.
+  if (!is_empty) region_ = mapped_region(file_mapping(path.c_str(), read_only), read_only);
+  stream_.reset();
+} catch (const boost::interprocess::interprocess_exception& error) {
+  errno = error.get_native_error();
+  require_of_file(false);
 }
 
 void RouteTable::write(Platform& platform) {

@@ -1,7 +1,10 @@
 // All routes of a platform, in temporary files, so that a child process can hand them to its parent.
 #pragma once
 
+#include <boost/interprocess/mapped_region.hpp>
+
 #include <cstdio>
+#include <memory>
 #include <span>
 
 #include "model/simgrid/platform.hpp"
@@ -27,22 +30,18 @@ class RouteTable {
   class File {
    public:
     File();
-    File(const File&) = delete;
-    File& operator=(const File&) = delete;
-    ~File();
 
     void append(std::span<const std::byte> bytes);
     void flush();
     void map();
     template <class T>
     std::span<const T> as() const {
-      return {static_cast<const T*>(mapped_), size_ / sizeof(T)};
+      return {static_cast<const T*>(region_.get_address()), region_.get_size() / sizeof(T)};
     }
 
    private:
-    std::FILE* stream_;  // Null after `map`.
-    void* mapped_ = nullptr;
-    std::size_t size_ = 0;
+    std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_;  // Null after `map`.
+    boost::interprocess::mapped_region region_;
   };
 
   std::size_t port_count_;
