@@ -8,8 +8,9 @@
 
 namespace verbcheck {
 
-// A vector of plain values that allocates only beyond `Room` of them. Posts and explorer states are copied
-// millions of times a second, and public headers include no third-party library.
+// A vector of plain values that allocates only beyond `Room` of them. With Boost's small_vector,
+// `run` and `check` take 2 to 4% more instructions, and installed headers would include a third-party
+// library.
 template <class T, std::uint32_t Room>
 class InlineList {
   static_assert(std::is_trivially_copyable_v<T>);

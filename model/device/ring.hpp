@@ -7,7 +7,8 @@
 namespace verbcheck::model {
 
 // A first-in, first-out queue whose items keep the number that they were given on entry. Slots are reused,
-// by assignment too, so neither a steady stream nor a copy of a state allocates.
+// by assignment too, so neither a steady stream nor a copy of a state allocates. On Boost's circular_buffer,
+// `run` takes 8% more instructions (tests/bench/neighbours.yaml).
 template <class T>
 class Ring {
  public:

@@ -6,7 +6,8 @@
 
 namespace verbcheck::model {
 
-// A set of byte offsets, as ascending spans that do not touch.
+// A set of byte offsets, as ascending spans that do not touch. With Boost's interval_set, `run` takes 15%
+// more instructions (tests/bench/neighbours.yaml).
 class SpanSet {
  public:
   bool empty() const { return spans_.empty(); }
