@@ -9,6 +9,7 @@ namespace verbcheck::files {
 namespace {
 
 using tests::error_of;
+using tests::repeated;
 
 YamlNode parse(const std::string& text) { return parse_yaml({"f.yaml", text}); }
 
@@ -16,12 +17,6 @@ YamlNode at(const YamlNode& map, std::string_view key) { return map.find(key).va
 
 std::string refusal(const std::string& text) {
   return error_of([&] { parse(text); });
-}
-
-std::string repeated(const std::string& text, std::size_t count) {
-  std::string result;
-  for (std::size_t i = 0; i < count; ++i) result += text;
-  return result;
 }
 
 std::string flattened(const YamlNode& map) {

@@ -14,12 +14,6 @@ std::string refusal_of(const std::string& text) {
   return error_of([&] { load(text); });
 }
 
-std::string repeated(const std::string& text, std::size_t count) {
-  std::string all;
-  for (std::size_t i = 0; i < count; ++i) all += text;
-  return all;
-}
-
 template <class Wanted>
 std::vector<Wanted> set_up(const harness::Scenario& scenario) {
   std::vector<Wanted> found;

@@ -29,4 +29,10 @@ inline boost::test_tools::assertion_result contains(const std::string& text, std
   return result;
 }
 
+inline std::string repeated(const std::string& text, std::size_t count) {
+  std::string all;
+  for (std::size_t i = 0; i < count; ++i) all += text;
+  return all;
+}
+
 }  // namespace verbcheck::tests
