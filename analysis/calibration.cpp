@@ -119,7 +119,7 @@ model::Profile starting_profile(const Measurements& measured, std::span<const Sa
 
 // ---- What the fit found
 
-double rounded(double value) { return std::stod(fmt::format("{:.5g}", value)); }
+double rounded(double value, int digits = 5) { return std::stod(fmt::format("{:.{}g}", value, digits)); }
 
 // The search works on logarithms, so it cannot reach 0 exactly.
 void tidy(std::span<const Variable> variables, model::Costs& costs) {
@@ -210,8 +210,8 @@ void record_rows(const Measurements& measured, HoldOut hold_out, Calibration& ca
       row.is_undetermined = false;  // Even a row that is held out lies among those that were fitted.
       if (!is_held_out(i, hold_out)) row.standing = Standing::fitted;
       if (row.standing != Standing::fitted) continue;
-      input.rows.push_back(
-          {row.size, std::string(name_of(sweep.metric)), std::round(row.error() * 1e5) / 1e5 + 0.0});
+      input.rows.push_back({row.size, std::string(name_of(sweep.metric)),
+                            std::round(row.error() * 1e5) / 1e5 + 0.0, rounded(row.measured, 7)});
     }
     std::erase_if(inputs, [&](const model::CalibrationInput& old) { return old.digest == input.digest; });
     if (!input.rows.empty()) inputs.push_back(std::move(input));

@@ -14,33 +14,28 @@
 namespace verbcheck::analysis {
 namespace {
 
-bool is_same_row(const model::FittedRow& fitted, const ComparedRow& row, Metric metric) {
-  return fitted.size == row.size && fitted.metric == name_of(metric);
+// An older profile has only the residual, which stays the same as long as the simulated value does.
+bool has_same_value(const model::FittedRow& fitted, const ComparedRow& row) {
+  constexpr double printed_precision = 2e-5;
+  return std::abs(fitted.measured ? *fitted.measured / row.measured - 1 : fitted.residual - row.error()) <
+         printed_precision;
 }
 
-// A file that was cut or extended has another digest, but a fitted row in it still has its residual.
-bool was_fitted(const model::CalibrationInput& input, const std::string& digest, const ComparedSweep& sweep,
+// A file that was cut or extended has another digest, but a fitted row in it still has its value.
+bool was_fitted(const model::CalibrationInput& input, const std::string& digest, const Sweep& sweep,
                 const ComparedRow& row) {
-  constexpr double printed_precision = 2e-5;
+  const bool is_same_benchmark =
+      sweep.job ? input.benchmark.starts_with(*sweep.job) : input.benchmark == sweep.title;
   return std::ranges::any_of(input.rows, [&](const model::FittedRow& fitted) {
-    const bool same_residual = std::abs(fitted.residual - row.error()) < printed_precision;
-    return is_same_row(fitted, row, sweep.metric) && (input.digest == digest || same_residual);
+    return fitted.size == row.size && fitted.metric == name_of(sweep.metric) &&
+           (input.digest == digest || (is_same_benchmark && has_same_value(fitted, row)));
   });
 }
 
-// The title of a collective names its ranks and nodes, and then the network that the user has stated. That is
-// no part of the measurement.
-std::string_view without_network(std::string_view title) {
-  constexpr std::string_view nodes = " nodes";
-  const std::size_t at = title.find(nodes);
-  return at == title.npos ? title : title.substr(0, at + nodes.size());
-}
-
-Standing standing_of(const model::Profile& profile, const std::string& digest, const ComparedSweep& sweep,
+Standing standing_of(const model::Profile& profile, const std::string& digest, const Sweep& sweep,
                      const ComparedRow& row) {
   const bool fitted = std::ranges::any_of(profile.calibration, [&](const model::CalibrationInput& input) {
-    return (input.digest == digest || without_network(input.benchmark) == without_network(sweep.title)) &&
-           was_fitted(input, digest, sweep, row);
+    return was_fitted(input, digest, sweep, row);
   });
   return fitted ? Standing::fitted : Standing::predicted;
 }
@@ -93,7 +88,7 @@ void compare_sweep(const Sweep& sweep, const model::Profile& profile, const Simu
     row.simulated = prediction.value;
     row.bottleneck = has_undetermined_rate(profile, prediction.bottleneck) ? undetermined_bottleneck
                                                                            : prediction.bottleneck;
-    row.standing = standing_of(profile, digest, compared, row);
+    row.standing = standing_of(profile, digest, sweep, row);
     row.is_undetermined = other_costs && row.standing == Standing::predicted &&
                           is_in_doubt(row.simulated, other.of(sweep.rows[i]).value);
     compared.rows.push_back(std::move(row));

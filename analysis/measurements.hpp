@@ -47,6 +47,8 @@ struct Sweep {
   std::vector<Assumption> assumptions;
   std::vector<std::string> caveats;  // What the run did that the simulation does not.
   std::vector<Row> rows;
+  // Of a collective: how its title begins. The rest is the network that the user has stated.
+  std::optional<std::string> job;
 };
 
 struct Notice {

@@ -40,12 +40,14 @@ Candidates candidates_for(const Table& table) {
                                       choice));
 }
 
+std::optional<std::string> job_of(const Benchmark& benchmark, const Settings& settings) {
+  if (!is_collective(benchmark.scenario)) return std::nullopt;
+  return fmt::format("{}, {} on {}", benchmark.name, files::counted(settings.at(Setting::ranks), "rank"),
+                     files::counted(settings.at(Setting::nodes), "node"));
+}
+
 std::string title_of(const Benchmark& benchmark, const Settings& settings) {
-  std::string title(benchmark.name);
-  if (is_collective(benchmark.scenario)) {
-    title += fmt::format(", {} on {}", files::counted(settings.at(Setting::ranks), "rank"),
-                         files::counted(settings.at(Setting::nodes), "node"));
-  }
+  std::string title = job_of(benchmark, settings).value_or(std::string(benchmark.name));
   for (const auto& [setting, usual] : benchmark.defaults) {
     const std::int64_t value = settings.at(setting);
     if (value == usual || setting == Setting::iterations) continue;
@@ -146,6 +148,7 @@ class Collector::Interpreter {
       settle_pairs();
     }
     sweep_.title = title_of(*benchmark_, sweep_.settings);
+    sweep_.job = job_of(*benchmark_, sweep_.settings);
     sweep_.scenario = benchmark_->scenario;
     sweep_.metric = benchmark_->metric;
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,7 +32,8 @@ struct Origin {
 struct FittedRow {
   ByteCount size = 0;
   std::string metric;
-  double residual = 0;  // simulated / measured - 1
+  double residual = 0;             // simulated / measured - 1
+  std::optional<double> measured;  // In us, Gb/s or M/s. Older profiles lack it.
 
   bool operator==(const FittedRow&) const = default;
 };

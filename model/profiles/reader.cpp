@@ -55,8 +55,10 @@ void read_section(const Section& section, const YamlNode& map, Profile& profile)
 }
 
 FittedRow read_row(const YamlNode& node) {
-  const YamlFields row(node, "a fitted row", {"size", "metric", "residual"});
-  return {row.required("size").size(), row.required("metric").text(), row.required("residual").number()};
+  const YamlFields row(node, "a fitted row", {"size", "metric", "residual", "measured"});
+  const auto measured = row.optional("measured");
+  return {row.required("size").size(), row.required("metric").text(), row.required("residual").number(),
+          measured ? std::optional(measured->number()) : std::nullopt};
 }
 
 std::vector<CalibrationInput> read_calibration(const YamlNode& list) {

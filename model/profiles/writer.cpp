@@ -55,8 +55,8 @@ std::string section_text(const Section& section, const Profile& profile, const P
 }
 
 std::string row_text(const FittedRow& row) {
-  return fmt::format("      - {{size: {}, metric: {}, residual: {}}}\n", row.size, yaml_scalar(row.metric),
-                     row.residual);
+  return fmt::format("      - {{size: {}, metric: {}, residual: {}{}}}\n", row.size, yaml_scalar(row.metric),
+                     row.residual, row.measured ? fmt::format(", measured: {}", *row.measured) : "");
 }
 
 std::string calibration_text(const std::vector<CalibrationInput>& inputs) {

@@ -142,9 +142,16 @@ BOOST_AUTO_TEST_CASE(a_fit_to_two_nodes_predicts_eight) {
                boost::test_tools::tolerance(0.03));
 
   run(0, "head -n 2 two.csv >cut.csv");
-  const files::Json cut =
-      run(0, "verbcheck compare --profile fit.yaml cut.csv --set leaf=32 --json -").json();
-  BOOST_TEST(cut.at("rows").at(0).at("standing") == "fitted");
+  const auto standing = [&](const std::string& operands) {
+    const files::Json json = run(0, "verbcheck compare --json - " + operands).json();
+    return json.at("rows").at(0).at("standing").get<std::string>();
+  };
+  BOOST_TEST(standing("--profile fit.yaml cut.csv --set leaf=32") == "fitted");
+  BOOST_TEST(standing("--profile fit.yaml cut.csv --set leaf=1") == "fitted");  // This changes its time.
+  run(0, "sed 's/, measured: [^}]*//' fit.yaml >older.yaml && ! cmp -s fit.yaml older.yaml");
+  BOOST_TEST(standing("--profile older.yaml cut.csv --set leaf=32") == "fitted");
+  write("again.csv", "benchmark,ranks,nodes,size,us\nimb_allgather,16,2,1048576,1234\n");
+  BOOST_TEST(standing("--profile fit.yaml again.csv") == "predicted");
 }
 
 BOOST_AUTO_TEST_CASE(every_one_sided_test_has_a_scenario_that_runs) {
