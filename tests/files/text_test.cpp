@@ -82,7 +82,11 @@ BOOST_AUTO_TEST_CASE(json_comes_back_and_its_faults_are_named) {
   BOOST_TEST(json_text(parse_json({"f", text})) == text);
   BOOST_TEST(json_text("\xff") == "\"\ufffd\"\n");
   BOOST_TEST(error_of([] { parse_json({"f", "[1,\n x]"}); }).starts_with("f:2:2: not valid JSON"));
-  BOOST_TEST(error_of([] { parse_json({"f", "[1e999]"}); }).starts_with("f:1:6: not valid JSON"));
+  BOOST_TEST(error_of([] { parse_json({"f", "[1e999]"}); }).starts_with("f:1:7: not valid JSON"));
+  BOOST_TEST(error_of([] {
+               parse_json({"f", "[1,"});
+             }) == "f:1:4: the JSON ends early; is the file cut short?");
+  BOOST_TEST(error_of([] { parse_json({"f", ""}); }) == "f:1:1: the file is empty");
   BOOST_TEST(error_of([] { parse_json({"f", R"({"a": 1, "a": 2})"}); }) == "f:1:12: duplicate key 'a'");
 }
 
@@ -95,6 +99,9 @@ BOOST_AUTO_TEST_CASE(json_has_limits) {
   std::string wide = "{";
   for (int i = 0; i <= 10'000; ++i) wide += '"' + std::to_string(i) + R"(": 0,)";
   BOOST_TEST(error_in(wide).ends_with("an object has more than 10,000 keys"));
+  std::string long_list = "{\"a\": [";
+  for (int i = 0; i < 500'000; ++i) long_list += "{},0,";
+  BOOST_TEST(error_in(long_list).ends_with("more than 1,000,000 values"));
 }
 
 BOOST_AUTO_TEST_CASE(a_json_value_of_the_wrong_type_is_refused_by_its_key) {
