@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-
 #include "files/quantity.hpp"
 
 namespace verbcheck::analysis {
@@ -36,13 +34,6 @@ double array_of(const Row& row) {
   return static_cast<double>(row.size) * static_cast<double>(blocks);
 }
 
-// In nanoseconds. An MPI library uses a rendezvous only for large messages.
-double overhead_of(const Sweep& sweep, const Row& row, const model::Costs& costs) {
-  const double parts = sweep.scenario == send_receive ? 1 : static_cast<double>(row.parameters.at("ranks"));
-  const bool is_eager = row.parameters.at("on_gpus") == 0 && array_of(row) / parts <= costs.eager_limit;
-  return is_eager ? costs.post + costs.poll : costs.rendezvous;
-}
-
 }  // namespace
 
 bool is_collective(std::string_view scenario) { return scenario.starts_with("coll-"); }
@@ -60,13 +51,9 @@ double bytes_from_each_nic(const Sweep& sweep, const Row& row) {
   return array * bus_factor(sweep.scenario, row.parameters.at("nodes")) * ranks_on_a_node / number("nics");
 }
 
-std::vector<Algorithm> algorithms_for(const Sweep& sweep, const Row& row, const model::Costs& costs) {
+std::vector<Algorithm> algorithms_for(const Sweep& sweep, const Row& row) {
   Parameters whole = row.parameters;
   const bool on_gpus = whole.at("on_gpus") != 0;
-  const double local_gigabits = on_gpus ? costs.nvlink_bandwidth : costs.copy_bandwidth;
-  constexpr double as_good_as_unlimited = 1e6;
-  whole["local_rate"] = std::llround(1e9 * (local_gigabits > 0 ? local_gigabits : as_good_as_unlimited));
-  whole["overhead"] = std::llround(overhead_of(sweep, row, costs) * 1000);  // Picoseconds.
 
   // NICs that serve host memory share its bandwidth, so none of them can be left out.
   const std::int64_t ports = whole.at("nodes") * (whole.at("rails") != 0 ? 1 : whole.at("nics"));

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/measurements.hpp"
-#include "model/profiles/costs.hpp"
 
 namespace verbcheck::analysis {
 
@@ -26,6 +25,6 @@ struct Algorithm {
 
 // The algorithms among which a library would pick the fastest. Each uses the fewest nodes and NICs that give
 // the same time. Throws InputError if one would be too large to simulate.
-std::vector<Algorithm> algorithms_for(const Sweep& sweep, const Row& row, const model::Costs& costs);
+std::vector<Algorithm> algorithms_for(const Sweep& sweep, const Row& row);
 
 }  // namespace verbcheck::analysis

@@ -142,12 +142,6 @@ CostedJob costed_job_of(const Sweep& sweep, const Row& row, const DeviceTraits& 
   costed.costs.jitter = 0;
   if (sweep.settings.contains(Setting::mtu))
     costed.costs.mtu = static_cast<double>(sweep.settings.at(Setting::mtu));
-  if (uses_library(sweep)) {
-    const bool is_eager = static_cast<double>(row.size) <= costs.eager_limit;
-    costed.job.parameters["eager"] = is_eager ? 1 : 0;
-    if (!is_eager)
-      costed.job.parameters["rendezvous"] = std::llround(costs.rendezvous * 1000);  // Picoseconds.
-  }
   return costed;
 }
 
@@ -192,7 +186,7 @@ Prediction predict(const Sweep& sweep, const Row& row, const DeviceTraits& devic
     const Predictor predictor(sweep, device, simulate);
     const CostedJob costed = costed_job_of(sweep, row, device, costs);
     Prediction prediction = is_library_collective(sweep)
-                                ? fastest_of(algorithms_for(sweep, row, costs), costed, predictor)
+                                ? fastest_of(algorithms_for(sweep, row), costed, predictor)
                             : is_benchmark_scenario(sweep.scenario) ? predictor.shortened(costed)
                                                                     : predictor.whole(costed);
     if (!is_plausible(prediction.value)) {

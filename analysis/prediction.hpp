@@ -11,7 +11,9 @@ namespace verbcheck::analysis {
 
 struct Job {
   std::string scenario;
-  std::string measure;  // Empty for the scenario's only one.
+  // Empty for a benchmark, which has only one. Its `device_` parameters then take the simulated profile's
+  // values. A result of our own names its measure, and has recorded those parameters.
+  std::string measure;
   Parameters parameters;
 };
 

@@ -6,6 +6,7 @@
 
 #include "cli/built_in.hpp"
 #include "cli/console.hpp"
+#include "cli/device_parameters.hpp"
 #include "cli/interrupt.hpp"
 #include "files/members.hpp"
 #include "files/paths.hpp"
@@ -30,10 +31,21 @@ class ScenarioFiles {
     usual_ = sources.empty() ? harness::load_scenario(name_or_path) : harness::load_scenario(sources);
   }
 
-  harness::Scenario load(const Parameters& parameters) const {
+  harness::Settings settings_of(const Parameters& parameters) const {
     harness::Settings settings;
     for (const auto& [name, value] : parameters)
       settings.push_back({name, std::to_string(value) + unit_of(name)});
+    return settings;
+  }
+
+  harness::Settings settings_of(const analysis::Job& job, const model::Profile& profile) const {
+    harness::Settings settings = settings_of(job.parameters);
+    if (job.measure.empty())
+      std::ranges::move(device_settings(usual_, settings, profile), std::back_inserter(settings));
+    return settings;
+  }
+
+  harness::Scenario load(const harness::Settings& settings) const {
     return harness::load_scenario(usual_.sources, settings);
   }
 
@@ -75,7 +87,7 @@ Parameters independent(const ScenarioFiles& scenario, const Parameters& recorded
     if (named<analysis::Setting>(name)) kept.emplace(name, value);
   }
   for (bool changed = true; changed;) {
-    const std::vector<harness::Parameter> params = scenario.load(kept).params;
+    const std::vector<harness::Parameter> params = scenario.load(scenario.settings_of(kept)).params;
     const auto differing = std::ranges::find_if(params, [&](const harness::Parameter& param) {
       return recorded.contains(param.name) && recorded.at(param.name) != param.value;
     });
@@ -122,7 +134,7 @@ class Simulator {
 
   analysis::Timing operator()(const analysis::Job& job, const DeviceTraits& device,
                               const model::Costs& costs) {
-    const Program& program = program_for(job);
+    const Program& program = program_for(job, {.device = device, .costs = costs});
     if (const auto refusals = unsupported(program.layout(), device); !refusals.empty()) {
       throw files::InputError(refusals.front().message);
     }
@@ -135,18 +147,22 @@ class Simulator {
   }
 
  private:
-  const Program& program_for(const analysis::Job& job) {
+  const Program& program_for(const analysis::Job& job, const model::Profile& profile) {
     constexpr std::size_t most_kept = 2000;
     if (programs_.size() >= most_kept) programs_.clear();
-    std::shared_ptr<const Program>& program = programs_[{job.scenario, job.parameters}];
-    if (!program)
-      program = scenarios_.try_emplace(job.scenario, job.scenario).first->second.load(job.parameters).program;
+    const ScenarioFiles& scenario = scenarios_.try_emplace(job.scenario, job.scenario).first->second;
+    const harness::Settings settings = scenario.settings_of(job, profile);
+    std::string key = job.scenario;
+    for (const harness::Setting& setting : settings)
+      key += fmt::format(" {}={}", setting.name, setting.value);
+    std::shared_ptr<const Program>& program = programs_[key];
+    if (!program) program = scenario.load(settings).program;
     return *program;
   }
 
   const std::atomic<bool>* interrupted_;
   std::map<std::string, ScenarioFiles> scenarios_;
-  std::map<std::pair<std::string, Parameters>, std::shared_ptr<const Program>> programs_;
+  std::map<std::string, std::shared_ptr<const Program>> programs_;  // By scenario and settings.
 };
 
 }  // namespace
