@@ -6,7 +6,7 @@ include: _collective.yaml
 params:
   sides: 2
   reposts: false
-  share: size / nics / 2
+  share: array / nics / 2
   slices: max(min(share / 64KiB, 32), share / 1GiB + 1)
   message: max(share / slices, 1)
   trees: 2 * simulated_nics
@@ -38,7 +38,7 @@ procedures:
     args: [times]
     steps:
       - compute: overhead * times
-      - call: pass_locally(2 * size / slices * times)
+      - call: pass_locally(2 * array / slices * times)
 threads:
   up:
     count: simulated_nodes * trees
@@ -76,7 +76,7 @@ threads:
           - call: expect_slices(edge(p, t))
       - call: start
       - measure: collective
-        bytes: size / simulated_nodes / trees
+        bytes: array / simulated_nodes / trees
         messages: 1
         do:
           - repeat: slices
@@ -100,3 +100,7 @@ expect:
   - {command: run, verdict: pass, set: {on_gpus: true, nodes: 8}, measures: {collective: {latency: {min: 1.34ms, max: 1.7ms}}}}
   # Small messages cross 2 * 6 links, where a ring of 64 nodes has 126 steps.
   - {command: run, verdict: pass, set: {nodes: 64, size: 8}, measures: {collective: {latency: {min: 12us, max: 30us}}}}
+  - command: run
+    verdict: pass
+    set: {on_gpus: true, nodes: 8, size: 1MiB, size_is_block: true}
+    measures: {collective: {latency: {min: 1.34ms, max: 1.7ms}, bandwidth: {min: 39Gb/s, max: 51Gb/s}}}

@@ -4,7 +4,7 @@ include: _ring.yaml
 params:
   steps: 1
   parts: 1
-  chunk: size
+  chunk: array
   rings: 1
 expect:
   - {verdict: pass, set: {nodes: 2, size: 16}}
