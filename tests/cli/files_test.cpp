@@ -1,4 +1,5 @@
 #include <boost/test/unit_test.hpp>
+#include <fmt/core.h>
 
 #include "files/escape.hpp"
 #include "files/paths.hpp"
@@ -17,6 +18,17 @@ std::string sample(const std::string& name) { return shell_word(source_path("tes
 
 std::string replaced(std::string text, const std::string& old, const std::string& replacement) {
   return text.replace(text.find(old), old.size(), replacement);
+}
+
+// Each case is a file's text, and a part of the error that it must give.
+void check_refusals(Shell& shell, const std::string& command, const std::string& file,
+                    std::span<const std::pair<std::string, std::string>> cases) {
+  for (const auto& bad : cases) {
+    shell.write(file, bad.first);
+    const Ran ran = shell.run(2, fmt::format("{} {}", command, file));
+    BOOST_TEST(ran.err.starts_with(file + ":"));
+    CHECK_CONTAINS(ran.err, bad.second);
+  }
 }
 
 std::string command_for(const std::string& file, const harness::Expectation& entry) {
@@ -78,12 +90,7 @@ BOOST_AUTO_TEST_CASE(bad_files_are_refused_with_place_and_cause) {
       {replaced(good, "size: 128", "size: 1 / 0"), "by zero"},
       {"version: 1\nnodes: " + std::string(100'000, '['), "nested more than 100 levels deep"},
   };
-  for (const auto& bad : cases) {
-    write("bad.yaml", bad.first);
-    const Ran ran = run(2, "verbcheck check bad.yaml");
-    BOOST_TEST(ran.err.starts_with("bad.yaml:"));
-    CHECK_CONTAINS(ran.err, bad.second);
-  }
+  check_refusals(*this, "verbcheck check", "bad.yaml", cases);
 }
 
 BOOST_AUTO_TEST_SUITE_END()
@@ -171,12 +178,7 @@ BOOST_AUTO_TEST_CASE(a_damaged_trace_is_bad_input) {
       {replaced(good, "\"assertion\"", "\"deadlock\""), "do not end in 'deadlock'"},
       {replaced(good, "\"guarantees\": [", "\"guarantees\": [\"write-order\","), "damaged"},
   };
-  for (const auto& bad : cases) {
-    write("bad.json", bad.first);
-    const Ran ran = run(2, "verbcheck replay bad.json");
-    BOOST_TEST(ran.err.starts_with("bad.json:"));
-    CHECK_CONTAINS(ran.err, bad.second);
-  }
+  check_refusals(*this, "verbcheck replay", "bad.json", cases);
 }
 
 BOOST_AUTO_TEST_SUITE_END()
