@@ -60,7 +60,13 @@ void VerbsDevice::copy_entries(CqId id, const Post* sender) {
   }
   if (std::exchange(cq.is_flushed, false)) unflushed_cqs_.push_back(cq.handle);
   if (!queue.events.empty()) ++notices_;
+  filled_cqs_.push_back(cq.handle);
   note_change(cq.context);
+}
+
+bool VerbsDevice::is_empty(Handle cq) const {
+  const Cq* found = cqs_.find(cq);
+  return found != nullptr && found->added == found->polled;
 }
 
 void VerbsDevice::flush() {

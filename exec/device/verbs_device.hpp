@@ -74,6 +74,13 @@ class VerbsDevice final : model::fabric::AlarmHandler {
   std::uint64_t changes() const { return memory_.changes(); }
   // The contexts for which it has risen since the last call.
   std::vector<NodeId> take_changed() { return memory_.take_changed(); }
+  // The CQs that have got entries since the last call.
+  void take_filled(std::vector<Handle>& cqs) {
+    cqs.clear();
+    cqs.swap(filled_cqs_);
+  }
+  // Whether a poll after the next flush would find nothing. False for a CQ that is gone.
+  bool is_empty(Handle cq) const;
   // Rises with each event for a completion channel or for a context, even before the flush.
   std::uint64_t notices() const { return notices_; }
   // A request or a port will do more without a thread's help.
@@ -417,6 +424,7 @@ class VerbsDevice final : model::fabric::AlarmHandler {
   std::vector<NodeId> unflushed_contexts_;
 
   std::function<void(cm::Id)> stream_watcher_;
+  std::vector<Handle> filled_cqs_;
   std::vector<NodeId> victims_;
   std::deque<RequestStep> history_;
   std::uint64_t requests_ = 0;

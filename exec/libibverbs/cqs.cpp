@@ -31,7 +31,7 @@ int take(Cq& cq, std::span<Entry> entries) {
 void idle(Cq& cq, std::unique_lock<std::mutex>& lock) {
   const std::uint32_t count = ++cq.empty_polls;
   lock.unlock();
-  link_of(&cq).idle(count);
+  link_of(&cq).idle(handle_of(&cq), count);
 }
 
 int poll_cq(ibv_cq* plain, int wanted, ibv_wc* entries) {

@@ -155,10 +155,10 @@ Site Link::site() {
 }
 
 // Where threads run freely, the supervisor and the program's peers may need this one's core.
-void Link::idle(std::uint32_t count) {
+void Link::idle(Handle cq, std::uint32_t count) {
   constexpr std::uint32_t free_polls = 4;
   constexpr std::uint32_t polls_between_checks = 1024;
-  if (const Hooks* hooks = runtime_hooks()) return hooks->polled_empty_cq();
+  if (const Hooks* hooks = runtime_hooks()) return hooks->polled_empty_cq(static_cast<std::uint32_t>(cq));
   if (count % polls_between_checks == 0 && has_hung_up(socket_)) fail(EIO);
   if (count > free_polls) sched_yield();
 }

@@ -45,7 +45,7 @@ class Link {
   Site site();
 
   // For a poller that has found nothing `count` times in a row.
-  void idle(std::uint32_t count);
+  void idle(Handle cq, std::uint32_t count);
 
   Board& board() const { return *reinterpret_cast<Board*>(board_.data()); }
   const Descriptor& socket() const { return socket_; }

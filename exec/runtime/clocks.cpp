@@ -57,7 +57,7 @@ std::optional<Stop> note_reading(Clock clock) {
   if (thread.readings_in_a_row == 0) thread.first_reading = thread.slot->time;
   Time cost = std::min(reading.first_ns * (1 + thread.readings_in_a_row++ / readings_at_one_pace),
                        reading.longest_ns);
-  if (clock == Clock::time_stamp_counter && thread.slot->polls_cq)
+  if (clock == Clock::time_stamp_counter && thread.slot->polls_cq())
     cost = std::clamp((thread.slot->time - thread.first_reading) / parts_of_a_wait, cost, longest_part_ns);
   const bool is_first = thread.readings_in_a_row <= readings_kept_together;
   const std::optional<Stop> stop = note_idle(is_first ? idle_work::poll : reading.work, cost);

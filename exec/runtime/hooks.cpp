@@ -42,8 +42,8 @@ void found_nothing() {
   stop_if(note_idle(idle_work::poll));
 }
 
-void polled_empty_cq() {
-  this_slot().polls_cq = true;
+void polled_empty_cq(std::uint32_t cq) {
+  this_slot().empty_polls.add(cq);
   found_nothing();
 }
 

@@ -89,7 +89,7 @@ void note_progress() {
   slot.idle_streak = 0;
   slot.grant = {.horizon = no_deadline, .idle_budget = polls_after_progress};
   slot.waits_for[0] = '\0';
-  slot.polls_cq = false;
+  slot.empty_polls.count = 0;
   thread.readings_in_a_row = 0;
   thread.locks_in_a_row = 0;
   thread.probe.vain_searches = thread.probe.searches_to_skip = 0;

@@ -28,7 +28,7 @@ std::string state_of(const Thread& thread, const std::string& called) {
   if (slot.is_execing) return "is not under control";
   if (slot.turn == ThreadSlot::threads_turn) return "is running" + place;
   if (slot.waits_for[0] != '\0') return fmt::format("waits{}: {}", place, text_in(slot.waits_for));
-  if (slot.polls_cq && thread.loops()) return "polls for a completion that does not come";
+  if (slot.polls_cq() && thread.loops()) return "polls for a completion that does not come";
   switch (slot.stop) {
     case Stop::spin: return "spins on memory" + place;
     case Stop::idle: return (slot.spins ? "spins on memory" : "polls") + place;
@@ -80,9 +80,9 @@ Time Supervisor::stall_deadline() {
   if (command_ended_at_) return *command_ended_at_ + static_cast<Time>(Nanoseconds(time_to_finish).count());
   if (device_.in_flight() || connections_.in_flight()) return no_deadline;
   Time since = quiet_since_;
-  for (const Thread& thread : threads_.all()) {
-    if (thread.sleeps_long() || (thread.is_busy() && thread.wake_at != no_deadline))
-      since = std::max(since, thread.wake_at);
+  for (const Thread* thread : threads_.active()) {
+    if (thread->sleeps_long() || (thread->is_busy() && thread->wake_at != no_deadline))
+      since = std::max(since, thread->wake_at);
   }
   return since + static_cast<Time>(std::min(trial_.stall_limit.count(), static_cast<double>(farthest_time)));
 }
@@ -117,7 +117,7 @@ void Supervisor::look_for_deadlock() {
   has_verdict_ = true;
   result_.end = End::violation;
   result_.kind = ViolationKind::deadlock;
-  const bool is_for_ever = next_thread() == nullptr;
+  const bool is_for_ever = threads_.next_due() == nullptr;
   result_.failure = waiting_threads(
       is_for_ever ? "every thread waits, and nothing is in flight"
                   : fmt::format("for {} threads have only waited or polled, with nothing in flight",
@@ -147,7 +147,8 @@ Report Supervisor::waiting_threads(std::string message) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
   std::ranges::stable_sort(sorted, std::greater(), [](const Thread* thread) {
-    return std::tuple(thread->process.uses_library, thread->slot.waits_for[0] != '\0', thread->slot.polls_cq);
+    return std::tuple(thread->process.uses_library, thread->slot.waits_for[0] != '\0',
+                      thread->slot.polls_cq());
   });
   Report report{std::move(message)};
   for (const Thread* thread : sorted) {

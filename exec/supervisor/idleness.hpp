@@ -14,6 +14,8 @@ namespace verbcheck::exec {
 
 class Idleness {
  public:
+  static constexpr Time longest_nap_ns = 1'000'000;
+
   // Where the seed adds delays anyway, naps grow faster, which saves many turns.
   explicit Idleness(bool keeps_true_times) : keeps_true_times_(keeps_true_times) {}
 
@@ -70,7 +72,6 @@ class Idleness {
   static constexpr std::uint64_t polls_before_nap = 32;
   static constexpr std::uint64_t most_polls = 240;
   static constexpr Time shortest_nap_ns = 1000;
-  static constexpr Time longest_nap_ns = 1'000'000;
   static constexpr Time longest_oversleep_ns = 200'000;
 
   bool keeps_true_times_;

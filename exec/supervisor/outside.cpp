@@ -42,8 +42,8 @@ void Supervisor::poll_real_world() {
 
 bool Supervisor::is_open() {
   return why_uncontrolled_ || has_uncontrolled_processes_ || processes_->interruption() ||
-         std::ranges::any_of(threads_.all(),
-                             [](const Thread& any) { return any.is_detached || any.slot.waits_outside; });
+         std::ranges::any_of(threads_.active(),
+                             [](const Thread* any) { return any->is_detached || any->slot.waits_outside; });
 }
 
 void Supervisor::detach(Thread& thread, Escape escape) {

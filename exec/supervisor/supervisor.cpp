@@ -86,9 +86,10 @@ void Supervisor::step() {
   note_decisions();
   if (std::exchange(must_check_loops_, false) && are_loops_working()) return note_progress(now());
   if (device_.in_flight() || connections_.in_flight()) quiet_since_ = std::max(quiet_since_, now());
+  if (threads_.any_aside() != nullptr && !is_anybody_working()) bring_all_back();
 
   const auto next_due = [this] {
-    const Thread* next = next_thread();
+    const Thread* next = threads_.next_due();
     return next != nullptr ? next->wake_at : no_deadline;
   };
   Time limit = no_deadline;
@@ -101,18 +102,8 @@ void Supervisor::step() {
   const Time due = next_due();
   if (!advance_to(std::min(due, limit))) return;
   if (due == no_deadline || due > limit) return paced_at_ ? handle_outside_changes() : look_for_deadlock();
-  Thread& next = *next_thread();
+  Thread& next = *threads_.next_due();
   next.unanswered ? answer_call(next) : give_turn(next);
-}
-
-Thread* Supervisor::next_thread() {
-  Thread* next = nullptr;
-  for (Thread& thread : threads_.all()) {
-    if (thread.wake_at == no_deadline || thread.process.is_stopped) continue;
-    if (next == nullptr || std::pair(thread.wake_at, thread.ticket) < std::pair(next->wake_at, next->ticket))
-      next = &thread;
-  }
-  return next;
 }
 
 bool Supervisor::advance_to(Time time) {
@@ -142,17 +133,17 @@ void Supervisor::handle_device_changes() {
   const Time time = now();
   note_progress(time);
   if (std::exchange(notices_seen_, notices) != notices) wake_for_io(time);
+  wake_for_filled_cqs(time);
   for (const NodeId context : device_.take_changed()) {
     const pid_t process = server_.process_of(context);
-    for (Thread& thread : threads_.all()) {
-      if (thread.process.real_id != process) continue;
-      thread.idle_since = time;
-      thread.has_news = thread.is_idle();
-      if (thread.naps() && !thread.is_detached && thread.wake_at > std::max(time, thread.slot.deadline))
-        schedule(thread, std::max(time, thread.slot.deadline), false);
+    for (Thread* thread : threads_.active()) {
+      if (thread->process.real_id != process) continue;
+      thread->note_news(time);
+      if (thread->naps() && !thread->is_detached && thread->wake_at > std::max(time, thread->slot.deadline))
+        schedule(*thread, std::max(time, thread->slot.deadline), false);
     }
     // The memory may be shared, so threads of any process may spin on it.
-    wake(time, [&](const Thread& thread) {
+    wake_active(time, [&](const Thread& thread) {
       return thread.slot.stop == Stop::spin ||
              (thread.process.real_id == process && (thread.is_idle() || thread.unanswered));
     });
@@ -173,20 +164,27 @@ void Supervisor::note_decisions() {
 // A thread that polled on while another has news would be late for the answer, and would make that one late
 // in turn.
 bool Supervisor::is_anybody_working(const Thread* but) const {
-  return device_.in_flight() || connections_.in_flight() || paced_at_ ||
-         std::ranges::any_of(threads_.all(), [&](const Thread& any) {
-           return &any != but && (any.is_busy() || (any.has_news && !any.process.is_stopped));
-         });
+  if (device_.in_flight() || connections_.in_flight() || paced_at_) return true;
+  const auto works = [&](const Thread* any) {
+    return any != nullptr && any != but && (any->is_busy() || (any->has_news && !any->process.is_stopped));
+  };
+  return works(threads_.next_due_aside()) || std::ranges::any_of(threads_.active(), works);
 }
 
 void Supervisor::schedule(Thread& thread, Time time, bool is_runnable) {
+  threads_.bring_back(thread);
   thread.wake_at = time;
   thread.is_runnable = is_runnable;
   thread.ticket = ++tickets_;
 }
 
+void Supervisor::wake(Thread& thread, Time time) {
+  const Time due = std::max(time, thread.busy_until);
+  if (!thread.is_detached && due < thread.wake_at) schedule(thread, due, thread.is_runnable);
+}
+
 void Supervisor::wake_for_io(Time time) {
-  wake(time, [](const Thread& thread) { return thread.slot.stop == Stop::io || thread.is_idle(); });
+  wake_active(time, [](const Thread& thread) { return thread.slot.stop == Stop::io || thread.is_idle(); });
 }
 
 void Supervisor::note_progress(Time time) {

@@ -30,7 +30,6 @@ class Supervisor {
   // ---- supervisor.cpp: the clock, and whose turn it is.
   Time now() { return static_cast<Time>(std::ceil(device_.event_queue().now())); }
   void step();
-  Thread* next_thread();
   // Runs the device's alarms up to that time. Returns false if one has woken a thread, or has ended all
   // that was in flight, and stops there.
   bool advance_to(Time time);
@@ -38,12 +37,18 @@ class Supervisor {
   void note_decisions();
   bool is_anybody_working(const Thread* but = nullptr) const;
   void schedule(Thread& thread, Time time, bool is_runnable);
+  void wake(Thread& thread, Time time);
   template <class Predicate>
   void wake(Time time, Predicate is_chosen) {
     for (Thread& thread : threads_.all()) {
-      const Time due = std::max(time, thread.busy_until);
-      if (!thread.is_detached && due < thread.wake_at && is_chosen(thread))
-        schedule(thread, due, thread.is_runnable);
+      if (is_chosen(thread)) wake(thread, time);
+    }
+  }
+  // For what happens all the time. It leaves out the threads that are set aside.
+  template <class Predicate>
+  void wake_active(Time time, Predicate is_chosen) {
+    for (Thread* thread : threads_.active()) {
+      if (time < thread->wake_at && is_chosen(*thread)) wake(*thread, time);
     }
   }
   void wake_for_io(Time time);
@@ -59,6 +64,15 @@ class Supervisor {
   void schedule_after_stop(Thread& thread, Time end);
   void answer_call(Thread& thread);
   void record(const Thread& thread, std::uint64_t what);
+
+  // ---- pollers.cpp: threads that wait for nothing but their CQs.
+  bool polls_empty_cqs(const Thread& thread) const;
+  void begin_polling_turn(Thread& thread);
+  void judge_polling_turn(Thread& thread);
+  void consider_setting_aside(Thread& thread, Time end);
+  void wake_for_filled_cqs(Time time);
+  void bring_back(Thread& thread, Time time);
+  void bring_all_back();
 
   // ---- lives.cpp: births, signals and deaths.
   void add_child(Thread& parent, Time time);
@@ -115,6 +129,7 @@ class Supervisor {
   std::uint64_t changes_seen_ = 0;
   std::uint64_t notices_seen_ = 0;
   std::size_t decisions_seen_ = 0;
+  std::vector<Handle> filled_cqs_;
   Idleness idleness_{trial_.friendly};
   bool must_check_loops_ = false;
   Time quiet_since_ = 0;

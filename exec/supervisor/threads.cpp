@@ -4,10 +4,16 @@
 #include <sys/syscall.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "exec/supervisor/digest.hpp"
 
 namespace verbcheck::exec {
+namespace {
+
+bool may_run(const Thread* thread) { return thread->wake_at != no_deadline && !thread->process.is_stopped; }
+
+}  // namespace
 
 Thread& Threads::add(std::uint32_t slot_index, Thread* parent) {
   if (slot_index >= Control::max_threads)
@@ -26,14 +32,18 @@ Thread& Threads::add(std::uint32_t slot_index, Thread* parent) {
     key.add(parent->key);
     key.add(++parent->children);
   }
-  threads_.push_back({slot, is_process ? processes_.back() : parent->process, shown_id, key.value()});
-  return threads_.back();
+  threads_.push_back(
+      {slot, is_process ? processes_.back() : parent->process, shown_id, key.value(), thread_births_++});
+  return *active_.emplace_back(&threads_.back());
 }
 
 template <class Predicate>
 void Threads::remove_if(Predicate is_chosen) {
   threads_.remove_if([&](Thread& thread) {
     if (!is_chosen(thread)) return false;
+    bring_back(thread);
+    std::erase(active_, &thread);
+    thread.process.pollers -= thread.polling.has_polled ? 1 : 0;
     thread.slot.futex_address = 0;
     thread.slot.is_execing = false;
     return true;
@@ -60,6 +70,40 @@ Process* Threads::find(pid_t real_id) {
 
 std::size_t Threads::count_in(const Process& process) const {
   return std::ranges::count_if(threads_, [&](const Thread& any) { return &any.process == &process; });
+}
+
+void Threads::set_aside(Thread& thread, std::span<const std::uint32_t> cqs) {
+  std::erase(active_, &thread);
+  aside_.insert(&thread);
+  thread.polling.is_aside = true;
+  for (const std::uint32_t cq : cqs)
+    aside_by_cq_[{thread.polling.awaited.emplace_back(Handle{cq}), thread.ordinal}] = &thread;
+}
+
+void Threads::bring_back(Thread& thread) {
+  if (!std::exchange(thread.polling.is_aside, false)) return;
+  for (const Handle cq : thread.polling.awaited) aside_by_cq_.erase({cq, thread.ordinal});
+  thread.polling.awaited.clear();
+  aside_.erase(&thread);
+  active_.insert(std::ranges::upper_bound(active_, thread.ordinal, {}, &Thread::ordinal), &thread);
+}
+
+Thread* Threads::first_awaiting(Handle cq) const {
+  const auto found = aside_by_cq_.lower_bound({cq, 0});
+  return found != aside_by_cq_.end() && found->first.first == cq ? found->second : nullptr;
+}
+
+Thread* Threads::next_due_aside() const {
+  const auto found = std::ranges::find_if(aside_, may_run);
+  return found != aside_.end() ? *found : nullptr;
+}
+
+Thread* Threads::next_due() const {
+  Thread* next = next_due_aside();
+  for (Thread* thread : active_) {
+    if (may_run(thread) && (next == nullptr || IsDueEarlier()(thread, next))) next = thread;
+  }
+  return next;
 }
 
 bool has_ended(const Process& process, std::chrono::milliseconds patience) {

@@ -19,6 +19,7 @@ void Supervisor::give_turn(Thread& thread, bool checks_idleness) {
   ThreadSlot& slot = thread.slot;
   if (!thread.is_detached && (slot.stop == Stop::exit || slot.stop == Stop::death))
     return finish_exit(thread);
+  begin_polling_turn(thread);
   device_.flush();
   slot.time = std::max(slot.time, now());
   slot.effects = {};
@@ -33,8 +34,9 @@ void Supervisor::give_turn(Thread& thread, bool checks_idleness) {
 Grant Supervisor::grant_for(Thread& thread) {
   Time horizon = no_deadline;
   bool has_idle_sibling = false;
-  bool is_only_one_idle = true;
-  for (const Thread& other : threads_.all()) {
+  bool is_only_one_idle = threads_.any_aside() == nullptr;
+  for (const Thread* active : threads_.active()) {
+    const Thread& other = *active;
     if (&other == &thread) continue;
     if (!other.is_idle()) horizon = std::min(horizon, other.wake_at);
     is_only_one_idle &= !other.is_idle() && other.slot.stop != Stop::spin;
@@ -120,7 +122,10 @@ void Supervisor::end_turn(Thread& thread) {
   }
   // A switch comes after what the thread has done, and holds back none of it.
   wake_affected_threads(thread, slot.stop == Stop::point ? start + posting : end);
-  schedule_after_stop(thread, end);
+  judge_polling_turn(thread);
+  const bool is_idle = thread.is_idle();
+  schedule_after_stop(thread, end);  // It may remove a thread that is not idle.
+  if (is_idle) consider_setting_aside(thread, end);
   handle_device_changes();
 }
 
@@ -130,16 +135,17 @@ void Supervisor::wake_affected_threads(const Thread& thread, Time end) {
     return &other != &thread && &other.process == &thread.process;
   };
   if (effects.woke) {
-    for (Thread& other : threads_.all()) {
-      if (other.slot.stop == Stop::futex && other.slot.is_woken && !other.is_runnable && !other.is_detached)
-        schedule(other, std::max(end, other.busy_until), true);
+    for (Thread* other : threads_.active()) {
+      if (other->slot.stop == Stop::futex && other->slot.is_woken && !other->is_runnable &&
+          !other->is_detached)
+        schedule(*other, std::max(end, other->busy_until), true);
     }
   }
   if (effects.changed_io) wake_for_io(end);
   if (effects.fired_timer)
     wake(end, [&](const Thread& other) { return is_sibling(other) && !other.unanswered; });
   if (!effects.ran) return;
-  wake(end, [&](const Thread& other) {
+  wake_active(end, [&](const Thread& other) {
     return &other != &thread &&
            (other.slot.stop == Stop::spin || (effects.progressed && other.is_idle() && is_sibling(other)));
   });
@@ -152,10 +158,10 @@ void Supervisor::schedule_after_stop(Thread& thread, Time end) {
       const bool naps = is_anybody_working(&thread) || slot.grant.unit_ns == 0;
       const Time nap = naps ? idleness_.nap(end - std::min(end, thread.idle_since)) : 0;
       Time due = std::max(end, std::min(end + nap, slot.deadline));
-      for (const Thread& other : threads_.all()) {
+      for (const Thread* other : threads_.active()) {
         const bool goes_first =
-            slot.effects.may_have_unlocked && &other != &thread && &other.process == &thread.process;
-        if (goes_first && other.is_idle()) due = std::max(due, other.wake_at);
+            slot.effects.may_have_unlocked && other != &thread && &other->process == &thread.process;
+        if (goes_first && other->is_idle()) due = std::max(due, other->wake_at);
       }
       return schedule(thread, due, false);
     }

@@ -111,9 +111,26 @@ struct SwitchPoints {
   std::uint64_t next;  // At which it asks the supervisor.
 };
 
+// The CQs that a thread has found empty since it last made progress.
+struct EmptyPolls {
+  void add(std::uint32_t cq) {
+    if (may_lack_some()) return;
+    for (std::uint32_t i = 0; i < count; ++i) {
+      if (cqs[i] == cq) return;
+    }
+    cqs[count++] = cq;
+  }
+  bool may_lack_some() const { return count >= cqs.size(); }
+
+  std::uint32_t count;
+  std::array<std::uint32_t, 17> cqs;
+};
+
 struct alignas(64) ThreadSlot {
   static constexpr std::uint32_t supervisors_turn = 0;
   static constexpr std::uint32_t threads_turn = 1;
+
+  bool polls_cq() const { return empty_polls.count > 0; }
 
   std::atomic<std::uint32_t> turn;
   std::atomic<std::uint32_t> alive;  // The kernel clears it when the thread has left its memory.
@@ -141,7 +158,6 @@ struct alignas(64) ThreadSlot {
   std::int32_t subject;
   std::int32_t number;
   bool sleeps_long;
-  bool polls_cq;
   bool waits_outside;
   bool spins;  // Its idle loop has no poll or nap in it.
 
@@ -158,6 +174,7 @@ struct alignas(64) ThreadSlot {
   Time alarm_interval;
   std::uint64_t random_state;
 
+  EmptyPolls empty_polls;
   std::array<std::uint64_t, 17> registers;  // In DWARF's order.
   std::array<char, 32> call_at_point;
   std::array<char, 64> program;     // The one that it is starting.

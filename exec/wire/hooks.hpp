@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdint>
 #include <string>
 
 namespace verbcheck::exec {
@@ -17,7 +18,7 @@ inline constexpr long find_hooks_call = 0x7663;
 struct Hooks {
   void (*switch_point)(const char* call);
   void (*journaled)();  // A post, or a poll that found something.
-  void (*polled_empty_cq)();
+  void (*polled_empty_cq)(std::uint32_t cq);
   // In between, the thread uses only its socket to the supervisor.
   void (*begin_call)();
   void (*end_call)(bool changed_something);

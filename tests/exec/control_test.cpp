@@ -107,6 +107,28 @@ BOOST_FIXTURE_TEST_CASE(each_way_to_hang_is_a_deadlock_with_its_stack, Control) 
   }
 }
 
+BOOST_FIXTURE_TEST_CASE(many_pollers_get_few_turns_and_miss_nothing, Control) {
+  for (const std::string& way : ways_of("pollers")) {
+    if (way.starts_with("hangs_")) continue;
+    BOOST_TEST_INFO_SCOPE(way);
+    const std::string arguments = "--no-shrink --time-limit 100s --json result.json -- pollers " + way;
+    BOOST_TEST(exec(arguments) == 0, err);
+    const std::string first = digest();
+    BOOST_TEST(exec(arguments) == 0, err);
+    BOOST_TEST(first == digest());
+  }
+}
+
+BOOST_FIXTURE_TEST_CASE(many_pollers_hide_no_hang, Control) {
+  BOOST_TEST_REQUIRE(exec("--no-shrink --time-limit 100s --json - -- pollers hangs_among_many") == 1, err);
+  BOOST_TEST(violation().at("kind") == "deadlock");
+}
+
+BOOST_FIXTURE_TEST_CASE(a_friendly_run_makes_no_poller_late, Control) {
+  BOOST_TEST_REQUIRE(exec("--friendly -- pollers sees_a_flag_while_the_device_works") == 0, err);
+  BOOST_TEST(std::stod(out) < 20e-6);
+}
+
 BOOST_FIXTURE_TEST_CASE(a_timer_that_ticks_hides_no_hang, Control) {
   BOOST_TEST_REQUIRE(exec("--no-shrink --time-limit 100s --json - -- failures stalls_beside_a_timer") == 1,
                      err);

@@ -1,25 +1,5 @@
 // Connects that many queue pairs to themselves, sends a WRITE over each, and destroys them.
-#include "ways.h"
-
-static void connect_to_itself(struct ibv_qp* qp, uint16_t lid) {
-  struct ibv_qp_attr to = {.qp_state = IBV_QPS_INIT,
-                           .path_mtu = IBV_MTU_1024,
-                           .dest_qp_num = qp->qp_num,
-                           .qp_access_flags = IBV_ACCESS_REMOTE_WRITE,
-                           .ah_attr = {.dlid = lid, .port_num = 1},
-                           .port_num = 1,
-                           .timeout = 14,
-                           .retry_cnt = 7};
-  REQUIRE(ibv_modify_qp(qp, &to, IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS) == 0);
-  to.qp_state = IBV_QPS_RTR;
-  REQUIRE(ibv_modify_qp(qp, &to,
-                        IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
-                            IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER) == 0);
-  to.qp_state = IBV_QPS_RTS;
-  REQUIRE(ibv_modify_qp(qp, &to,
-                        IBV_QP_STATE | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN |
-                            IBV_QP_MAX_QP_RD_ATOMIC) == 0);
-}
+#include "loopback.h"
 
 int main(int argc, char** argv) {
   enum { most = 60000 };
