@@ -61,8 +61,8 @@ void Supervisor::await_other_runs(const Thread& thread) {
 
 bool Supervisor::is_open() {
   return why_uncontrolled_ || has_uncontrolled_processes_ || processes_->interruption() ||
-         std::ranges::any_of(threads_.all(),
-                             [](const Thread& any) { return any.is_detached || any.slot.waits_outside; });
+         std::ranges::any_of(threads_.active(),
+                             [](const Thread* any) { return any->is_detached || any->slot.waits_outside; });
 }
 
 void Supervisor::detach(Thread& thread, Escape escape) {
