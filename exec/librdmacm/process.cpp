@@ -1,6 +1,7 @@
 #include "process.hpp"
 
 #include <poll.h>
+#include <pthread.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -35,7 +36,8 @@ Process& Process::current() {
   static Process* process = nullptr;
   const Uncancellable uncancellable;
   const std::lock_guard lock(mutex);
-  if (process == nullptr || process->pid_ != getpid()) process = new Process;
+  [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, [] { process = nullptr; });
+  if (process == nullptr) process = new Process;
   return *process;
 }
 

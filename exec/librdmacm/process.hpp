@@ -43,7 +43,6 @@ class Process {
   Process();
   void open_devices(bool all);
 
-  pid_t pid_ = getpid();
   std::mutex asking_;
   Descriptor socket_;
   Port port_;

@@ -42,6 +42,17 @@ bool closes_read_loop(const ucontext_t& context, const Step& step) {
   return self.is_read_loop = true;
 }
 
+void show_spin_words() {
+  const Probe& self = probe();
+  SpinWords& shown = this_slot().spin_words;
+  shown.count = 0;
+  for (const Probe::Read& read : std::span(self.reads.data(), self.is_read_loop ? self.period : 0)) {
+    if (read.operand_address == 0) continue;
+    if (shown.count == shown.words.size()) return void(shown.count = 0);
+    shown.words[shown.count++] = {read.operand_address, operand_size_at(read.operand_address), read.operand};
+  }
+}
+
 // Through the kernel, since another thread may have unmapped a word.
 std::optional<bool> has_read_loop_changed() {
   const Probe& self = probe();

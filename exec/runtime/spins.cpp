@@ -110,6 +110,7 @@ void hand_over_in_cycle(const ucontext_t& context) {
   }
   ++slot.idle_streak;
   slot.spins = self.has_atomics;
+  show_spin_words();
   hand_over(context, self.has_atomics ? Stop::idle : Stop::spin);
   self.is_parked = true;
   note_spin(context);

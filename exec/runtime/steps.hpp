@@ -38,6 +38,8 @@ void leave_cycle();
 // Returns true if the step has closed a cycle that stores nothing, and then describes the cycle in the probe.
 bool closes_read_loop(const ucontext_t& context, const Step& step);
 std::uint64_t state_in_read_loop(const Step& step);
+// To the supervisor, which can then look at them without a turn of this thread.
+void show_spin_words();
 // Whether a word that the loop reads has another value by now. Nothing if only steps can tell.
 std::optional<bool> has_read_loop_changed();
 

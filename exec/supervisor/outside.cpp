@@ -151,10 +151,12 @@ bool Supervisor::finds_outside_activity() {
   if (must_stop() || processes_->interruption() || processes_->status()) return true;
   const std::uint64_t before = progress_count_;
   remove_ended_processes();
+  ++signal_chances_;
   std::vector<Thread*> blocked;
   for (Thread& thread : threads_.all()) {
-    const bool may_hear =
-        thread.slot.stop == Stop::io || thread.slot.stop == Stop::futex || thread.slot.stop == Stop::sleep;
+    const Stop stop = thread.slot.stop;
+    const bool may_hear = stop == Stop::io || stop == Stop::futex || stop == Stop::sleep ||
+                          (stop == Stop::spin && thread.slot.spin_words.count > 0);
     if (may_hear && !thread.process.is_stopped) blocked.push_back(&thread);
   }
   const std::size_t count = threads_.all().size();

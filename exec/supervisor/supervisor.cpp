@@ -184,6 +184,7 @@ void Supervisor::wake(Thread& thread, Time time) {
 }
 
 void Supervisor::wake_for_io(Time time) {
+  ++signal_chances_;
   wake_active(time, [](const Thread& thread) { return thread.slot.stop == Stop::io || thread.is_idle(); });
 }
 

@@ -40,6 +40,7 @@ class Supervisor {
   void wake(Thread& thread, Time time);
   template <class Predicate>
   void wake(Time time, Predicate is_chosen) {
+    ++signal_chances_;
     for (Thread& thread : threads_.all()) {
       if (is_chosen(thread)) wake(thread, time);
     }
@@ -56,6 +57,7 @@ class Supervisor {
 
   // ---- turns.cpp: one turn, and what follows from it.
   void give_turn(Thread& thread, bool checks_idleness = false);
+  bool would_spin_on(const Thread& thread);
   Grant grant_for(Thread& thread);
   void await_end_of_turn(Thread& thread);
   bool answers_question(Thread& thread);
@@ -128,6 +130,7 @@ class Supervisor {
   TurnWatch watch_;
 
   std::uint64_t tickets_ = 0;
+  std::uint64_t signal_chances_ = 0;  // Counts all that may have left a signal for some thread.
   std::uint64_t changes_seen_ = 0;
   std::uint64_t notices_seen_ = 0;
   std::size_t decisions_seen_ = 0;

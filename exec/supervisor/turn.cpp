@@ -1,6 +1,7 @@
 #include "exec/supervisor/turn.hpp"
 
 #include <sys/syscall.h>
+#include <sys/uio.h>
 
 #include "exec/supervisor/process_tree.hpp"
 
@@ -88,6 +89,26 @@ bool await_thread_exit(const Thread& thread, const TurnWatch& watch) {
     if (watch.must_stop()) return false;
   }
   return true;
+}
+
+bool has_same_spin_words(const Thread& thread) {
+  const SpinWords& known = thread.slot.spin_words;
+  constexpr std::size_t most = std::tuple_size_v<decltype(known.words)>;
+  const std::size_t count = std::min<std::size_t>(known.count, most);
+  std::array<std::uint64_t, most> values{};
+  std::array<iovec, most> to{};
+  std::array<iovec, most> from{};
+  ssize_t total = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::size_t size = std::min(known.words[i].size, sizeof values[i]);
+    to[i] = {&values[i], size};
+    from[i] = {reinterpret_cast<void*>(known.words[i].address), size};
+    total += static_cast<ssize_t>(size);
+  }
+  return count > 0 &&
+         process_vm_readv(thread.slot.real_id, to.data(), count, from.data(), count, 0) == total &&
+         std::equal(values.begin(), values.begin() + count, known.words.begin(),
+                    [](std::uint64_t value, const SpinWords::Word& word) { return value == word.value; });
 }
 
 void probe(const Thread& thread) {

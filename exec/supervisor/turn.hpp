@@ -29,6 +29,8 @@ void begin_turn(const Thread& thread);
 TurnEnd await_turn_end(const Thread& thread, const TurnWatch& watch);
 // Waits until a thread that is exiting has gone. Returns false if the watch has said to stop.
 bool await_thread_exit(const Thread& thread, const TurnWatch& watch);
+// For a thread that has stopped in a spin. False too if only the thread itself can tell.
+bool has_same_spin_words(const Thread& thread);
 // Signals a running thread, which soon writes its registers into its slot and checks whether it spins.
 void probe(const Thread& thread);
 

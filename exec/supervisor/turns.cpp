@@ -26,8 +26,23 @@ void Supervisor::give_turn(Thread& thread, bool checks_idleness) {
   if (checks_idleness) slot.grant = {no_deadline, 0, 0, 0, true};
   slot.detached = thread.has_news = false;
   thread.wake_at = no_deadline;
+  if (!checks_idleness && would_spin_on(thread)) {
+    // All that the runtime would do in that turn.
+    slot.effects.idle_work = idle_work::turn;
+    ++slot.idle_streak;
+    latest_ = &thread;
+    return end_turn(thread);
+  }
+  thread.signal_chances_seen = signal_chances_;
   begin_turn(thread);
   await_end_of_turn(thread);
+}
+
+// A thread that spins gets a turn after each turn of another, and most find nothing. Looking at its words
+// from here saves two context switches.
+bool Supervisor::would_spin_on(const Thread& thread) {
+  return thread.slot.stop == Stop::spin && thread.signal_chances_seen == signal_chances_ &&
+         !control_->slots[thread.slot.process].has_used_timers && !is_open() && has_same_spin_words(thread);
 }
 
 Grant Supervisor::grant_for(Thread& thread) {

@@ -132,6 +132,18 @@ struct EmptyPolls {
   std::array<std::uint32_t, 17> cqs;
 };
 
+// The words that a loop reads, if it stores nothing. It stays a spin while they keep their values.
+struct SpinWords {
+  struct Word {
+    std::uint64_t address;
+    std::uint64_t size;
+    std::uint64_t value;
+  };
+
+  std::uint32_t count;  // 0 if they are not known.
+  std::array<Word, 6> words;
+};
+
 struct alignas(64) ThreadSlot {
   static constexpr std::uint32_t supervisors_turn = 0;
   static constexpr std::uint32_t threads_turn = 1;
@@ -165,7 +177,8 @@ struct alignas(64) ThreadSlot {
   std::int32_t number;
   bool sleeps_long;
   bool waits_outside;
-  bool spins;  // Its idle loop has no poll or nap in it.
+  bool spins;            // Its idle loop has no poll or nap in it.
+  SpinWords spin_words;  // For Stop::spin.
 
   std::uint64_t futex_address;  // 0 unless it waits.
   std::uint64_t futex_ticket;

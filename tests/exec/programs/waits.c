@@ -51,6 +51,28 @@ static void* watch_or_set_words(void* sets) {
 }
 static void spins_on_two_words(void) { in_two_threads(watch_or_set_words); }
 
+static volatile sig_atomic_t signals_heard;
+static void hear(int signal) { signals_heard += signal != 0; }
+
+// The child's naps give the parent turns in which nothing has changed.
+static void spins_until_signals_come(void) {
+  signal(SIGUSR1, hear);
+  signal(SIGCHLD, hear);
+  const pid_t parent = getpid();
+  if (fork() == 0) {
+    for (int nap = 0; nap < 8; ++nap) {
+      if (nap == 4) kill(parent, SIGUSR1);
+      usleep(100);
+    }
+    _exit(0);
+  }
+  for (int heard = 0; heard < 2; ++heard) {
+    while (signals_heard == heard) {
+    }
+  }
+  REQUIRE(wait(NULL) > 0);
+}
+
 // It takes far more polls than the stall limit allows for, and all that moves is a word of memory.
 static void* poll_in_turns(void* self) {
   for (long round = (long)self; round < 50 * rounds; round += 2) {
@@ -342,6 +364,7 @@ int main(int argc, char** argv) {
                              WAY(keeps_its_port),
                              WAY(splices),
                              WAY(spins_on_two_words),
+                             WAY(spins_until_signals_come),
                              WAY(waits_on_an_eventfd),
                              WAY(locks_a_file),
                              WAY(spawns),
