@@ -53,6 +53,7 @@ void on_probe_signal(ucontext_t& context, bool is_own_timer) {
   if ((is_own_timer && !looks_like_spin(context)) || self.is_active()) return;
   if (is_in_runtime(context)) return arm_probe_timer();
   begin_search(true);
+  step_in_cycle(context);
   set_trap_flag(context);
 }
 

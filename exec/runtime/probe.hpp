@@ -42,6 +42,8 @@ struct Probe {
     std::uint64_t registers;
     std::uint64_t operand_address;
     std::uint64_t operand;
+    std::uint64_t float_state;
+    std::array<greg_t, REG_EFL + 1> general_registers;
   };
 
   void note_if_lowest(std::uint64_t address, std::uint64_t state) {

@@ -26,7 +26,9 @@ bool closes_read_loop(const ucontext_t& context, const Step& step) {
   if (!step.has_only_read) self.read_count = 0;
   if (self.read_count == reads.size()) drop_oldest(1);
   const std::span earlier(reads.data(), self.read_count);
-  reads[self.read_count++] = {next_instruction(context), step.registers, step.operand_address, step.operand};
+  Probe::Read& latest = reads[self.read_count++];
+  latest = {next_instruction(context), step.registers, step.operand_address, step.operand, step.float_state};
+  memcpy(latest.general_registers.data(), context.uc_mcontext.gregs, sizeof latest.general_registers);
   const auto same = std::ranges::find(earlier, step.registers, &Probe::Read::registers);
   if (same == earlier.end()) return false;
 
@@ -40,6 +42,18 @@ bool closes_read_loop(const ucontext_t& context, const Step& step) {
     self.note_if_lowest(read.next_instruction, state);
   }
   return self.is_read_loop = true;
+}
+
+bool move_to_lowest(ucontext_t& context, const Step& step) {
+  Probe& self = probe();
+  for (const Probe::Read& read : std::span(self.reads.data(), self.period)) {
+    const std::uint64_t state = state_in_read_loop({.registers = read.registers, .operand = read.operand});
+    if (state != self.lowest_state || read.float_state != step.float_state) continue;
+    memcpy(context.uc_mcontext.gregs, read.general_registers.data(), sizeof read.general_registers);
+    self.last = instruction_at(context);
+    return true;
+  }
+  return false;
 }
 
 void show_spin_words() {

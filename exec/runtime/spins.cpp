@@ -116,11 +116,11 @@ void hand_over_in_cycle(const ucontext_t& context) {
   note_spin(context);
 }
 
-void park(const ucontext_t& context) {
+void park(ucontext_t& context) {
   std::optional<bool> has_changed;
   do {
     hand_over_in_cycle(context);
-    if (next_signal(mask_of(const_cast<ucontext_t&>(context))) != 0) {
+    if (next_signal(mask_of(context)) != 0) {
       this_slot().effects.ran = true;
       return;
     }
@@ -131,11 +131,11 @@ void park(const ucontext_t& context) {
 }
 
 // Brent's method: the state is compared with one from a power of two steps before.
-void find_period(const ucontext_t& context, const Step& step) {
+void find_period(ucontext_t& context, const Step& step) {
   Probe& self = probe();
   log_instruction(context, step);
   if (closes_read_loop(context, step))
-    return state_in_read_loop(step) == self.lowest_state ? park(context) : begin(Phase::reach_lowest);
+    return move_to_lowest(context, step) ? park(context) : begin(Phase::reach_lowest);
   if (step.state == self.mark) {
     self.period = self.steps - self.marked_at;
     self.lowest_address = self.lowest_state = ~std::uint64_t{0};
@@ -149,7 +149,7 @@ void find_period(const ucontext_t& context, const Step& step) {
   if (self.steps >= (self.is_by_timer ? step_limit() : lock_step_limit)) give_up_search(context);
 }
 
-void confirm_cycle(const ucontext_t& context) {
+void confirm_cycle(ucontext_t& context) {
   Probe& self = probe();
   if (self.steps < self.period) return;
   if (self.period > long_cycle) self.steps_in_long_cycles += self.period;
@@ -179,7 +179,7 @@ void leave_cycle() {
   note_progress();
 }
 
-void step_in_cycle(const ucontext_t& context) {
+void step_in_cycle(ucontext_t& context) {
   Probe& self = probe();
   const Step step = observe(context);
   const std::uint64_t state = self.is_read_loop ? state_in_read_loop(step) : step.state;

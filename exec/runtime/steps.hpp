@@ -31,13 +31,16 @@ std::size_t operand_size_at(std::uint64_t address);
 
 // ---- spins.cpp
 void begin_search(bool is_by_timer);
-void step_in_cycle(const ucontext_t& context);
+void step_in_cycle(ucontext_t& context);
 void leave_cycle();
 
 // ---- read_loops.cpp
 // Returns true if the step has closed a cycle that stores nothing, and then describes the cycle in the probe.
 bool closes_read_loop(const ucontext_t& context, const Step& step);
 std::uint64_t state_in_read_loop(const Step& step);
+// The loop stores nothing, so the registers that it had at its lowest address take it there without a step.
+// Returns false if its vector registers differ there.
+bool move_to_lowest(ucontext_t& context, const Step& step);
 // To the supervisor, which can then look at them without a turn of this thread.
 void show_spin_words();
 // Whether a word that the loop reads has another value by now. Nothing if only steps can tell.

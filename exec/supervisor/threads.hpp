@@ -71,7 +71,7 @@ struct Thread {
   Time busy_until = 0;
   Time idle_since = 0;
   std::uint64_t idle_turns = 0;
-  std::uint64_t signal_chances_seen = 0;  // When its last turn began.
+  std::uint64_t signal_chances_seen = 0;  // When its last turn ended.
 
   Polling polling;
 

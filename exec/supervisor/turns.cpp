@@ -33,7 +33,6 @@ void Supervisor::give_turn(Thread& thread, bool checks_idleness) {
     latest_ = &thread;
     return end_turn(thread);
   }
-  thread.signal_chances_seen = signal_chances_;
   begin_turn(thread);
   await_end_of_turn(thread);
 }
@@ -130,6 +129,7 @@ void Supervisor::end_turn(Thread& thread) {
   }
   // A switch comes after what the thread has done, and holds back none of it.
   wake_affected_threads(thread, slot.stop == Stop::point ? start + posting : end);
+  thread.signal_chances_seen = signal_chances_;
   judge_polling_turn(thread);
   const bool is_idle = thread.is_idle();
   schedule_after_stop(thread, end);  // It may remove a thread that is not idle.
