@@ -22,3 +22,15 @@ static inline void connect_to_itself(struct ibv_qp* qp, uint16_t lid) {
                         IBV_QP_STATE | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN |
                             IBV_QP_MAX_QP_RD_ATOMIC) == 0);
 }
+
+// Copies the region's first word to its second.
+static inline void post_write(struct ibv_qp* qp, const struct ibv_mr* region) {
+  const uintptr_t first = (uintptr_t)region->addr;
+  struct ibv_sge entry = {first, sizeof(uint64_t), region->lkey};
+  struct ibv_send_wr write = {.sg_list = &entry,
+                              .num_sge = 1,
+                              .opcode = IBV_WR_RDMA_WRITE,
+                              .wr.rdma = {first + sizeof(uint64_t), region->rkey}};
+  struct ibv_send_wr* refused = NULL;
+  REQUIRE(ibv_post_send(qp, &write, &refused) == 0);
+}

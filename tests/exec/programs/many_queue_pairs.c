@@ -18,13 +18,7 @@ int main(int argc, char** argv) {
       .send_cq = cq, .recv_cq = cq, .cap = {1, 1, 1, 1, 0}, .qp_type = IBV_QPT_RC, .sq_sig_all = 1};
   for (int i = 0; i < count; ++i) connect_to_itself(qps[i] = ibv_create_qp(domain, &shape), port.lid);
 
-  struct ibv_sge entry = {(uintptr_t)&words[0], sizeof *words, region->lkey};
-  struct ibv_send_wr write = {.sg_list = &entry,
-                              .num_sge = 1,
-                              .opcode = IBV_WR_RDMA_WRITE,
-                              .wr.rdma = {(uintptr_t)&words[1], region->rkey}};
-  struct ibv_send_wr* refused = NULL;
-  for (int i = 0; i < count; ++i) REQUIRE(ibv_post_send(qps[i], &write, &refused) == 0);
+  for (int i = 0; i < count; ++i) post_write(qps[i], region);
   for (int done = 0; done < count;) done += finds_completion();
   for (int i = 0; i < count; ++i) REQUIRE(ibv_destroy_qp(qps[i]) == 0);
   return 0;

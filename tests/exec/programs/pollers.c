@@ -21,15 +21,7 @@ static atomic_bool is_over;
 static atomic_int running;
 static atomic_long polls;
 
-static void post(const struct lane* lane) {
-  struct ibv_sge entry = {(uintptr_t)&words[0], sizeof *words, region->lkey};
-  struct ibv_send_wr write = {.sg_list = &entry,
-                              .num_sge = 1,
-                              .opcode = IBV_WR_RDMA_WRITE,
-                              .wr.rdma = {(uintptr_t)&words[1], region->rkey}};
-  struct ibv_send_wr* refused = NULL;
-  REQUIRE(ibv_post_send(lane->qp, &write, &refused) == 0);
-}
+static void post(const struct lane* lane) { post_write(lane->qp, region); }
 
 static void work(int requests) {
   for (struct ibv_wc entry; requests > 0; --requests) {
