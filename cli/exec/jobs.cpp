@@ -41,6 +41,7 @@ struct Shared {
   std::uint64_t contexts;
   bool tested_nothing;
   LoadingAhead loading_ahead;
+  std::atomic<std::uint32_t> early_runs;  // Those that may have a process before their turn.
 };
 
 std::string path_of(const Descriptor& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
@@ -102,26 +103,12 @@ class Job {
       conditions.output = held_back[0].get();
       conditions.errors = held_back[1].get();
     }
-    const bool loads_ahead = !conditions.job && shared_.loading_ahead.is_on();
-    if (!conditions.job && !loads_ahead) await_turn(index);
-    if (shared_.counted == static_cast<std::uint32_t>(index)) rewind_input();
-    conditions.input_offset.reset();
     Clock::time_point start = Clock::now();
-    bool was_held = false;
-    if (loads_ahead) {
-      conditions.before_start = [&] {
-        const Clock::duration loading_time = Clock::now() - start;
-        await_turn(index);
-        shared_.loading_ahead.note_start(loading_time, Clock::now());
-        start = Clock::now() - loading_time;
-        rewind_input();
-        was_held = true;
-      };
-    }
     LastRun run{trial, conditions_};
     try {
-      run.result = exec::run_trial(trial, conditions);
+      run.result = conditions.job ? exec::run_trial(trial, conditions) : run_in_turn(trial, index, start);
     } catch (const std::exception&) {
+      set_early(false);
       await_turn(index);
       await_the_others();
       throw;
@@ -136,14 +123,64 @@ class Job {
     shared_.requests += run.result.requests;
     shared_.contexts += run.result.contexts;
     shared_.tested_nothing |= !run.result.used_library;
-    if (!was_held || run.result.may_see_other_runs) shared_.loading_ahead.turn_off();
     shared_.loading_ahead.note_end(Clock::now());
     run.conditions.job.reset();
     return run;
   }
 
-  void rewind_input() const {
-    if (conditions_.input_offset) lseek(STDIN_FILENO, *conditions_.input_offset, SEEK_SET);
+  // `start` moves on by the time that it waits for its turn.
+  exec::TrialResult run_in_turn(const exec::Trial& trial, std::uint64_t index, Clock::time_point& start) {
+    exec::Conditions conditions = conditions_;
+    conditions.before_listing = [this] { drop_early_runs(); };
+    set_early(true);  // First, so that a job which turns loading ahead off now waits for this one.
+    std::optional<exec::TrialResult> result;
+    if (shared_.loading_ahead.is_on()) result = load_ahead_and_run(trial, conditions, index, start);
+    set_early(false);
+    if (result) return std::move(*result);
+    await_turn(index);
+    start = Clock::now();
+    return exec::run_trial(trial, conditions);
+  }
+
+  // Nothing if loading ahead is turned off before the run's turn comes.
+  std::optional<exec::TrialResult> load_ahead_and_run(const exec::Trial& trial, exec::Conditions conditions,
+                                                      std::uint64_t index, Clock::time_point& start) {
+    struct Dropped {};
+    LoadingAhead& ahead = shared_.loading_ahead;
+    const auto turn = static_cast<std::uint32_t>(index);
+    if (shared_.counted != turn) conditions.input_offset.reset();  // Another run is reading it.
+    bool was_held = false;
+    conditions.before_start = [&] {
+      const Clock::duration loading_time = Clock::now() - start;
+      for (std::uint32_t seen = 0; (seen = shared_.counted) != turn; heed_abandonment()) {
+        if (!ahead.is_on()) throw Dropped();
+        exec::await_change(shared_.counted, seen, 10ms);
+      }
+      set_early(false);
+      ahead.note_start(loading_time, Clock::now());
+      start = Clock::now() - loading_time;
+      if (conditions_.input_offset) lseek(STDIN_FILENO, *conditions_.input_offset, SEEK_SET);
+      was_held = true;
+    };
+    try {
+      exec::TrialResult result = exec::run_trial(trial, conditions);
+      if (!was_held) ahead.turn_off();
+      return result;
+    } catch (const Dropped&) {
+      return std::nullopt;
+    }
+  }
+
+  void set_early(bool is_early) {
+    if (std::exchange(is_early_, is_early) != is_early)
+      is_early ? ++shared_.early_runs : --shared_.early_runs;
+  }
+
+  void drop_early_runs() {
+    set_early(false);
+    shared_.loading_ahead.turn_off();
+    for (std::uint32_t seen = 0; (seen = shared_.early_runs) != 0; heed_abandonment())
+      exec::await_change(shared_.early_runs, seen, 1ms);
   }
 
   void await_turn(std::uint64_t index) const {
@@ -192,6 +229,7 @@ class Job {
   const Descriptor& remarks_;
   exec::Conditions conditions_;
   bool only_loads_ahead_;  // It is there for nothing else, and takes no seed once that is off.
+  bool is_early_ = false;
   std::set<std::string> kept_escapes_;
   std::set<std::string> kept_notes_;
 };

@@ -1,5 +1,8 @@
 // Paths that the kernel does not know: those under /proc that have an id of ours, and the device's files.
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
 
 #include "exec/wire/device_files.h"
 #include "files.hpp"
@@ -67,9 +70,19 @@ void note_creation(std::string_view path, long flags) {
   control->shared_memory_files.add(name);
 }
 
+bool is_root_of_proc(int folder) {
+  constexpr ino_t root_inode = 1;
+  struct stat status {};
+  struct statfs system {};
+  return kernel(SYS_fstat, folder, &status) == 0 && status.st_ino == root_inode &&
+         kernel(SYS_fstatfs, folder, &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
+}
+
 }  // namespace
 
 Result path_call(Trap& trap) {
+  if ((trap.number == SYS_getdents64 || trap.number == SYS_getdents) && is_root_of_proc(trap.integer(0)))
+    hand_over(trap.context, Stop::listing);
   const std::optional<int> index = path_argument(trap.number);
   if (!index) return {};
   const bool opens = trap.number == SYS_open || trap.number == SYS_openat;
@@ -77,8 +90,6 @@ Result path_call(Trap& trap) {
   // Only after these two is the path sure to be readable.
   const char* path = trap.pointer<const char>(*index);
   if (opens && result >= 0) note_creation(path, trap.arguments[*index + 1]);
-  if (opens && result >= 0 && (path == std::string_view("/proc") || path == std::string_view("/proc/")))
-    control->has_listed_processes = true;
   if (result == -ENOENT) {
     Path real;
     const bool has_ids = std::string_view(path).starts_with("/proc/") && with_real_ids(path, real);

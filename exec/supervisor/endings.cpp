@@ -238,8 +238,6 @@ void Supervisor::conclude() {
   if (!conditions_.expected_checkpoints.empty() && !result_.divergence &&
       result_.checkpoints != conditions_.expected_checkpoints)
     result_.divergence = Report{"the run ends otherwise than its trace"};
-  result_.may_see_other_runs =
-      control_->has_listed_processes || escaped_programs_.contains(Escape::uncontrolled_program);
   result_.used_library = server_.was_used();
   result_.contexts = device_.contexts();
   result_.requests = device_.requests();

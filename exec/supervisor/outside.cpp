@@ -49,6 +49,8 @@ void Supervisor::await_other_runs(const Thread& thread) {
     control_.unpin(0);
     conditions_.before_start();
     control_.pin_with(thread.slot.real_id);
+  } else if (thread.slot.stop == Stop::listing) {
+    if (conditions_.before_listing) conditions_.before_listing();
   } else {
     while (flock(conditions_.port_lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
       processes_->handle_signals();
@@ -77,6 +79,7 @@ void Supervisor::detach(Thread& thread, Escape escape) {
 }
 
 void Supervisor::note_escape(Escape escape, const std::string& program) {
+  if (escape == Escape::uncontrolled_program && conditions_.before_listing) conditions_.before_listing();
   control_->note(escape);
   escaped_programs_.try_emplace(escape, program);
 }

@@ -88,7 +88,7 @@ class Supervisor {
   // ---- outside.cpp: real time, and what is not under control.
   bool must_stop();
   void poll_real_world();
-  // For the port that the thread wants, or for the start of its run.
+  // For the port that the thread wants, for the start of its run, or for another run to leave its sight.
   void await_other_runs(const Thread& thread);
   // Whether anything outside control can affect the run at present.
   bool is_open();

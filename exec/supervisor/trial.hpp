@@ -58,6 +58,8 @@ struct Conditions {
   // Called when the command's program is loaded, before any of its own code runs. The time in it does not
   // count. It is not called for a program that cannot be stopped there, such as a static one.
   std::function<void()> before_start;
+  // Called before the run lists the machine's processes, and when a program outside control may do so.
+  std::function<void()> before_listing;
 
   bool explains = false;  // Keeps the causes and the history.
   bool keeps_timeline = false;
@@ -88,7 +90,6 @@ struct TrialResult {
   std::vector<std::string> escapes;  // What had a say beside the seed.
   std::optional<Report> divergence;  // Where it first differed from the expected checkpoints.
 
-  bool may_see_other_runs = false;  // It has listed the machine's processes, or may have.
   bool used_library = false;
   std::uint64_t contexts = 0;  // How often a device was opened.
   std::uint64_t requests = 0;

@@ -209,7 +209,8 @@ void Supervisor::schedule_after_stop(Thread& thread, Time end) {
     case Stop::ready:
     case Stop::point:
     case Stop::fixed_port:
-    case Stop::loaded: break;
+    case Stop::loaded:
+    case Stop::listing: break;
   }
   schedule(thread, end, true);
 }

@@ -47,14 +47,15 @@ enum class Stop : std::uint8_t {
   signaled,    // It has sent the signal `number` to `subject`, which is as for kill.
   fixed_port,  // It is about to use a port that other jobs may want.
   thread_exit,
-  exit,    // The process is about to end with the status `number`.
-  death,   // The process is about to die of the signal `number`.
-  loaded,  // It is Control::held_file, and none of its own code has run yet.
+  exit,     // The process is about to end with the status `number`.
+  death,    // The process is about to die of the signal `number`.
+  loaded,   // It is Control::held_file, and none of its own code has run yet.
+  listing,  // It is about to list the processes of the machine.
 };
 
 // These must leave no mark on the run: the turn goes on as if the thread had not stopped.
 constexpr bool is_question(Stop stop) {
-  return stop == Stop::point || stop == Stop::fixed_port || stop == Stop::loaded;
+  return stop == Stop::point || stop == Stop::fixed_port || stop == Stop::loaded || stop == Stop::listing;
 }
 
 // What a thread was last found doing, in a turn that took long.
@@ -236,7 +237,6 @@ struct Control {
   bool keeps_true_times;  // The seed adds no delays, so what programs measure is a prediction.
   bool has_other_jobs;
   bool lets_debugger_attach;
-  bool has_listed_processes;
   std::array<char, 4096> library_folder;
   std::array<char, 4096> held_file;                   // The command's program, until it starts.
   std::array<std::array<char, 4200>, 3> environment;  // What a program needs, even if its parent drops it.

@@ -30,9 +30,14 @@ BOOST_FIXTURE_TEST_CASE(a_static_launcher_is_not_taken_for_the_program_of_its_na
 }
 
 BOOST_FIXTURE_TEST_CASE(a_run_that_lists_processes_sees_no_other, Shell) {
-  write("count", "ibv_devices >/dev/null; grep -als '^sh.count' /proc/[0-9]*/cmdline >found; wc -l <found");
-  BOOST_TEST(exec("--repeat 6 -- sh count") == 0, err);
-  BOOST_TEST(out == "1\n1\n1\n1\n1\n1\n");
+  for (const std::string first_seed : {"0", "1", "2"}) {
+    BOOST_TEST_INFO_SCOPE(first_seed);
+    write("count", "ibv_devices >/dev/null; test $VERBCHECK_SEED -lt " + first_seed +
+                       " && echo 1 || { cd /proc; grep -als '^sh.count' [0-9]*/cmdline >$OLDPWD/found; wc -l "
+                       "<$OLDPWD/found; }");
+    BOOST_TEST(exec("--repeat 6 -- sh count") == 0, err);
+    BOOST_TEST(out == "1\n1\n1\n1\n1\n1\n");
+  }
 }
 
 BOOST_FIXTURE_TEST_CASE(each_run_reads_the_whole_input, Shell) {
