@@ -1,7 +1,6 @@
 #include "process.hpp"
 
 #include <poll.h>
-#include <pthread.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -36,8 +35,7 @@ Process& Process::current() {
   static Process* process = nullptr;
   const Uncancellable uncancellable;
   const std::lock_guard lock(mutex);
-  [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, [] { process = nullptr; });
-  if (process == nullptr) process = new Process;
+  if (process == nullptr || process->pid_ != getpid()) process = new Process;
   return *process;
 }
 

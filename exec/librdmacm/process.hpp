@@ -43,6 +43,7 @@ class Process {
   Process();
   void open_devices(bool all);
 
+  pid_t pid_ = getpid();  // A raw clone runs no handler of pthread_atfork, but changes this.
   std::mutex asking_;
   Descriptor socket_;
   Port port_;

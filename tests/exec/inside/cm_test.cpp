@@ -3,6 +3,7 @@
 #include <boost/test/unit_test.hpp>
 #include <fcntl.h>
 #include <rdma/rdma_cma.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <functional>
@@ -184,6 +185,22 @@ BOOST_FIXTURE_TEST_CASE(the_peer_of_a_process_that_dies_is_disconnected, Meeting
     const Side doomed;
     doomed.connect(port);
     _exit(doomed.hear().type == RDMA_CM_EVENT_ESTABLISHED ? 0 : 1);
+  }
+  take_request();
+  rdma_accept(passive.id.get(), nullptr);
+  BOOST_TEST(passive.hear().type == RDMA_CM_EVENT_ESTABLISHED);
+  BOOST_TEST(passive.hear().type == RDMA_CM_EVENT_DISCONNECTED);
+  int status = 1;
+  BOOST_CHECK(waitpid(child, &status, 0) == child && status == 0);
+}
+
+// Unlike fork, the system call runs no handlers of pthread_atfork.
+BOOST_FIXTURE_TEST_CASE(a_child_of_a_raw_clone_has_connections_of_its_own, Meeting) {
+  const auto child = static_cast<pid_t>(syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0));
+  if (child == 0) {
+    const Side own;
+    own.connect(port);
+    _exit(own.hear().type == RDMA_CM_EVENT_ESTABLISHED ? 0 : 1);
   }
   take_request();
   rdma_accept(passive.id.get(), nullptr);
