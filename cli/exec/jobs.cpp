@@ -24,7 +24,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, message, witnesses, count)
 namespace verbcheck::cli {
 namespace {
 
-using namespace std::chrono_literals;
 using Clock = LoadingAhead::Clock;
 using exec::checked;
 using exec::Descriptor;
@@ -34,14 +33,13 @@ constexpr std::size_t most_notes_kept = 12;
 // What the jobs have in common. Only the one whose seed is next to be counted writes the totals.
 struct Shared {
   std::atomic<std::uint64_t> started;
-  std::atomic<std::uint32_t> counted;  // Wraps.
-  std::atomic<std::uint32_t> jobs_running;
+  SharedCount counted;
+  SharedCount jobs_running;
   std::atomic<pid_t> concluder;
   std::uint64_t requests;
   std::uint64_t contexts;
   bool tested_nothing;
   LoadingAhead loading_ahead;
-  std::atomic<std::uint32_t> early_runs;  // Those that may have a process before their turn.
 };
 
 std::string path_of(const Descriptor& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
@@ -54,12 +52,6 @@ void pour(const Descriptor& from, int to) {
       if ((more = write(to, chunk.data() + done, size - done)) <= 0) return;
     }
   }
-}
-
-void heed_abandonment() {
-  sigset_t pending;
-  sigpending(&pending);
-  if (sigismember(&pending, exec::abandon_signal) == 1) throw exec::Abandoned();
 }
 
 bool admit(const std::string& note, std::set<std::string>& kept) {
@@ -75,8 +67,7 @@ class Job {
   int work(exec::Trial trial, std::uint64_t count, const std::function<int(Tally, LastRun)>& conclude) {
     const std::uint64_t first_seed = trial.seed;
     // The first run shows whether the program can be loaded ahead.
-    for (; only_loads_ahead_ && shared_.counted == 0; heed_abandonment())
-      exec::await_change(shared_.counted, 0, 10ms);
+    if (only_loads_ahead_) await_count(shared_.counted, [](std::uint32_t seeds) { return seeds != 0; });
     while (!only_loads_ahead_ || shared_.loading_ahead.is_on()) {
       const std::uint64_t index = shared_.started++;
       if (index >= count) break;
@@ -96,6 +87,7 @@ class Job {
 
  private:
   LastRun run_and_count(const exec::Trial& trial, std::uint64_t index) {
+    const Turn turn{shared_.counted, static_cast<std::uint32_t>(index)};
     exec::Conditions conditions = conditions_;
     std::array<Descriptor, 2> held_back;
     if (conditions.job) {
@@ -106,15 +98,15 @@ class Job {
     Clock::time_point start = Clock::now();
     LastRun run{trial, conditions_};
     try {
-      run.result = conditions.job ? exec::run_trial(trial, conditions) : run_in_turn(trial, index, start);
+      run.result = conditions.job ? exec::run_trial(trial, conditions)
+                                  : shared_.loading_ahead.run_in_turn(trial, conditions, turn, start);
     } catch (const std::exception&) {
-      set_early(false);
-      await_turn(index);
+      turn.await();
       await_the_others();
       throw;
     }
     run.real_time = Clock::now() - start;
-    await_turn(index);
+    turn.await();
     if (conditions.job) {
       pour(held_back[0],
            conditions_.output == exec::Conditions::inherit ? STDOUT_FILENO : conditions_.output);
@@ -128,73 +120,11 @@ class Job {
     return run;
   }
 
-  // `start` moves on by the time that it waits for its turn.
-  exec::TrialResult run_in_turn(const exec::Trial& trial, std::uint64_t index, Clock::time_point& start) {
-    exec::Conditions conditions = conditions_;
-    conditions.before_listing = [this] { drop_early_runs(); };
-    set_early(true);  // First, so that a job which turns loading ahead off now waits for this one.
-    std::optional<exec::TrialResult> result;
-    if (shared_.loading_ahead.is_on()) result = load_ahead_and_run(trial, conditions, index, start);
-    set_early(false);
-    if (result) return std::move(*result);
-    await_turn(index);
-    start = Clock::now();
-    return exec::run_trial(trial, conditions);
-  }
-
-  // Nothing if loading ahead is turned off before the run's turn comes.
-  std::optional<exec::TrialResult> load_ahead_and_run(const exec::Trial& trial, exec::Conditions conditions,
-                                                      std::uint64_t index, Clock::time_point& start) {
-    struct Dropped {};
-    LoadingAhead& ahead = shared_.loading_ahead;
-    const auto turn = static_cast<std::uint32_t>(index);
-    if (shared_.counted != turn) conditions.input_offset.reset();  // Another run is reading it.
-    bool was_held = false;
-    conditions.before_start = [&] {
-      const Clock::duration loading_time = Clock::now() - start;
-      for (std::uint32_t seen = 0; (seen = shared_.counted) != turn; heed_abandonment()) {
-        if (!ahead.is_on()) throw Dropped();
-        exec::await_change(shared_.counted, seen, 10ms);
-      }
-      set_early(false);
-      ahead.note_start(loading_time, Clock::now());
-      start = Clock::now() - loading_time;
-      if (conditions_.input_offset) lseek(STDIN_FILENO, *conditions_.input_offset, SEEK_SET);
-      was_held = true;
-    };
-    try {
-      exec::TrialResult result = exec::run_trial(trial, conditions);
-      if (!was_held) ahead.turn_off();
-      return result;
-    } catch (const Dropped&) {
-      return std::nullopt;
-    }
-  }
-
-  void set_early(bool is_early) {
-    if (std::exchange(is_early_, is_early) != is_early)
-      is_early ? ++shared_.early_runs : --shared_.early_runs;
-  }
-
-  void drop_early_runs() {
-    set_early(false);
-    shared_.loading_ahead.turn_off();
-    for (std::uint32_t seen = 0; (seen = shared_.early_runs) != 0; heed_abandonment())
-      exec::await_change(shared_.early_runs, seen, 1ms);
-  }
-
-  void await_turn(std::uint64_t index) const {
-    for (std::uint32_t seen = 0; (seen = shared_.counted) != static_cast<std::uint32_t>(index);
-         heed_abandonment())
-      exec::await_change(shared_.counted, seen, 10ms);
-  }
-
   // Their runs could hold ports and files that a failure needs to come back.
   void await_the_others() const {
     shared_.concluder = getpid();
     kill(getppid(), SIGCHLD);
-    for (std::uint32_t seen = 0; (seen = shared_.jobs_running) > 1; heed_abandonment())
-      exec::await_change(shared_.jobs_running, seen, 10ms);
+    await_count(shared_.jobs_running, [](std::uint32_t jobs) { return jobs <= 1; });
   }
 
   // Each is a JSON value: an escape is a string, and a note an object.
@@ -229,7 +159,6 @@ class Job {
   const Descriptor& remarks_;
   exec::Conditions conditions_;
   bool only_loads_ahead_;  // It is there for nothing else, and takes no seed once that is off.
-  bool is_early_ = false;
   std::set<std::string> kept_escapes_;
   std::set<std::string> kept_notes_;
 };

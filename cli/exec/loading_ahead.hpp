@@ -1,10 +1,12 @@
-// Whether a second job should load the program for the next seed while a seed runs. Loading is about half of
-// a short run. The jobs share this object, and only the one whose run goes on changes it.
+// A second job loads the program for the next seed while a seed runs, for as long as that pays. Loading is
+// about half of a short run. The jobs share this object.
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <chrono>
+
+#include "cli/exec/job_waits.hpp"
+#include "exec/supervisor/trial.hpp"
 
 namespace verbcheck::cli {
 
@@ -15,7 +17,12 @@ class LoadingAhead {
   bool is_on() const { return !is_off_; }
   void turn_off() { is_off_ = true; }
 
-  // On a busy machine, a job can wait longer for a core than loading takes.
+  // `start` moves on by the time that the run waits for its turn.
+  exec::TrialResult run_in_turn(const exec::Trial& trial, exec::Conditions conditions, Turn turn,
+                                Clock::time_point& start);
+
+  // Only the job whose run goes on calls these two. On a busy machine, a job can wait longer for a core than
+  // loading takes.
   void note_start(Clock::duration loading_time, Clock::time_point now) {
     shortest_loading_ = std::min(shortest_loading_, loading_time);
     if (last_end_ == Clock::time_point()) return;
@@ -25,9 +32,15 @@ class LoadingAhead {
   void note_end(Clock::time_point now) { last_end_ = now; }
 
  private:
+  class Early;
+
   static constexpr std::chrono::milliseconds most_loss{20};
 
+  std::optional<exec::TrialResult> load_and_run(const exec::Trial& trial, exec::Conditions conditions,
+                                                Turn turn, Early& early, Clock::time_point& start);
+
   std::atomic<bool> is_off_ = false;
+  SharedCount early_runs_ = 0;  // Those that may have a process before their turn.
   Clock::duration shortest_loading_ = Clock::duration::max();
   Clock::duration loss_{};
   Clock::time_point last_end_;
