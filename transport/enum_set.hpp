@@ -11,6 +11,7 @@ class EnumSet {
  public:
   constexpr EnumSet() = default;
   constexpr EnumSet(std::initializer_list<Enum> members) {
+#pragma GCC unroll 8  // Or GCC builds a constant set at run time.
     for (const Enum member : members) add(member);
   }
 

@@ -91,11 +91,11 @@ void Connections::show_readiness(Channel& channel) {
   notices_ += has_event ? 1 : 0;
 }
 
-void Connections::on_alarm(const model::fabric::Alarm& alarm) {
+void Connections::on_alarm(std::uint32_t step, std::uint32_t owner, std::uint64_t) {
   --alarms_;
-  if (const auto timer = static_cast<Timer>(alarm.step); timer != Timer::event)
-    return on_stream_timer(timer, cm::Id{alarm.owner});
-  if (const auto found = channels_.find(cm::ChannelId{alarm.owner}); found != channels_.end())
+  if (const auto timer = static_cast<Timer>(step); timer != Timer::event)
+    return on_stream_timer(timer, cm::Id{owner});
+  if (const auto found = channels_.find(cm::ChannelId{owner}); found != channels_.end())
     show_readiness(found->second);
 }
 

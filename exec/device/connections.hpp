@@ -115,7 +115,7 @@ class Connections final : model::fabric::AlarmHandler {
   std::vector<QueuedEvent> withdraw_events(const End& end);
   void show_readiness(Channel& channel);
   void set_timer(double time, Timer timer, std::uint32_t owner);
-  void on_alarm(const model::fabric::Alarm& alarm) override;
+  void on_alarm(std::uint32_t step, std::uint32_t owner, std::uint64_t item) override;
 
   // ---- iwarp_connections.cpp
   bool is_iwarp() const { return cluster_.link == LinkType::iwarp; }

@@ -196,11 +196,11 @@ void VerbsDevice::set_timer(double time, Timer timer, std::size_t owner, std::ui
                         {this, static_cast<std::uint32_t>(timer), static_cast<std::uint32_t>(owner), item});
 }
 
-void VerbsDevice::on_alarm(const model::fabric::Alarm& alarm) {
+void VerbsDevice::on_alarm(std::uint32_t step, std::uint32_t owner, std::uint64_t item) {
   --timers_;
-  const auto timer = static_cast<Timer>(alarm.step);
-  if (timer == Timer::end_of_lingering) return note_change(id_at<NodeId>(alarm.owner));
-  nics_.ring_doorbell(id_at<QpId>(alarm.owner), alarm.item, timer == Timer::chain_doorbell);
+  const auto timer = static_cast<Timer>(step);
+  if (timer == Timer::end_of_lingering) return note_change(id_at<NodeId>(owner));
+  nics_.ring_doorbell(id_at<QpId>(owner), item, timer == Timer::chain_doorbell);
 }
 
 }  // namespace verbcheck::exec

@@ -289,7 +289,7 @@ class VerbsDevice final : model::fabric::AlarmHandler {
   ibv_qp_state state_of(const Qp& qp) const;
   void connect(const Qp& qp);
   bool lingers(NodeId context, Handle qp);
-  void on_alarm(const model::fabric::Alarm& alarm) override;
+  void on_alarm(std::uint32_t step, std::uint32_t owner, std::uint64_t item) override;
   void set_timer(double time, Timer timer, std::size_t owner, std::uint64_t item);
   void change_port(NodeId context, bool is_up);
   void kill_process(NodeId context);

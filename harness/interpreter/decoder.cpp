@@ -123,22 +123,32 @@ SrqId Decoder::own_srq() const {
 }
 
 // Posts and polls are built in place, since a timed run makes millions of them.
-void Decoder::decode(Operation& operation) const {
-  if (role_.terms != nullptr) {
-    const TimeStep step(role_, instruction_, inputs());
-    if (step.uses_time()) return void(operation = step.operation());
-  }
+[[gnu::flatten]] void Decoder::decode(Operation& operation) const {
+  if (role_.terms != nullptr && decode_time_step(operation)) return;
   try {
-    switch (instruction_.op) {
-      case Op::poll: reused<op::Poll>(operation) = {own_cq(), instruction_.mode != 0}; return;
-      case Op::send: return decode_send(operation);
-      case Op::receive: return decode_receive(reused<op::PostReceive>(operation));
-      case Op::chain: return decode_chain(operation);
-      default: operation = decode_other();
+    if (instruction_.op == Op::poll) {
+      reused<op::Poll>(operation) = {own_cq(), instruction_.mode != 0};
+    } else if (instruction_.op == Op::send) {
+      decode_send(operation);
+    } else {
+      decode_rest(operation);
     }
   } catch (const Violation& violation) {
     operation = op::Fail{violation.kind, violation.what()};
   }
+}
+
+[[gnu::noinline]] bool Decoder::decode_time_step(Operation& operation) const {
+  const TimeStep step(role_, instruction_, inputs());
+  if (!step.uses_time()) return false;
+  operation = step.operation();
+  return true;
+}
+
+[[gnu::noinline]] void Decoder::decode_rest(Operation& operation) const {
+  if (instruction_.op == Op::receive) return decode_receive(reused<op::PostReceive>(operation));
+  if (instruction_.op == Op::chain) return decode_chain(operation);
+  operation = decode_other();
 }
 
 // ---- Posts
@@ -209,7 +219,7 @@ void Decoder::read_request(const Instruction& post, const Values& inputs, QpId q
   }
 }
 
-[[gnu::flatten]] void Decoder::decode_send(Operation& operation) const {
+void Decoder::decode_send(Operation& operation) const {
   // Copying this is faster than the string instruction that would clear a new one.
   static const op::PostSend blank;
   op::PostSend& send = operation.emplace<op::PostSend>(blank);

@@ -19,6 +19,8 @@ class Decoder {
 
  private:
   // These and all below throw a Violation for a value that is not what the step needs.
+  bool decode_time_step(Operation& operation) const;
+  void decode_rest(Operation& operation) const;
   void decode_send(Operation& operation) const;
   void decode_receive(op::PostReceive& receive) const;
   void decode_chain(Operation& operation) const;

@@ -203,13 +203,15 @@ void Stepper::run_from(std::uint32_t position) {
       if (instruction.output_count != 0) values[operands[input_count].index()] = value;
     };
 
+    // The most common instruction has a switch of its own, and skips this one.
+    if (instruction.op == Op::binary) {
+      std::int64_t result = 0;
+      if (!try_apply(static_cast<Operator>(instruction.mode), in[0], in[1], result))
+        return stop_at(instruction);
+      put(2, result);
+      continue;
+    }
     switch (instruction.op) {
-      case Op::binary: {
-        std::int64_t result = 0;
-        if (!try_apply(static_cast<Operator>(instruction.mode), in[0], in[1], result)) break;
-        put(2, result);
-        continue;
-      }
       case Op::move: put(instruction.input_count, in[0]); continue;
       case Op::jump_unless:
         if (in[0] == 0) next = code + instruction.extra;
@@ -269,7 +271,7 @@ void Stepper::start() {
 [[gnu::noinline]] void Stepper::run_marking(std::uint32_t position) { run_from<true>(position); }
 
 // This is the hot path of a run. All that it calls is inlined, except for the three functions that are
-// marked. Without the inlining attributes of this folder, tests/bench/fabric runs about 3% more instructions.
+// marked. Without the inlining attributes of this folder, tests/bench/fabric runs about 4% more instructions.
 [[gnu::flatten]] void Stepper::resume(const Reply& reply) {
   if (state_.ended() || reply.blocked) return;
   const std::uint32_t position = take(role_.code[state_.position], reply);

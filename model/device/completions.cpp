@@ -45,7 +45,7 @@ void Device::add_entry(CqId id, bool solicited, Site site, Make make) {
   }
 }
 
-void Device::free_slots(const CqEntry& entry) {
+[[gnu::always_inline]] inline void Device::free_slots(const CqEntry& entry) {
   QueuePair& pair = qps_[index_of(entry.completion.qp)];
   if (!entry.completion.is_receive) {
     pair.slots_used -= entry.slots;
@@ -111,13 +111,19 @@ void Device::flush_receive(QpId id) {
 }
 
 std::optional<Completion> Device::poll(CqId id, Memory& memory) {
-  Ring<CqEntry>& entries = cq_to_change(id).entries;
+  const Ring<CqEntry>& entries = cq(id).entries;
   if (entries.empty()) return std::nullopt;
+  const Completion completion = entries.front().completion;
+  pop_entry(id, memory);
+  return completion;
+}
+
+void Device::pop_entry(CqId id, Memory& memory) {
+  Ring<CqEntry>& entries = cqs_[index_of(id)].entries;
   const CqEntry& entry = entries.front();
   entries.pop_front();
   free_slots(entry);
   if (entry.deferred.count != 0) end_deferred(entry.completion.qp, entry.deferred, &memory);
-  return entry.completion;
 }
 
 void Device::arm(CqId id, bool solicited_only) {

@@ -60,7 +60,9 @@ class Device {
   const Request* still_reading(NodeId node, const Extent& extent) const;
 
   // ---- completions.cpp
-  std::optional<Completion> poll(CqId id, Memory& memory);  // Makes the entry's deferred stores.
+  // Both make the entry's deferred stores. The second is for a caller who has read the entry.
+  std::optional<Completion> poll(CqId id, Memory& memory);
+  void pop_entry(CqId id, Memory& memory);
   void arm(CqId id, bool solicited_only);
   std::optional<CqId> take_cq_event(CqId id);
   std::optional<AsyncEvent> take_async_event(NodeId node);
@@ -112,6 +114,8 @@ class Device {
 
   // ---- stages.cpp. The event must be allowed.
   void perform(const Event& event, Memory& memory);
+  // The same, for a request that the caller has at hand.
+  void perform(const QueuePair& pair, const Request& request, const Event& event, Memory& memory);
 
   // ---- delivery.cpp
   struct Refusal {
@@ -285,7 +289,6 @@ class Device {
              Memory& memory);
   void send_to_gpu(const QueuePair& pair, const Target& target, const Bytes& bytes, ByteCount offset);
   void reach_gpu(std::size_t index, Memory& memory);
-  void perform_other(const Event& event, Memory& memory);
   void perform_on(const Handle& at, const Event& event, Memory& memory);
 
   // delivery.cpp
@@ -385,9 +388,10 @@ void Device::for_each_deferred(const CqEntry& entry, Visit visit) const {
   }
 }
 
-[[gnu::always_inline]] inline void Device::perform(const Event& event, Memory& memory) {
-  if (!concerns_request(event.kind)) return perform_other(event, memory);
-  const Handle at = handle(id_at<QpId>(event.owner), event.item);
+[[gnu::always_inline]] inline void Device::perform(const QueuePair& pair, const Request& request,
+                                                   const Event& event, Memory& memory) {
+  const Handle at{id_at<QpId>(event.owner), event.item, const_cast<QueuePair&>(pair),
+                  const_cast<Request&>(request)};
   perform_on(at, event, memory);
   drop_finished_requests(at.pair);
 }

@@ -6,7 +6,7 @@ namespace {
 
 std::uint64_t bit_of(PagesId pages) { return std::uint64_t{1} << index_of(pages) % 64; }
 
-void copy_inline_data(const SendRequest& work, const Memory& memory, Bytes& payload) {
+[[gnu::noinline]] void copy_inline_data(const SendRequest& work, const Memory& memory, Bytes& payload) {
   payload.paint({0, work.value_size}, work.value);
   for_each_local(work.local, {0, work.size()}, [&](const Segment& segment, ByteCount, Span part) {
     memory.read(memory.locate(segment.at, segment.size), payload, part.begin);
@@ -32,10 +32,10 @@ bool Device::is_too_long(const QueuePair& pair, const SendRequest& work) const {
                 " holds at most " + std::to_string(longest_send(pair.spec, traits_->limits)) + " bytes");
 }
 
-bool Device::post_send(QpId id, const SendRequest& work, Site site, const Memory& memory) {
+[[gnu::flatten]] bool Device::post_send(QpId id, const SendRequest& work, Site site, const Memory& memory) {
   QueuePair& pair = qp_to_change(id);
   if (!pair.takes_sends()) refuse_if("the queue pair is not connected");
-  refuse_if(refusal(work, pair.spec, *traits_));
+  if (const auto reason = refusal(work, pair.spec, *traits_)) refuse_if(reason);
   if (pair.slots_used >= pair.spec.send_depth) return false;
   const bool fails = is_too_long(pair, work);
   if (fails && pair.state != QpState::error) object_to_length(pair, work, site);

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <utility>
-#include <vector>
 
 namespace verbcheck::model {
 
@@ -31,13 +31,13 @@ class Ring {
 
   bool empty() const { return first_ == next_; }
   std::size_t size() const { return next_ - first_; }
-  bool has_room() const { return size() < capacity_; }
+  bool has_room() const { return size() != capacity(); }
   std::uint64_t first_number() const { return first_; }
   std::uint64_t next_number() const { return next_; }
   bool holds(std::uint64_t number) const { return first_ <= number && number < next_; }
 
-  T& operator[](std::uint64_t number) { return slots_[number & (capacity_ - 1)]; }
-  const T& operator[](std::uint64_t number) const { return slots_[number & (capacity_ - 1)]; }
+  T& operator[](std::uint64_t number) { return slots_[number & mask_]; }
+  const T& operator[](std::uint64_t number) const { return slots_[number & mask_]; }
   T& front() { return (*this)[first_]; }
   const T& front() const { return (*this)[first_]; }
   const T& back() const { return (*this)[next_ - 1]; }
@@ -70,24 +70,26 @@ class Ring {
   Iterator<const Ring> end() const { return {this, next_}; }
 
  private:
+  std::uint64_t capacity() const { return mask_ + 1; }
+
   void swap(Ring& other) noexcept {
     slots_.swap(other.slots_);
-    std::swap(capacity_, other.capacity_);
+    std::swap(mask_, other.mask_);
     std::swap(first_, other.first_);
     std::swap(next_, other.next_);
   }
 
   [[gnu::noinline]] void grow() {
-    std::vector<T> larger(slots_.empty() ? 1 : 2 * slots_.size());
-    for (std::uint64_t number = first_; number < next_; ++number) {
-      larger[number & (larger.size() - 1)] = std::move((*this)[number]);
-    }
+    const std::uint64_t mask = capacity() == 0 ? 0 : 2 * capacity() - 1;
+    auto larger = std::make_unique<T[]>(mask + 1);
+    for (std::uint64_t number = first_; number < next_; ++number)
+      larger[number & mask] = std::move((*this)[number]);
     slots_ = std::move(larger);
-    capacity_ = slots_.size();
+    mask_ = mask;
   }
 
-  std::vector<T> slots_;
-  std::uint64_t capacity_ = 0;  // A power of two.
+  std::unique_ptr<T[]> slots_;
+  std::uint64_t mask_ = UINT64_MAX;  // One less than the capacity, which is 0 or a power of two.
   std::uint64_t first_ = 0;
   std::uint64_t next_ = 0;
 };

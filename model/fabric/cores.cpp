@@ -13,7 +13,7 @@ Cores::Cores(World& world) : world_(world) {
   }
 }
 
-bool Cores::claim_shared(ThreadId thread, const Alarm& turn) {
+bool Cores::claim(ThreadId thread, const Alarm& turn) {
   Core& core = *cores_of_[index_of(thread)];
   if (core.holder == thread) {
     core.spinning = false;
@@ -27,20 +27,20 @@ bool Cores::claim_shared(ThreadId thread, const Alarm& turn) {
 }
 
 void Cores::spin(ThreadId thread) {
-  Core* core = cores_of_[index_of(thread)];
-  if (core == nullptr || core->holder != thread) return;
-  core->spinning = true;
+  Core& core = *cores_of_[index_of(thread)];
+  if (core.holder != thread) return;
+  core.spinning = true;
   hand_over(thread);
 }
 
 void Cores::leave(ThreadId thread) {
-  Core* core = cores_of_[index_of(thread)];
-  if (core == nullptr || core->holder != thread) return;
-  core->holder.reset();
+  Core& core = *cores_of_[index_of(thread)];
+  if (core.holder != thread) return;
+  core.holder.reset();
   hand_over(thread);
 }
 
-void Cores::on_alarm(const Alarm& alarm) { hand_over(id_at<ThreadId>(alarm.owner)); }
+void Cores::on_alarm(std::uint32_t, std::uint32_t owner, std::uint64_t) { hand_over(id_at<ThreadId>(owner)); }
 
 void Cores::hand_over(ThreadId any_thread) {
   Core& core = *cores_of_[index_of(any_thread)];

@@ -12,15 +12,15 @@ class Cores final : public AlarmHandler {
  public:
   explicit Cores(World& world);
 
+  // The others are only for a thread that shares its core.
+  bool is_shared(ThreadId thread) const { return cores_of_[index_of(thread)] != nullptr; }
   // Returns true if the thread may take a step now. Otherwise `turn` rings when it may.
-  bool claim(ThreadId thread, const Alarm& turn) {
-    return cores_of_[index_of(thread)] == nullptr || claim_shared(thread, turn);
-  }
+  bool claim(ThreadId thread, const Alarm& turn);
   // The thread claims nothing until it is woken, so the end of its slice must take the core from it.
   void spin(ThreadId thread);
   void leave(ThreadId thread);
 
-  void on_alarm(const Alarm& alarm) override;
+  void on_alarm(std::uint32_t step, std::uint32_t owner, std::uint64_t item) override;
 
  private:
   struct Core {
@@ -33,7 +33,6 @@ class Cores final : public AlarmHandler {
     std::deque<std::pair<ThreadId, Alarm>> waiting;
   };
 
-  bool claim_shared(ThreadId thread, const Alarm& turn);
   void hand_over(ThreadId any_thread);
 
   World& world_;

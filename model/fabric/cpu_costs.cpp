@@ -24,8 +24,14 @@ class CpuCosts::Visitor {
         thread_(thread),
         reply_(reply) {}
 
-  StepCost operator()(const op::PostSend& post) { return post_all(post.qp, {&post.request, 1}); }
-  StepCost operator()(const op::PostChain& post) { return post_all(post.qp, post.requests); }
+  StepCost operator()(const Operation& operation) { return std::visit(*this, operation); }
+
+  [[gnu::always_inline]] StepCost operator()(const op::PostSend& post) {
+    return post_all(post.qp, {&post.request, 1});
+  }
+  StepCost operator()(const op::PostChain& post) {
+    return post_all(post.qp, std::span(post.requests).first(reply_.value));
+  }
   StepCost operator()(const op::PostReceive& post) { return taking(posting_time(post.request, costs_)); }
 
   StepCost operator()(const op::Poll&) {
@@ -81,12 +87,12 @@ class CpuCosts::Visitor {
   }
   StepCost managing_queue() { return set_up("managing queues", costs_.create_queue); }
 
-  StepCost post_all(QpId qp, std::span<const SendRequest> requests) {
+  [[gnu::always_inline]] StepCost post_all(QpId qp, std::span<const SendRequest> requests) {
     if (reply_.value == 0) return taking(0);
-    StepCost step_cost{costs_.doorbell + cpu_costs_.far_from(thread_, qp), cpu_costs_.first_use(thread_, qp)};
-    for (const SendRequest& request : requests.first(reply_.value))
-      step_cost.work += posting_time(request, costs_);
-    return step_cost;
+    double work = costs_.doorbell + cpu_costs_.far_from(thread_, qp);
+    for (const SendRequest& request : requests) work += posting_time(request, costs_);
+    const bool is_lazy = world_.device().qps()[index_of(qp)].spec.establish == Establish::on_first_use;
+    return {work, is_lazy ? cpu_costs_.connect_on_first_use(thread_, qp) : 0};
   }
 
   // The memory, if the address is on the thread's own node.
@@ -148,16 +154,16 @@ CpuCosts::CpuCosts(ProgramWorld& world) : world_(world), start_times_(world.layo
   }
 }
 
-StepCost CpuCosts::step_cost(ThreadId thread, const Operation& operation, const Reply& reply) {
-  Visitor visitor(*this, thread, reply);
-  const auto* poll = std::get_if<op::Poll>(&operation);
-  const auto* post = std::get_if<op::PostSend>(&operation);
-  StepCost step_cost = poll != nullptr   ? visitor(*poll)
-                       : post != nullptr ? visitor(*post)
-                                         : std::visit(visitor, operation);
+template <class Performed>
+StepCost CpuCosts::step_cost(ThreadId thread, const Performed& operation, const Reply& reply) {
+  StepCost step_cost = Visitor(*this, thread, reply)(operation);
   step_cost.work = world_.jittered(step_cost.work * threads_[index_of(thread)].slowdown);
   return step_cost;
 }
+
+template StepCost CpuCosts::step_cost(ThreadId, const Operation&, const Reply&);
+template StepCost CpuCosts::step_cost(ThreadId, const op::PostSend&, const Reply&);
+template StepCost CpuCosts::step_cost(ThreadId, const op::Poll&, const Reply&);
 
 double CpuCosts::waking_time(const Operation& operation) const {
   if (is_any<op::TakeCqEvent, op::TakeAsyncEvent>(operation)) return world_.costs.wake_up;
@@ -176,10 +182,9 @@ double CpuCosts::far_from(ThreadId thread, std::uint32_t socket) const {
          (1 - 1.0 / world_.layout.nodes[index_of(info.node)].hardware.socket_count);
 }
 
-double CpuCosts::far_from(ThreadId thread, QpId qp) const {
-  if (!threads_[index_of(thread)].may_be_far) return 0;
+std::uint32_t CpuCosts::socket_of(QpId qp) const {
   const QueuePair& pair = world_.device().qps()[index_of(qp)];
-  return far_from(thread, world_.wiring.socket_of_nic(pair.node, pair.spec.nic));
+  return world_.wiring.socket_of_nic(pair.node, pair.spec.nic);
 }
 
 double CpuCosts::set_up(ThreadId thread, std::string_view activity, double time) {
@@ -195,9 +200,8 @@ double CpuCosts::set_up(ThreadId thread, std::string_view activity, double time)
 }
 
 // The first post at either end makes the connection, and any post meanwhile waits for that.
-double CpuCosts::first_use(ThreadId thread, QpId qp) {
+[[gnu::noinline]] double CpuCosts::connect_on_first_use(ThreadId thread, QpId qp) {
   const QueuePair& pair = world_.device().qps()[index_of(qp)];
-  if (pair.spec.establish != Establish::on_first_use) return 0;
   const double ready = connected_at_.try_emplace(qp, world_.now() + world_.costs.connect).first->second;
   if (ready <= world_.now()) return 0;
   if (pair.peer) connected_at_.try_emplace(*pair.peer, ready);

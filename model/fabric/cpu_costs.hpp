@@ -22,8 +22,9 @@ class CpuCosts {
  public:
   explicit CpuCosts(ProgramWorld& world);
 
-  // For an operation that has just been performed.
-  StepCost step_cost(ThreadId thread, const Operation& operation, const Reply& reply);
+  // For an operation that has just been performed: an Operation, an op::PostSend or an op::Poll.
+  template <class Performed>
+  StepCost step_cost(ThreadId thread, const Performed& operation, const Reply& reply);
   // From when a blocked operation can be done until its thread runs.
   double waking_time(const Operation& operation) const;
   // After the connections that its node makes at the start.
@@ -41,9 +42,12 @@ class CpuCosts {
   };
 
   double far_from(ThreadId thread, std::uint32_t socket) const;
-  double far_from(ThreadId thread, QpId qp) const;
+  double far_from(ThreadId thread, QpId qp) const {
+    return threads_[index_of(thread)].may_be_far ? far_from(thread, socket_of(qp)) : 0;
+  }
+  std::uint32_t socket_of(QpId qp) const;
   double set_up(ThreadId thread, std::string_view activity, double time);
-  double first_use(ThreadId thread, QpId qp);
+  double connect_on_first_use(ThreadId thread, QpId qp);
 
   ProgramWorld& world_;
   std::vector<Thread> threads_;

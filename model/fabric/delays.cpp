@@ -46,17 +46,16 @@ bool Nics::is_late(Stage stage, Step step, RequestRef ref) {
   return true;
 }
 
-bool Nics::is_split(const Event& event, Step step) {
+bool Nics::is_split(Stage stage, Step step, RequestRef ref) {
   constexpr Stages by_lines{Stage::place, Stage::sample, Stage::result};
-  const Stage stage = stage_of(event.kind);
-  const RequestRef ref{id_at<QpId>(event.owner), event.item};
   Stages& asked = flight_of(ref).asked_split;
   if (!by_lines.has(stage) || asked.has(stage)) return false;
   asked.add(stage);
+  const Request& request = queue_of(ref.qp).requests[ref.number];
+  const Event event = event_for(stage, ref, request);
   const std::optional<Split> split = reordering_.split(request_name(ref), event, world_.device());
   if (!split) return false;
 
-  const QpId responder = queue_of(ref.qp).requests[ref.number].responder;
   if (world_.chooser.is_explaining()) {
     explain_lateness(
         request_name(ref).key(ChoiceKind::split, stage), ref,
@@ -66,7 +65,7 @@ bool Nics::is_split(const Event& event, Step step) {
   }
   for (const Span bytes : {Span{0, split->late.begin}, Span{split->late.end, event.bytes.end}}) {
     const Event piece{event.kind, event.owner, event.item, bytes};
-    if (!bytes.empty() && world_.device().allows(piece)) perform(piece, responder);
+    if (!bytes.empty() && world_.device().allows(piece)) perform(piece);
   }
   at(world_.now() + split->pause, step, ref);
   return true;
@@ -89,7 +88,7 @@ void Nics::defer_store(RequestRef ref) {
             {"the receive was posted", queue_of(request->responder).node, request->receive_site}}});
     }
   }
-  perform(deferral, request->responder);
+  perform(deferral);
 }
 
 // Either completion would end the time in which a second store can come, so both wait for it.
@@ -118,11 +117,10 @@ void Nics::explain_lateness(const ChoiceKey& key, RequestRef ref, const std::str
 
 // A late stage is overtaken by the first store or receive of a later request. Until then, the report names
 // its own completion.
-void Nics::note_passing(const Event& event) {
+void Nics::note_passing(EventKind kind, RequestRef ref) {
   constexpr Stages seen{Stage::place, Stage::notify, Stage::atomic_store, Stage::result, Stage::complete};
-  if (!is_stage(event.kind) || !seen.has(stage_of(event.kind))) return;
-  const RequestRef ref{id_at<QpId>(event.owner), event.item};
-  const Stage stage = stage_of(event.kind);
+  const Stage stage = stage_of(kind);
+  if (!is_stage(kind) || !seen.has(stage)) return;
   std::erase_if(late_stages_, [&](const LateStage& late) {
     if (world_.now() >= late.until) return true;
     const bool is_same_queue = late.ref.qp == ref.qp;

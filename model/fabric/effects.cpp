@@ -30,7 +30,7 @@ bool has_effect(const Operation& operation, const Reply& reply) {
 std::optional<Topic> Hosts::topic_read(const Thread& thread) const {
   using Read = std::optional<Topic>;
   const Device& device = world_.device();
-  const Topic node = topic(world_.machine().node_of(thread.id));
+  const Topic node = topic(thread.node);
   const auto send_slots = [&](QpId qp) -> Read {
     return index_of(qp) < device.qps().size() ? topic(device.qps()[index_of(qp)].spec.send_cq) : node;
   };
@@ -63,20 +63,14 @@ bool Hosts::rearms(const Operation& operation) const {
   return arming == Arming::any || (arming == Arming::solicited && arm->solicited_only);
 }
 
-void Hosts::apply_effects(Thread& thread, const Reply& reply) {
-  if (const auto* post = std::get_if<op::PostSend>(&thread.operation)) {
-    posted(thread, post->qp, {&post->request, 1});
-  } else if (const auto* poll = std::get_if<op::Poll>(&thread.operation)) {  // It has freed slots.
-    world_.watches.wake(topic(poll->cq));
-    if (world_.watches.has_had_nodes()) world_.watches.wake(topic(world_.machine().node_of(thread.id)));
-  } else {
-    apply_other_effects(thread, reply);
-  }
+// It has freed slots.
+void Hosts::polled(const Thread& thread, CqId cq) {
+  world_.watches.wake(topic(cq));
+  if (world_.watches.has_had_nodes()) world_.watches.wake(topic(thread.node));
 }
 
-void Hosts::apply_other_effects(Thread& thread, const Reply& reply) {
+void Hosts::apply_effects(Thread& thread, const Reply& reply) {
   Watches& watches = world_.watches;
-  const NodeId node = world_.machine().node_of(thread.id);
   const auto accepted = static_cast<std::size_t>(reply.value);
   std::visit(Overloaded{
                  [&](const op::PostChain& post) {
@@ -98,6 +92,10 @@ void Hosts::apply_other_effects(Thread& thread, const Reply& reply) {
                  },
                  [&](const op::EndMeasure& end) { measured(thread, end); },
                  [&](const op::CreateBuffer& creation) { world_.note_buffer(creation); },
+                 [&](const op::CreateQp&) {
+                   nics_.add_queue_pairs();
+                   watches.wake(topic(thread.node));
+                 },
                  [&](const op::Connect& connect) { nics_.recover_soon(connect.qp); },
                  [&](const op::ChangeQp& change) {
                    nics_.recover_soon(change.qp);
@@ -105,7 +103,7 @@ void Hosts::apply_other_effects(Thread& thread, const Reply& reply) {
                  },
                  [&](const op::DestroyCq&) { recheck_all(); },
                  [&]<class T>(const T&) {
-                   if (op::Management<T>) watches.wake(topic(node));
+                   if (op::Management<T>) watches.wake(topic(thread.node));
                  },
              },
              thread.operation);
@@ -114,7 +112,7 @@ void Hosts::apply_other_effects(Thread& thread, const Reply& reply) {
 [[gnu::flatten]] void Hosts::posted(Thread& thread, QpId qp, std::span<const SendRequest> requests) {
   for (const SendRequest& request : requests) thread.recorder.posted(request.size());
   requests_ += requests.size();
-  thread.doorbell = {qp, nics_.posted(qp), requests.size() > 1};
+  thread.doorbell = {nics_.posted(qp), qp, requests.size() > 1};
 }
 
 void Hosts::posted_receive(const op::PostReceive& post) {
@@ -128,7 +126,7 @@ void Hosts::posted_receive(const op::PostReceive& post) {
 // What warm-up passes cost is no part of the result, and so should not be named as its bottleneck.
 void Hosts::measured(Thread& thread, const op::EndMeasure& end) {
   thread.recorder.end(end, Nanoseconds{world_.now()});
-  std::uint64_t& passes = thread.warm_up_passes[index_of(end.measure)];
+  std::uint64_t& passes = details_of(thread).warm_up_passes[index_of(end.measure)];
   if (passes >= end.warmup) {
     has_pass_counted_ = true;
   } else if (++passes == end.warmup && !has_pass_counted_) {

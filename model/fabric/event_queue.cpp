@@ -6,80 +6,109 @@ namespace verbcheck::model::fabric {
 namespace {
 
 // An alarm further off would close its queue to others for too long.
-constexpr double longest_queued_delay = 3000;
+constexpr double longest_near_delay = 3000;
+// A heap of this size is as quick as the far queue.
+constexpr std::size_t small_heap = 64;
+// How many alarms of the far queue a new one may pass.
+constexpr std::size_t most_passed = 32;
 
 constexpr auto rings_later = [](const auto& a, const auto& b) { return a.time > b.time; };
 
 }  // namespace
 
-inline void EventQueue::note_first(std::size_t source, Time due) {
-  if (due >= first_times_[source]) return;
-  first_times_[source] = due;
-  if (due >= next_time_) return;
-  next_time_ = due;
-  next_source_ = source;
-}
+// What it seldom needs is kept apart, so that it saves no registers.
+[[gnu::noinline]] void EventQueue::add(double time, AlarmHandler* handler, std::uint32_t step,
+                                       std::uint32_t owner, std::uint64_t item) {
+  const double due = std::max(now_, time);
+  if (time <= now_ && next_time_ > now_) {
+    at_once_ = {handler, step, owner, item};
+    next_time_ = now_;
+    return;
+  }
+  next_time_ = std::min(next_time_, due);
+  if (due >= now_ + longest_near_delay) return add_far(due, handler, step, owner, item);
 
-void EventQueue::add(double time, AlarmHandler* handler, std::uint32_t step, std::uint32_t owner,
-                     std::uint64_t item) {
-  const auto due = std::bit_cast<Time>(std::max(now_, time));
-  if (time >= now_ + longest_queued_delay || last_times_.back() > due)
-    return add_to_heap(due, handler, step, owner, item);
+  // The last times fall from one near queue to the next.
+  std::size_t source = far + 1;
+  while (last_times_[source] > due) ++source;
+  if (source == queue_count) return add_to_heap(due, handler, step, owner, item);
 
-  // The last times fall from one queue to the next, so a binary search finds the first that it fits.
-  static_assert(queue_count == 7);
-  std::size_t source = last_times_[3] > due ? 4 : 0;
-  source += last_times_[source + 1] > due ? 2 : 0;
-  source += last_times_[source] > due ? 1 : 0;
   last_times_[source] = due;
-  note_first(source, due);
+  first_times_[source] = std::min(first_times_[source], due);
   Ring<Entry>& queue = queues_[source];
   if (!queue.has_room()) return add_to_full(queue, due, handler, step, owner, item);
   queue.push_back() = {due, {handler, step, owner, item}};
 }
 
-// Apart, so that `add` calls nothing and saves no registers.
-[[gnu::noinline]] void EventQueue::add_to_full(Ring<Entry>& queue, Time due, AlarmHandler* handler,
+[[gnu::noinline]] void EventQueue::add_to_full(Ring<Entry>& queue, double due, AlarmHandler* handler,
                                                std::uint32_t step, std::uint32_t owner, std::uint64_t item) {
   queue.push_back() = {due, {handler, step, owner, item}};
 }
 
-[[gnu::noinline]] void EventQueue::add_to_heap(Time due, AlarmHandler* handler, std::uint32_t step,
+// Transfers of about one size end in about the order in which they began.
+[[gnu::noinline]] void EventQueue::add_far(double due, AlarmHandler* handler, std::uint32_t step,
+                                           std::uint32_t owner, std::uint64_t item) {
+  Ring<Entry>& queue = queues_[far];
+  std::uint64_t place = queue.next_number();
+  const bool is_early = queue.size() >= most_passed && queue[place - most_passed].time > due;
+  if (is_early || (queue.empty() && heap_.size() < small_heap))
+    return add_to_heap(due, handler, step, owner, item);
+
+  queue.push_back();
+  for (; place > queue.first_number() && queue[place - 1].time > due; --place)
+    queue[place] = queue[place - 1];
+  queue[place] = {due, {handler, step, owner, item}};
+  first_times_[far] = std::min(first_times_[far], due);
+}
+
+[[gnu::noinline]] void EventQueue::add_to_heap(double due, AlarmHandler* handler, std::uint32_t step,
                                                std::uint32_t owner, std::uint64_t item) {
   heap_.emplace_back() = {due, {handler, step, owner, item}};
   if (heap_.size() > 1) std::push_heap(heap_.begin(), heap_.end(), rings_later);
-  note_first(in_heap, due);
+  first_in_heap_ = std::min(first_in_heap_, due);
 }
 
-void EventQueue::pop_heap() {
+// In pairs, so that the CPU need not wait for one comparison after another.
+inline void EventQueue::find_next_time() {
+  static_assert(queue_count == 8);
+  const auto pair = [&](std::size_t i) { return std::min(first_times_[i], first_times_[i + 1]); };
+  next_time_ = std::min(std::min(std::min(pair(0), pair(2)), std::min(pair(4), pair(6))), first_in_heap_);
+}
+
+[[gnu::noinline]] void EventQueue::run_from_heap() {
+  const Alarm alarm = heap_.front().alarm;
   std::pop_heap(heap_.begin(), heap_.end(), rings_later);
   heap_.pop_back();
-  first_times_[in_heap] = heap_.empty() ? no_time : heap_.front().time;
+  first_in_heap_ = heap_.empty() ? never : heap_.front().time;
+  find_next_time();
+  alarm.ring();
 }
 
+// The heap and the far queue win a tie, so that transfers which end together do so before links are shared
+// out again.
 void EventQueue::run_next() {
-  now_ = next_time();
-  const std::size_t taken = next_source_;
-  const Alarm alarm = (taken == in_heap ? heap_.front() : queues_[taken].front()).alarm;
-  if (taken == in_heap) {
-    pop_heap();
-  } else {
-    Ring<Entry>& queue = queues_[taken];
-    queue.pop_front();
-    first_times_[taken] = queue.empty() ? no_time : queue.front().time;
+  if (AlarmHandler* handler = at_once_.handler) {
+    at_once_.handler = nullptr;
+    find_next_time();
+    return handler->on_alarm(at_once_.step, at_once_.owner, at_once_.item);
   }
+  now_ = next_time_;
+  if (first_in_heap_ <= now_) return run_from_heap();
+  std::size_t source = 0;
+#pragma GCC unroll 8
+  for (; source < queue_count - 1; ++source) {
+    if (first_times_[source] <= now_) break;
+  }
+  Ring<Entry>& queue = queues_[source];
+  const Alarm& alarm = queue.front().alarm;
+  queue.pop_front();
+  first_times_[source] = queue.empty() ? never : queue.front().time;
+  find_next_time();
+  alarm.ring();
+}
 
-  // The heap wins a tie, so that transfers which end together do so before links are shared out again.
-  Time first = first_times_[in_heap];
-  std::size_t source = in_heap;
-  // A queue takes only what is due before the last of all those ahead of it, so the empty ones come last.
-  for (std::size_t i = 0; i < queue_count && first_times_[i] != no_time; ++i) {
-    source = first_times_[i] < first ? i : source;
-    first = std::min(first_times_[i], first);
-  }
-  next_source_ = source;
-  next_time_ = first;
-  alarm.handler->on_alarm(alarm);
+[[gnu::flatten]] void EventQueue::run_next(std::uint64_t count) {
+  for (; count > 0 && !empty(); --count) run_next();
 }
 
 }  // namespace verbcheck::model::fabric

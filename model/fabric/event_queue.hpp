@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstdint>
 #include <limits>
 #include <vector>
@@ -18,75 +17,77 @@ constexpr double rate_of(double gigabits_per_second) {
   return gigabits_per_second > 0 ? gigabits_per_second / 8 : never;
 }
 
-class AlarmHandler;
-
-// A call to make at some time. The handler defines the meaning of the three numbers.
-struct Alarm {
-  AlarmHandler* handler = nullptr;
-  std::uint32_t step = 0;
-  std::uint32_t owner = 0;
-  std::uint64_t item = 0;
-};
-
 class AlarmHandler {
  public:
   AlarmHandler(const AlarmHandler&) = delete;
   AlarmHandler& operator=(const AlarmHandler&) = delete;
 
-  virtual void on_alarm(const Alarm& alarm) = 0;
+  virtual void on_alarm(std::uint32_t step, std::uint32_t owner, std::uint64_t item) = 0;
 
  protected:
   AlarmHandler() = default;
   ~AlarmHandler() = default;
 };
 
-// Most alarms are set with one of a few short delays, and those of one delay come in the order of their
-// times. So they are kept in a few sorted queues, and only the rest in a heap. Alarms for one time run in an
-// order that depends only on how they were set. With a heap alone, a stream between two hosts
-// (tests/bench/fabric) takes about 10% longer.
+// A call to make at some time. The handler defines the meaning of the three numbers. They travel in
+// registers, since copying an alarm that has just been written stalls the CPU.
+struct Alarm {
+  AlarmHandler* handler = nullptr;
+  std::uint32_t step = 0;
+  std::uint32_t owner = 0;
+  std::uint64_t item = 0;
+
+  // The handler may overwrite the alarm.
+  void ring() const { handler->on_alarm(step, owner, item); }
+};
+
+// Most alarms are set with one of a few delays, and those of one delay come in the order of their times. So
+// they are kept in a few sorted queues, and only the rest in a heap. Alarms for one time run in an order that
+// depends only on how they were set. With a heap alone, tests/bench/fabric takes 7% longer on two hosts,
+// and 50% longer on 64.
 class EventQueue {
  public:
-  EventQueue() { first_times_.fill(no_time); }
+  EventQueue() { first_times_.fill(never); }
 
   double now() const { return now_; }
-  bool empty() const { return next_time_ == no_time; }
-  double next_time() const { return std::bit_cast<double>(next_time_); }
+  bool empty() const { return next_time_ == never; }
+  double next_time() const { return next_time_; }
 
   void at(double time, const Alarm& alarm) { add(time, alarm.handler, alarm.step, alarm.owner, alarm.item); }
   void after(double delay, const Alarm& alarm) { at(now_ + delay, alarm); }
   void run_next();
+  // Stops early if none is left.
+  void run_next(std::uint64_t count);
   // Nothing may be due before then.
   void skip_to(double time) { now_ = time; }
 
  private:
-  // Times are never negative, so their bits order as they do, and integers can be picked without a branch.
-  using Time = std::uint64_t;
-
-  static constexpr Time no_time = std::bit_cast<Time>(never);
-  static constexpr std::size_t queue_count = 7;
-  static constexpr std::size_t in_heap = queue_count;
+  static constexpr std::size_t queue_count = 8;
+  static constexpr std::size_t far = 0;  // The queue for long delays. The others are near.
 
   struct Entry {
-    Time time;
+    double time;
     Alarm alarm;
   };
 
-  // The parts of an alarm come in registers. Copying one that has just been written stalls the CPU.
   void add(double time, AlarmHandler* handler, std::uint32_t step, std::uint32_t owner, std::uint64_t item);
-  void note_first(std::size_t source, Time due);
-  static void add_to_full(Ring<Entry>& queue, Time due, AlarmHandler* handler, std::uint32_t step,
+  static void add_to_full(Ring<Entry>& queue, double due, AlarmHandler* handler, std::uint32_t step,
                           std::uint32_t owner, std::uint64_t item);
-  void add_to_heap(Time due, AlarmHandler* handler, std::uint32_t step, std::uint32_t owner,
+  void add_to_heap(double due, AlarmHandler* handler, std::uint32_t step, std::uint32_t owner,
                    std::uint64_t item);
-  void pop_heap();
+  void add_far(double due, AlarmHandler* handler, std::uint32_t step, std::uint32_t owner,
+               std::uint64_t item);
+  void run_from_heap();
+  void find_next_time();
 
-  std::array<Ring<Entry>, queue_count> queues_;
-  std::array<Time, queue_count> last_times_{};
-  std::array<Time, queue_count + 1> first_times_{};  // Of each queue, and of the heap.
-  std::vector<Entry> heap_;
-  std::size_t next_source_ = 0;
-  Time next_time_ = no_time;
   double now_ = 0;
+  double next_time_ = never;
+  double first_in_heap_ = never;
+  std::array<double, queue_count> first_times_{};
+  std::array<double, queue_count + 1> last_times_{};  // The extra 0 stands for the heap.
+  std::array<Ring<Entry>, queue_count> queues_;
+  std::vector<Entry> heap_;
+  Alarm at_once_;  // If it has a handler, it was set without a delay when nothing else was due.
 };
 
 }  // namespace verbcheck::model::fabric

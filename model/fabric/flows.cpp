@@ -138,9 +138,9 @@ void Flows::start(PathId id, double bytes, const Alarm& done, double following) 
   if (flows.transfers.size() > 1) std::push_heap(flows.transfers.begin(), flows.transfers.end());
 }
 
-void Flows::on_alarm(const Alarm& alarm) {
-  if (alarm.step == sharing_is_due) return share();
-  if (event_queue_.now() == bundles_[alarm.owner]->alarm_time) end_transfers(id_at<BundleId>(alarm.owner));
+void Flows::on_alarm(std::uint32_t step, std::uint32_t owner, std::uint64_t) {
+  if (step == sharing_is_due) return share();
+  if (event_queue_.now() == bundles_[owner]->alarm_time) end_transfers(id_at<BundleId>(owner));
 }
 
 inline void Flows::catch_up(Bundle& flows) const {
@@ -171,15 +171,15 @@ void Flows::end_transfers(BundleId id) {
   const double rounding_error = 1e-15 * (flows.rate * event_queue_.now() + flows.progress) + 1e-9;
   flows.is_ending = true;
   while (!flows.transfers.empty() && flows.transfers.front().end <= flows.progress + rounding_error) {
-    std::pop_heap(flows.transfers.begin(), flows.transfers.end());
-    const Transfer transfer = flows.transfers.back();
+    if (flows.transfers.size() > 1) std::pop_heap(flows.transfers.begin(), flows.transfers.end());
+    const Transfer& transfer = flows.transfers.back();
     flows.transfers.pop_back();
     flows.ends -= transfer.end + transfer.following;
     Path& path = paths_[index_of(transfer.path)];
     --path.transfers;
     if (path.uncharged_bytes == 0) uncharged_.push_back(transfer.path);
     path.uncharged_bytes += transfer.bytes;
-    transfer.done.handler->on_alarm(transfer.done);
+    transfer.done.ring();
   }
   flows.is_ending = false;
   recount(id);
@@ -237,7 +237,13 @@ void Flows::charge_links() {
   uncharged_.clear();
 }
 
-double Flows::queue_delay(LinkId link) {
+[[gnu::noinline]] double Flows::queue_delay(std::span<const LinkId> links) {
+  double delay = 0;
+  for (const LinkId link : links) delay += queue_delay(link);
+  return delay;
+}
+
+inline double Flows::queue_delay(LinkId link) {
   if (pause_frames_ ? pause_frames_->wait(link) == 0 : !sharing_.is_full(link)) return 0;
   const double delay = pause_frames_ ? wait_behind_pauses(link) : wait_at_full_link(link);
   busy_times_.note_queue_delay(resource_of(link), delay);
@@ -245,7 +251,7 @@ double Flows::queue_delay(LinkId link) {
 }
 
 // Each bundle's backlog waits at its bottleneck.
-double Flows::wait_at_full_link(LinkId link) {
+[[gnu::noinline]] double Flows::wait_at_full_link(LinkId link) {
   const double buffer = links_[index_of(link)].buffer;
   double bytes = 0;
   for (const BundleId id : sharing_.bundles_on(link)) {
@@ -260,7 +266,7 @@ double Flows::wait_at_full_link(LinkId link) {
 
 // Each bundle's backlog fills the queues on its path from the last one backwards. Once this one is full, it
 // is taken to stay so until the shares change.
-double Flows::wait_behind_pauses(LinkId link) {
+[[gnu::noinline]] double Flows::wait_behind_pauses(LinkId link) {
   const PauseFrames& pauses = pause_frames_.value();
   const double longest = pauses.wait(link);
   if (links_[index_of(link)].filled_at == sharings_) return longest;

@@ -7,6 +7,7 @@
 
 #include <map>
 #include <memory>
+#include <span>
 
 #include "model/fabric/busy_times.hpp"
 #include "model/fabric/pause_frames.hpp"
@@ -46,8 +47,8 @@ class Flows final : public AlarmHandler {
   // share. `following` is how many more bytes the sender has ready to send after these.
   void start(PathId id, double bytes, const Alarm& done, double following = 0);
 
-  // How long a packet that came now would wait for this link.
-  double queue_delay(LinkId link);
+  // How long a packet that came now would wait for these links.
+  double queue_delay(std::span<const LinkId> links);
   // If not, every queue_delay is 0.
   bool may_have_queues() const { return may_have_queues_; }
   // Adds the transfers that have ended since the last call to the use of their links.
@@ -55,7 +56,7 @@ class Flows final : public AlarmHandler {
   std::uint32_t transfers_on(LinkId link) const;
   Throughput throughput(double end) const { return meter_.until(end); }
 
-  void on_alarm(const Alarm& alarm) override;
+  void on_alarm(std::uint32_t step, std::uint32_t owner, std::uint64_t item) override;
 
  private:
   struct Link {
@@ -119,6 +120,7 @@ class Flows final : public AlarmHandler {
   void recount(BundleId id);
   void change_count(BundleId id, std::uint32_t count);
   void share();
+  double queue_delay(LinkId link);
   double wait_at_full_link(LinkId link);
   double wait_behind_pauses(LinkId link);
 

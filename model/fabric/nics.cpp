@@ -11,16 +11,17 @@ Nics::Nics(World& world, NicOptions options)
       options_(std::move(options)),
       engines_(world),
       reordering_(world.chooser),
-      fault_pace_(world.chooser, ChoiceKind::link_down, options_.faults.chances) {}
+      fault_pace_(world.chooser, ChoiceKind::link_down, options_.faults.chances) {
+  add_queue_pairs();
+}
 
 void Nics::created(QpId qp, std::uint64_t name) {
-  pairs_.resize(world_.device().qps().size());
+  add_queue_pairs();
   pair_of(qp).first_request = {name, queue_of(qp).requests.next_number()};
   pair_of(qp).down_until = 0;
 }
 
 std::uint64_t Nics::posted(QpId qp) {
-  if (index_of(qp) >= pairs_.size()) pairs_.resize(world_.device().qps().size());
   QpTiming& pair = pair_of(qp);
   const QueuePair& queue = queue_of(qp);
   if (pair.in_flight == 0) pair.occupied_since = world_.now();
@@ -42,10 +43,9 @@ void Nics::ring_doorbell(QpId qp, std::uint64_t end, bool chained) {
   const double arrival = world_.now() + world_.jittered(costs.doorbell_latency);
   QpTiming& pair = pair_of(qp);
   for (; pair.announced < end; ++pair.announced) {
-    const RequestRef ref{qp, pair.announced};
-    const Request* request = pending(ref, Stage::deliver);
-    if (request != nullptr) prepare(ref, *request, arrival);
-    if (chained) flight_of(ref).ready += costs.dma_read;
+    const Handle of = handle({qp, pair.announced});
+    if (of.is_pending(Stage::deliver)) prepare(of, arrival);
+    if (chained) of.flight.ready += costs.dma_read;
   }
   if (!pair.requests.busy) send_next(qp);
 }
@@ -75,11 +75,10 @@ std::vector<Window> Nics::windows() const {
   return windows;
 }
 
-void Nics::on_alarm(const Alarm& alarm) {
-  const RequestRef ref{id_at<QpId>(alarm.owner), alarm.item};
-  const auto step = static_cast<Step>(alarm.step);
+void Nics::on_alarm(std::uint32_t step, std::uint32_t owner, std::uint64_t item) {
+  const RequestRef ref{id_at<QpId>(owner), item};
   --alarms_;
-  switch (step) {
+  switch (static_cast<Step>(step)) {
     case Step::fetch: return fetch(ref);
     case Step::deliver: return deliver(ref);
     case Step::place: return place(ref);
@@ -87,17 +86,17 @@ void Nics::on_alarm(const Alarm& alarm) {
     case Step::sample: return sample(ref);
     case Step::atomic: return execute_atomic(ref);
     case Step::result: return store_result(ref);
-    case Step::complete: return complete(step, ref) ? end_flight(ref) : void();
-    case Step::complete_early: return static_cast<void>(complete(step, ref));
+    case Step::complete: return complete(ref);
+    case Step::complete_early: return complete_early(ref);
     case Step::atomic_store: return close_atomic(ref);
     case Step::place_again: return place_again(ref);
     case Step::sent: return sent(ref);
     case Step::send_next: pair_of(ref.qp).requests.busy = false; return send_next(ref.qp);
-    case Step::answered: sample(ref); [[fallthrough]];
+    case Step::answered: return answered(ref);
     case Step::answer_next: pair_of(ref.qp).answers.busy = false; return answer_next(ref.qp);
     case Step::recover: return recover(ref.qp);
-    case Step::reach_gpu: return reach_gpu(alarm.item);
-    case Step::port_up: return bring_up(id_at<NodeId>(alarm.owner), static_cast<std::uint32_t>(alarm.item));
+    case Step::reach_gpu: return reach_gpu(item);
+    case Step::port_up: return bring_up(id_at<NodeId>(owner), static_cast<std::uint32_t>(item));
   }
 }
 
@@ -121,6 +120,12 @@ void Nics::on_alarm(const Alarm& alarm) {
   send_next(ref.qp);
 }
 
+[[gnu::noinline]] void Nics::answered(RequestRef ref) {
+  sample(ref);
+  pair_of(ref.qp).answers.busy = false;
+  answer_next(ref.qp);
+}
+
 [[gnu::noinline]] void Nics::add_mark(Timeline& timeline, RequestRef ref, RequestPhase phase) const {
   RequestMark& entry = timeline.marks.emplace_back(RequestMark{
       ref.qp, ref.number, phase, Nanoseconds{world_.now()}, world_.host_of(queue_of(ref.qp).node)});
@@ -129,13 +134,6 @@ void Nics::on_alarm(const Alarm& alarm) {
     entry.size = request->size;
     entry.site = request->site;
   }
-}
-
-// A request's placement can outlast its completion.
-void Nics::drop_old_flights(QpId qp) {
-  Ring<Flight>& flights = pair_of(qp).flights;
-  const std::uint64_t oldest = queue_of(qp).requests.first_number();
-  while (flights.first_number() < oldest && flights.front().over) flights.pop_front();
 }
 
 RequestName Nics::request_name(RequestRef ref) {

@@ -5,7 +5,7 @@
 // message at a time, as a flow; the answers to a queue pair's READs have a lane of their own.
 //
 // The inlining attributes in this folder are on the path that every request takes, and `noinline` keeps rare
-// cases out of the flattened functions. Without them, tests/bench/fabric runs about 5% more instructions.
+// cases out of the flattened functions. Without them, tests/bench/fabric runs about 13% more instructions.
 #pragma once
 
 #include <set>
@@ -48,7 +48,10 @@ class Nics final : public AlarmHandler {
   Nics(World& world, NicOptions options);
 
   // ---- What threads do
-  // Where ids depend on the order of threads, `name` stands for the queue pair in the keys of choices.
+  // The device has new ones.
+  void add_queue_pairs() { pairs_.resize(world_.device().qps().size()); }
+  // The same. Where ids depend on the order of threads, `name` stands for the queue pair in the keys of
+  // choices.
   void created(QpId qp, std::uint64_t name);
   // Returns the number to ring the doorbell with.
   std::uint64_t posted(QpId qp);
@@ -67,7 +70,7 @@ class Nics final : public AlarmHandler {
   // Nothing is due. Tries again all that is stalled, and returns whether there was any.
   bool release_stalled();
   std::vector<Window> windows() const;
-  void on_alarm(const Alarm& alarm) override;
+  void on_alarm(std::uint32_t step, std::uint32_t owner, std::uint64_t item) override;
 
   // ---- haste.cpp: for a call that cannot wait. Stages happen now, whatever their times. Returns whether any
   // did.
@@ -171,6 +174,16 @@ class Nics final : public AlarmHandler {
     std::uint64_t number;
   };
 
+  // A request with all that is kept about it, so that a step looks it up once. A post makes it stale.
+  struct Handle : RequestRef {
+    QpTiming& pair;
+    const QueuePair& queue;
+    Flight& flight;
+    const Request* request;  // Null if it had already left the device.
+
+    bool is_pending(Stage stage) const { return request != nullptr && request->pending.has(stage); }
+  };
+
   // An atomic that has read its word and is late with the store. It keeps others of its NIC out.
   struct OpenAtomic {
     std::size_t port;
@@ -189,6 +202,12 @@ class Nics final : public AlarmHandler {
   QpTiming& pair_of(QpId qp) { return pairs_[index_of(qp)]; }
   Flight& flight_of(RequestRef ref) { return pair_of(ref.qp).flights[ref.number]; }
   const QueuePair& queue_of(QpId qp) const { return world_.device().qps()[index_of(qp)]; }
+  [[gnu::always_inline]] Handle handle(RequestRef ref) {
+    QpTiming& pair = pair_of(ref.qp);
+    const QueuePair& queue = queue_of(ref.qp);
+    return {ref, pair, queue, pair.flights[ref.number],
+            queue.requests.holds(ref.number) ? &queue.requests[ref.number] : nullptr};
+  }
   // Null unless that stage of the request is still pending.
   const Request* pending(RequestRef ref, Stage stage) const {
     const Ring<Request>& requests = queue_of(ref.qp).requests;
@@ -200,48 +219,63 @@ class Nics final : public AlarmHandler {
     ++alarms_;
     return {this, static_cast<std::uint32_t>(step), static_cast<std::uint32_t>(ref.qp), ref.number};
   }
-  void at(double time, Step step, RequestRef ref) { world_.event_queue.at(time, alarm_for(step, ref)); }
-  void after(double delay, Step step, RequestRef ref) {
+  [[gnu::always_inline]] void at(double time, Step step, RequestRef ref) {
+    world_.event_queue.at(time, alarm_for(step, ref));
+  }
+  [[gnu::always_inline]] void after(double delay, Step step, RequestRef ref) {
     at(world_.now() + world_.jittered(delay), step, ref);
   }
   void mark(RequestRef ref, RequestPhase phase) {
     if (Timeline* timeline = world_.timeline()) add_mark(*timeline, ref, phase);
   }
-  [[gnu::always_inline]] void perform(Event event, QpId responder) {
-    if (!late_stages_.empty()) note_passing(event);
-    world_.happen(event);
+  // A call that got the event's address would keep it out of registers, and its kind unknown.
+  [[gnu::always_inline]] void perform(const Event& event, const Handle& of) {
+    if (!late_stages_.empty()) note_passing(event.kind, of);
+    world_.happen(of.queue, *of.request, event);
     if (may_have_errors_ || world_.watches.has_had_nodes() || !stalled_.empty() ||
         !world_.device().gpu_stores().empty())
-      follow_up(id_at<QpId>(event.owner), responder);
+      follow_up(of.qp, of.request->responder);
   }
+  // For any event of a request.
+  void perform(const Event& event);
   void sent(RequestRef ref);
+  void answered(RequestRef ref);
   void add_mark(Timeline& timeline, RequestRef ref, RequestPhase phase) const;
-  void drop_old_flights(QpId qp);
   RequestName request_name(RequestRef ref);
   std::string describe(RequestRef ref);
   CauseSite post_of(RequestRef ref, std::string role) const;
 
   // ---- sending.cpp
   Endpoint responder_endpoint(const Request& request, const Endpoint& own, const Route* last) const;
-  const Route& route_of(QpId qp, const Request& request);
-  void prepare(RequestRef ref, const Request& request, double arrival);
+  const Route& route_of(const Handle& of);
+  void prepare(const Handle& of, double arrival);
   double lookup_time(const Request& request) const;
-  bool is_ready(Lane& lane, Step step, RequestRef ref);
-  bool is_gated(RequestRef ref, const Request& request);
+  bool is_ready(Lane& lane, Step step, const Handle& of);
+  bool is_gated(const Handle& of);
   void send_next(QpId qp);
   void answer_next(QpId qp);
+  void pace(Lane& lane, QpId qp, double time);
   // `following` messages, taken to be of the same size, wait in the lane behind this one.
-  void transmit(Lane& lane, Step done, RequestRef ref, ByteCount size, double gap, std::uint64_t following);
+  void transmit(Lane& lane, Step done, const Handle& of, ByteCount size, double gap, std::uint64_t following);
   double travel_time(const Flight& flight, ByteCount size) const;
 
   // ---- stages.cpp
   // Makes the stage happen unless it is over already, and returns true; or stalls `step`.
-  bool pass(Stage stage, Step step, RequestRef ref);
+  bool pass(Stage stage, Step step, const Handle& of);
+  // The event for what is left of a stage. After a split, that is one stretch.
+  [[gnu::always_inline]] static Event event_for(Stage stage, RequestRef ref, const Request& request) {
+    const bool reads = stage == Stage::fetch || stage == Stage::sample;
+    const bool stores = stage == Stage::place || stage == Stage::result;
+    const Span bytes = reads ? *request.unread.begin() : stores ? *request.unstored.begin() : Span{};
+    return {event_of(stage), static_cast<std::uint32_t>(ref.qp), ref.number, {bytes.begin, bytes.end}};
+  }
   void fetch(RequestRef ref);
   void deliver(RequestRef ref);
-  void change_window(RequestRef ref, const Request& request);
-  void receive_message(RequestRef ref, const Request& request);
-  void receive_read(RequestRef ref, const Request& request);
+  bool deliver_or_wait(RequestRef ref);
+  void change_window(RequestRef ref);
+  void receive_message(const Handle& of);
+  void await_no_answer(RequestRef ref, double taken);
+  void receive_read(RequestRef ref);
   void place(RequestRef ref);
   void place_again(RequestRef ref);
   void notify(RequestRef ref);
@@ -249,8 +283,10 @@ class Nics final : public AlarmHandler {
   void execute_atomic(RequestRef ref);
   void close_atomic(RequestRef ref);
   void store_result(RequestRef ref);
-  bool complete(Step step, RequestRef ref);
-  void end_flight(RequestRef ref);
+  bool make_entry(Step step, const Handle& of);
+  void complete(RequestRef ref);
+  void complete_early(RequestRef ref);
+  void end_flight(const Handle& of);
   void release_read(RequestRef ref);
   void added_entry(CqId cq);
   void wake_readers(Stage stage, const Request& request);
@@ -260,7 +296,7 @@ class Nics final : public AlarmHandler {
   // ---- waiting.cpp
   void follow_up(QpId requester, QpId responder);
   void tell_both_ends(QpId requester, QpId responder);
-  bool push_through(Event event, const Request& request);
+  bool push_through(Stage stage, RequestRef ref);
   void stall(Step step, RequestRef ref);
   void wake_stalled(QpId qp);
   void retry(RequestRef ref, const Request& request);
@@ -275,11 +311,11 @@ class Nics final : public AlarmHandler {
 
   // ---- delays.cpp. Those that return true have set `step` for later.
   bool is_late(Stage stage, Step step, RequestRef ref);
-  bool is_split(const Event& event, Step step);
+  bool is_split(Stage stage, Step step, RequestRef ref);
   bool stores_again(RequestRef ref);
   void defer_store(RequestRef ref);
   void explain_lateness(const ChoiceKey& key, RequestRef ref, const std::string& what, double time);
-  void note_passing(const Event& event);
+  void note_passing(EventKind kind, RequestRef ref);
 
   // ---- haste.cpp
   bool hasten(RequestRef ref, bool may_give_up);

@@ -68,7 +68,7 @@ bool Nics::meets_fault(Stage stage, Step step, RequestRef ref) {
     const std::optional<std::uint64_t> lost = pair_of(ref.qp).unacknowledged;
     if (lost && *lost <= ref.number) pair_of(ref.qp).unacknowledged.reset();
     if (lost && *lost < ref.number) at(world_.now(), Step::complete_early, {ref.qp, *lost});
-    if (request.pending.has(Stage::refetch)) perform({EventKind::refetch, owner, ref.number}, responder);
+    if (request.pending.has(Stage::refetch)) perform({EventKind::refetch, owner, ref.number});
   }
   if (!request.is_due(stage) || request.has_failed()) return false;
 
@@ -178,7 +178,7 @@ std::string Nics::inject_loss(ChoiceKind kind, RequestRef ref) {
                    static_cast<std::uint32_t>(ref.qp), ref.number};
   if (is_ack) pair_of(ref.qp).unacknowledged = ref.number;
   // The device has no event for the repeat of inline data, which only takes time.
-  if (world_.device().allows(loss)) perform(loss, queue_of(ref.qp).requests[ref.number].responder);
+  if (world_.device().allows(loss)) perform(loss);
   return subject + " is lost";
 }
 
@@ -209,7 +209,7 @@ bool Nics::times_out(Step step, RequestRef ref, double outage_end) {
     const Event event{kind, static_cast<std::uint32_t>(ref.qp), ref.number};
     if (!device.allows(event)) return false;
     if (outage_end == never) set_link(ref.qp, responder, 0);
-    perform(event, responder);
+    perform(event);
     after(world_.costs.dma_write, step == Step::deliver ? Step::complete : step, ref);
     return true;
   };

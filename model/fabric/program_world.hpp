@@ -29,7 +29,14 @@ class ProgramWorld final : public World {
   Reply step(const ThreadStep& step, const Operation& operation) {
     if (schedule_ != nullptr) record(step);
     note_move();
-    return execution_.step_plainly(step, operation);
+    return execution_.step(step, operation);
+  }
+  // The same for a post or a poll, of which a long run mostly consists.
+  template <class PostOrPoll>
+  Reply step_plainly(ThreadId thread, const PostOrPoll& operation) {
+    if (schedule_ != nullptr) record(ThreadStep{thread, true});
+    note_move();
+    return execution_.step_plainly(thread, operation);
   }
   std::uint64_t choose(std::uint64_t count) {
     has_chosen_ = true;

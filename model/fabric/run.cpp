@@ -61,7 +61,7 @@ Run::Run(const Program& program, const DeviceTraits& device, const Costs& costs,
 }
 
 // The stated time of the faults has come.
-void Run::on_alarm(const Alarm&) {
+void Run::on_alarm(std::uint32_t, std::uint32_t, std::uint64_t) {
   if (world_.execution().threads_have_ended()) return;
   for (std::uint32_t number = 0; number < world_.layout.faults.budget; ++number) {
     if (!nics_.force_fault(number)) break;
@@ -103,15 +103,11 @@ void Run::conclude(Watchdog& watchdog, std::uint64_t runs, RunResult& result) {
 
 std::optional<std::string> Run::ring_alarms(Watchdog& watchdog, std::uint64_t runs) {
   std::optional<std::uint64_t> moves_at_rest;
-  for (std::uint64_t alarms = 0;; ++alarms) {
-    if (world_.event_queue.empty()) {
-      if (std::exchange(moves_at_rest, world_.moves()) == world_.moves() || !nics_.release_stalled()) break;
-    }
-    if (alarms % alarms_between_looks == 0) {
-      auto reason = watchdog.reason_to_stop({{}, Nanoseconds{world_.now()}, hosts_.requests(), runs});
-      if (reason) return reason;
-    }
-    world_.event_queue.run_next();
+  while (!world_.event_queue.empty() ||
+         (std::exchange(moves_at_rest, world_.moves()) != world_.moves() && nics_.release_stalled())) {
+    auto reason = watchdog.reason_to_stop({{}, Nanoseconds{world_.now()}, hosts_.requests(), runs});
+    if (reason) return reason;
+    world_.event_queue.run_next(alarms_between_looks);
   }
   require_rest();
   return std::nullopt;

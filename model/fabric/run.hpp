@@ -55,7 +55,7 @@ class Run final : AlarmHandler {
   RunRecord play(Watchdog& watchdog, std::uint64_t runs);
 
  private:
-  void on_alarm(const Alarm& alarm) override;
+  void on_alarm(std::uint32_t step, std::uint32_t owner, std::uint64_t item) override;
   void conclude(Watchdog& watchdog, std::uint64_t runs, RunResult& result);
   std::optional<std::string> ring_alarms(Watchdog& watchdog, std::uint64_t runs);
   void require_rest() const;

@@ -6,20 +6,21 @@
 namespace verbcheck::model::fabric {
 
 // A read of GPU memory pushes the stores ahead of it, and need not wait for them.
-bool Nics::push_through(Event event, const Request& request) {
-  if (!request.is_due(stage_of(event.kind)) || world_.device().gpu_stores().empty()) return false;
+[[gnu::noinline]] bool Nics::push_through(Stage stage, RequestRef ref) {
+  const Request& request = queue_of(ref.qp).requests[ref.number];
+  if (!request.is_due(stage) || world_.device().gpu_stores().empty()) return false;
   reach_gpu(gpu_stores_timed_);
-  return world_.device().allows(event);
+  return world_.device().allows(event_for(stage, ref, request));
 }
 
-void Nics::stall(Step step, RequestRef ref) {
+[[gnu::noinline]] void Nics::stall(Step step, RequestRef ref) {
   // The death of its responder has made a READ or an atomic undelivered again.
   const bool is_answering = step == Step::sample || step == Step::atomic || step == Step::result;
   if (is_answering && pending(ref, Stage::deliver) != nullptr) return at(world_.now(), Step::deliver, ref);
   pair_of(ref.qp).stalled += stalled_.emplace(ref.qp, step, ref.number).second ? 1 : 0;
 }
 
-void Nics::follow_up(QpId requester, QpId responder) {
+[[gnu::noinline]] void Nics::follow_up(QpId requester, QpId responder) {
   if (may_have_errors_ || world_.watches.has_had_nodes()) tell_both_ends(requester, responder);
   if (!stalled_.empty() && pair_of(requester).stalled != 0) wake_stalled(requester);
   const std::vector<GpuStore>& gpu_stores = world_.device().gpu_stores();
@@ -86,7 +87,7 @@ void Nics::retry(RequestRef ref, const Request& request) {
     at(world_.now() + period, Step::deliver, ref);
   } else {
     const double way_back = flight.route->wire_latency + world_.costs.dma_write;
-    perform(giving_up, request.responder);
+    perform(giving_up);
     return after(way_back, Step::complete, ref);
   }
   mark(ref, RequestPhase::retried);
@@ -150,7 +151,6 @@ void Nics::wake_refused(QpId qp) {
 
 void Nics::recover_soon(QpId qp) {
   may_have_errors_ = true;
-  pairs_.resize(world_.device().qps().size());
   if (!std::exchange(pair_of(qp).recovering, true)) at(world_.now(), Step::recover, {qp, 0});
 }
 

@@ -32,7 +32,13 @@ class Watches {
 
   // A handler that this calls may watch again, but must not call this.
   void wake(Topic subject) {
-    if (index_of(subject) < alarms_.size() && !alarms_[index_of(subject)].empty()) ring_all(subject);
+    if (index_of(subject) >= alarms_.size()) return;
+    Alarms& alarms = alarms_[index_of(subject)];
+    if (alarms.empty()) return;
+    if (alarms.size() > 1) return ring_all(alarms);
+    const Alarm& only = alarms.front();
+    alarms.clear();
+    only.ring();
   }
 
   // Whether a node has ever been watched. If not, events need not wake their nodes.
@@ -41,10 +47,10 @@ class Watches {
  private:
   using Alarms = InlineList<Alarm, 1>;
 
-  void ring_all(Topic subject) {
-    ringing_ = alarms_[index_of(subject)];
-    alarms_[index_of(subject)].clear();
-    for (const Alarm& alarm : ringing_) alarm.handler->on_alarm(alarm);
+  [[gnu::noinline]] void ring_all(Alarms& alarms) {
+    ringing_ = alarms;
+    alarms.clear();
+    for (const Alarm& alarm : ringing_) alarm.ring();
   }
 
   bool has_had_nodes_ = false;

@@ -56,12 +56,6 @@ std::string Wiring::nic_name(NodeId node, std::uint32_t nic) const {
   return info.hardware.nic_count == 1 ? info.name : fmt::format("{} NIC {}", info.name, nic);
 }
 
-double Wiring::wire_bytes(ByteCount payload) const {
-  const auto bytes = static_cast<double>(payload);
-  const ByteCount packets = payload <= mtu_ ? 1 : (payload - 1) / mtu_ + 1;
-  return bytes + costs_.header * static_cast<double>(packets);
-}
-
 Wiring::Attachment Wiring::attachment(NodeId node, std::uint32_t index, std::uint32_t count) const {
   const NodeHardware& hardware = layout_.nodes[index_of(node)].hardware;
   if (hardware.pcie_switch_count == 0) return {group_of(index, count, hardware.socket_count), std::nullopt};

@@ -77,10 +77,7 @@ class Wiring {
   const Route& least_loaded(const Route& route) const;
   // How long a packet that left now would wait in switches. Pass a route's `queues` or `return_queues`.
   double queue_delay(std::span<const LinkId> queues) {
-    double delay = 0;
-    if (!flows_.may_have_queues()) return delay;
-    for (const LinkId link : queues) delay += flows_.queue_delay(link);
-    return delay;
+    return flows_.may_have_queues() ? flows_.queue_delay(queues) : 0;
   }
   // For a copy by `thread`; either memory may be missing. The thread's core is one of the links, and is
   // charged to `resource`.
@@ -88,7 +85,10 @@ class Wiring {
                    ResourceId resource);
 
   // Flows count bytes as they are on the wire, with the headers of their packets.
-  double wire_bytes(ByteCount payload) const;
+  double wire_bytes(ByteCount payload) const {
+    const ByteCount packets = payload <= mtu_ ? 1 : (payload - 1) / mtu_ + 1;
+    return static_cast<double>(payload) + costs_.header * static_cast<double>(packets);
+  }
   double bulk_bytes(ByteCount payload) const { return static_cast<double>(payload) * inflation_; }
 
  private:

@@ -34,9 +34,14 @@ class World {
   }
 
   // The event must be allowed. Throws what the subclass does for a violation.
-  [[gnu::always_inline]] void happen(const Event& event) {
+  void happen(const Event& event) {
     note_move();
-    direct_ != nullptr ? direct_->happen_plainly(event)
+    perform(event);
+  }
+  // The same, for a request that the caller has at hand.
+  [[gnu::always_inline]] void happen(const QueuePair& pair, const Request& request, const Event& event) {
+    note_move();
+    direct_ != nullptr ? direct_->happen_plainly(pair, request, event)
                        : perform_aside(event.kind, event.owner, event.item, event.bytes);
   }
   std::uint64_t moves() const { return moves_; }
@@ -46,7 +51,7 @@ class World {
 
   // ---- Randomness of the program or the profile. It is not a choice that shrinking could remove.
   std::uint64_t draw() { return random_.bits(); }
-  double jittered(double time) { return costs.jitter == 0 ? time : time * jitter_factor(); }
+  double jittered(double time) { return has_jitter_ ? time * jitter_factor() : time; }
 
   // ---- Buffers. An id that names none is treated as warm host memory, and the device refuses it later.
   void note_buffer(const op::CreateBuffer& creation);
@@ -86,7 +91,7 @@ class World {
   ~World() = default;
 
   void attach(const Device& device) { device_ = &device; }
-  // Events then go straight to the execution, and not through `perform`.
+  // Events of requests then go straight to the execution, and not through `perform`.
   void connect_directly(Execution& execution) { direct_ = &execution; }
   // For each node of the device in turn, unless those are the layout's own.
   void add_host(NodeId host) { hosts_.push_back(host); }
@@ -119,6 +124,7 @@ class World {
   Execution* direct_ = nullptr;
   Timeline* timeline_;
   std::vector<NodeId> hosts_;
+  bool has_jitter_ = costs.jitter != 0;
   bool has_cold_buffers_ = false;
   std::uint64_t moves_ = 0;
   double last_activity_ = 0;

@@ -43,19 +43,26 @@ Reply Execution::step(const ThreadStep& step, const Operation& operation, Covera
   }
 }
 
-Reply Execution::step_plainly(const ThreadStep& step, const Operation& operation) {
-  const bool is_poll = std::holds_alternative<op::Poll>(operation);
-  if (!is_poll && !std::holds_alternative<op::PostSend>(operation)) return this->step(step, operation);
+template <class Perform>
+Reply Execution::perform_at_site(ThreadId thread, Perform perform) {
   try {
-    Reply reply = is_poll ? machine_.poll(step.thread, std::get<op::Poll>(operation).cq)
-                          : machine_.post(step.thread, std::get<op::PostSend>(operation), site(step.thread));
-    keep_time(step, operation, reply);
-    resume(step.thread, reply);
-    return reply;
+    return perform();
   } catch (Violation& violation) {
-    if (violation.site == Site::none) violation.site = site(step.thread);
+    if (violation.site == Site::none) violation.site = site(thread);
     throw;
   }
+}
+
+Reply Execution::step_plainly(ThreadId thread, const op::Poll& poll) {
+  Reply reply = perform_at_site(thread, [&] { return machine_.poll(thread, poll.cq); });
+  resume(thread, reply);
+  return reply;
+}
+
+Reply Execution::step_plainly(ThreadId thread, const op::PostSend& post) {
+  Reply reply = perform_at_site(thread, [&] { return machine_.post(thread, post, site(thread)); });
+  resume(thread, reply);
+  return reply;
 }
 
 void Execution::check_times(const Event& event) const {

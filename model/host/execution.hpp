@@ -40,10 +40,14 @@ class Execution {
   }
   // Saves memory for a scheduler whose loads always see the latest stores.
   void forgo_stale_loads();
-  // These are `step` and `happen` for such a scheduler, if it has no symbolic clock either and asks only for
-  // steps that are not blocked.
-  Reply step_plainly(const ThreadStep& step, const Operation& operation);
-  [[gnu::always_inline]] void happen_plainly(const Event& event) { machine_.perform(event); }
+  // These are `step` and `happen` for such a scheduler, if it hashes no state, has no symbolic clock and asks
+  // only for steps that are not blocked.
+  Reply step_plainly(ThreadId thread, const op::Poll& poll);
+  Reply step_plainly(ThreadId thread, const op::PostSend& post);
+  [[gnu::always_inline]] void happen_plainly(const QueuePair& pair, const Request& request,
+                                             const Event& event) {
+    machine_.perform(pair, request, event);
+  }
   // For its traces, this allows what the first release did and hardware does not: on Arm nothing keeps a load
   // from being stale, faults of links touch requests inside one NIC, a datagram that is too long fails its
   // receive, and no time passes by itself.
@@ -94,6 +98,8 @@ class Execution {
   void describe(ThreadId thread, const ThreadState& own, Fingerprint& print) const;
 
  private:
+  template <class Perform>
+  Reply perform_at_site(ThreadId thread, Perform perform);
   void keep_time(const ThreadStep& step, const Operation& operation, Reply& reply) {
     if (symbolic_clock_) return keep_symbolic_time(step, operation, reply);
     if (std::holds_alternative<op::ReadClock>(operation)) {

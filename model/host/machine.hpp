@@ -25,11 +25,10 @@ class Machine {
   Machine(const Layout& layout, const DeviceTraits& traits);
 
   // ---- operations.cpp
-  // A long run is mostly posts and polls, so those are answered without a call.
-  [[gnu::always_inline]] bool is_blocked(ThreadId thread, const Operation& operation) const {
-    if (const auto* poll = std::get_if<op::Poll>(&operation)) return poll->wait && is_empty(poll->cq);
-    if (std::holds_alternative<op::PostSend>(operation) && store_queue(thread).empty()) return false;
-    return must_wait(thread, operation);
+  bool is_blocked(const op::Poll& poll) const { return poll.wait && is_empty(poll.cq); }
+  bool is_blocked(ThreadId thread, const Operation& operation) const {
+    const auto* poll = std::get_if<op::Poll>(&operation);
+    return poll != nullptr ? is_blocked(*poll) : must_wait(thread, operation);
   }
   bool waits_for_stores(ThreadId thread, const Operation& operation) const;
   // How many values ThreadStep::choice can have. For a thread on Arm, see Execution::list_weak_steps.
@@ -49,8 +48,11 @@ class Machine {
   bool is_optional(const Event& event) const;
   Event first_line(const Event& event) const;
   void list_lines(const Event& event, std::vector<Event>& lines) const;
-  [[gnu::always_inline]] void perform(const Event& event) {
+  void perform(const Event& event) {
     event.kind < EventKind::drain_store ? device_.perform(event, memory_) : perform_on_host(event);
+  }
+  [[gnu::always_inline]] void perform(const QueuePair& pair, const Request& request, const Event& event) {
+    device_.perform(pair, request, event, memory_);
   }
 
   void forget(const Extent& extent) { memory_.paint(extent, 0); }

@@ -38,14 +38,16 @@ class QueuedMemory final : public Memory {
 
 Reply Machine::poll(ThreadId thread, CqId cq) {
   const Ring<CqEntry>& entries = device_.cq(cq).entries;
-  if (entries.empty()) return {};
-  const Reply reply{.value = 1, .completion = entries.front().completion};
-  entries.front().deferred.count == 0 ? void(device_.poll(cq, memory_)) : poll_and_copy(thread, cq);
+  Reply reply;
+  if (entries.empty()) return reply;
+  reply.value = 1;
+  reply.completion = entries.front().completion;
+  entries.front().deferred.count == 0 ? device_.pop_entry(cq, memory_) : poll_and_copy(thread, cq);
   if (has_weak_threads()) acquire_entry(thread, cq);
   return reply;
 }
 
-void Machine::poll_and_copy(ThreadId thread, CqId cq) {
+[[gnu::noinline]] void Machine::poll_and_copy(ThreadId thread, CqId cq) {
   const CqEntry& entry = device_.cq(cq).entries.front();
   QueuedStore model{.grain = Grain::word, .responder = entry.completion.qp};
   device_.for_each_deferred(entry, [&](const Event&, const DeferredStore& store) {
@@ -53,7 +55,7 @@ void Machine::poll_and_copy(ThreadId thread, CqId cq) {
   });
   StoreQueue& queue = cpus_[index_of(thread)].queue;
   QueuedMemory memory(memory_, queue, model);
-  device_.poll(cq, memory);
+  device_.pop_entry(cq, memory);
   queue.end_step();
   note_polled_stores(model.responder);
 }
