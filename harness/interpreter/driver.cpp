@@ -12,24 +12,30 @@ class RecentOperations {
  public:
   RecentOperations(const Image& image, const Role& role) : image_(image), role_(role) {}
 
-  const Operation& at(const ThreadState& state) {
+  Reply complete(const ThreadState& state, Transport& transport) {
     Slot& slot = slots_[state.position % slots_.size()];
-    if (slot.position != state.position) {
-      slot.position = state.position;
-      slot.is_fixed = is_fixed(role_.code[state.position]);
-    } else if (slot.is_fixed) {
-      return slot.operation;
-    }
-    Decoder(image_, role_, state).decode(slot.operation);
-    return slot.operation;
+    const bool is_unchanged = slot.fixed_at == state.position;
+    if (!is_unchanged) decode(state, slot);
+    return transport.complete(slot.operation, slot.site, is_unchanged);
   }
 
  private:
   struct Slot {
     std::uint32_t position = ThreadState::end_position;
-    bool is_fixed = false;
+    std::uint32_t fixed_at = ThreadState::end_position;  // The position, if its operation is fixed.
+    Site site = Site::none;
     Operation operation;
   };
+
+  [[gnu::noinline]] void decode(const ThreadState& state, Slot& slot) const {
+    if (slot.position != state.position) {
+      const Instruction& instruction = role_.code[state.position];
+      slot.position = state.position;
+      slot.fixed_at = is_fixed(instruction) ? state.position : ThreadState::end_position;
+      slot.site = instruction.site;
+    }
+    Decoder(image_, role_, state).decode(slot.operation);
+  }
 
   bool is_fixed(const Instruction& instruction) const {
     if (instruction.op == Op::chain || instruction.given.has(Given::gather)) return false;
@@ -43,13 +49,12 @@ class RecentOperations {
 
 }  // namespace
 
-ThreadState drive(const Image& image, const Role& role, Transport& transport) {
+[[gnu::flatten]] ThreadState drive(const Image& image, const Role& role, Transport& transport) {
   ThreadState state;
   Stepper stepper(image.directory, role, state, nullptr);
   RecentOperations operations(image, role);
-  for (stepper.start(); !state.ended();) {
-    stepper.resume(transport.complete(operations.at(state), role.code[state.position].site));
-  }
+  for (stepper.start(); !state.ended();)
+    stepper.resume_without_clearing(operations.complete(state, transport));
   return state;
 }
 

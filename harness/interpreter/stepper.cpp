@@ -167,6 +167,11 @@ Stepper::Next Stepper::run_on_time(const Instruction& instruction) {
   return Next::go_on;
 }
 
+void Stepper::move_to(const Instruction& instruction) {
+  const auto position = static_cast<std::uint32_t>(&instruction - role_.code);
+  state_.position = instruction.op == Op::end ? ThreadState::end_position : position;
+}
+
 void Stepper::stop_at(const Instruction& instruction) {
   if (tracker_ != nullptr) tracker_->stop_at(instruction);
   const auto position = static_cast<std::uint32_t>(&instruction - role_.code);
@@ -175,13 +180,13 @@ void Stepper::stop_at(const Instruction& instruction) {
   for (const std::uint64_t* end = dead + role_.mask_words; dead != end; ++dead, values += 64) {
     for (std::uint64_t bits = *dead; bits != 0; bits &= bits - 1) values[std::countr_zero(bits)] = 0;
   }
-  state_.position = instruction.op == Op::end ? ThreadState::end_position : position;
+  move_to(instruction);
 }
 
-// With `marks`, it also marks coverage, tracks dependencies and computes with symbolic times. A timed run
-// needs none of these, and is faster without the tests for them.
+// Returns the instruction to stop at. With `marks`, it also marks coverage, tracks dependencies and computes
+// with symbolic times. A timed run needs none of these, and is faster without the tests for them.
 template <bool marks>
-void Stepper::run_from(std::uint32_t position) {
+const Instruction& Stepper::run_from(std::uint32_t position) {
   const Instruction* const code = role_.code;
   const Operand* const all_operands = role_.operands;
   const Instruction* next = code + position;
@@ -194,7 +199,7 @@ void Stepper::run_from(std::uint32_t position) {
     if (marks && role_.terms != nullptr) {
       const Next after = run_on_time(instruction);
       if (after == Next::go_on) continue;
-      if (after == Next::stop) return stop_at(instruction);
+      if (after == Next::stop) return instruction;
     }
     const Operand* const operands = all_operands + instruction.operands;
     const Inputs in(banks_, operands);
@@ -206,8 +211,7 @@ void Stepper::run_from(std::uint32_t position) {
     // The most common instruction has a switch of its own, and skips this one.
     if (instruction.op == Op::binary) {
       std::int64_t result = 0;
-      if (!try_apply(static_cast<Operator>(instruction.mode), in[0], in[1], result))
-        return stop_at(instruction);
+      if (!try_apply(static_cast<Operator>(instruction.mode), in[0], in[1], result)) return instruction;
       put(2, result);
       continue;
     }
@@ -241,7 +245,7 @@ void Stepper::run_from(std::uint32_t position) {
         values = state_.values.data();  // A push can move them.
         continue;
     }
-    return stop_at(instruction);
+    return instruction;
   }
 }
 
@@ -268,14 +272,18 @@ void Stepper::start() {
   run_marking(0);
 }
 
-[[gnu::noinline]] void Stepper::run_marking(std::uint32_t position) { run_from<true>(position); }
+[[gnu::noinline]] void Stepper::run_marking(std::uint32_t position) { stop_at(run_from<true>(position)); }
 
 // This is the hot path of a run. All that it calls is inlined, except for the three functions that are
 // marked. Without the inlining attributes of this folder, tests/bench/fabric runs about 4% more instructions.
 [[gnu::flatten]] void Stepper::resume(const Reply& reply) {
   if (state_.ended() || reply.blocked) return;
   const std::uint32_t position = take(role_.code[state_.position], reply);
-  coverage_ == nullptr&& role_.terms == nullptr ? run_from<false>(position) : run_marking(position);
+  coverage_ == nullptr&& role_.terms == nullptr ? stop_at(run_from<false>(position)) : run_marking(position);
+}
+
+[[gnu::flatten]] void Stepper::resume_without_clearing(const Reply& reply) {
+  move_to(run_from<false>(take(role_.code[state_.position], reply)));
 }
 
 void Stepper::resume(const Reply& reply, Tracker& tracker) {

@@ -25,6 +25,9 @@ class Stepper {
   void start();
   void resume(const Reply& reply);
   void resume(const Reply& reply, Tracker& tracker);
+  // Dead registers keep their values, so nothing may compare the state. It marks nothing, and the reply must
+  // not be blocked.
+  void resume_without_clearing(const Reply& reply);
 
  private:
   enum class Next : std::uint8_t { run_it, go_on, stop };
@@ -36,12 +39,13 @@ class Stepper {
   bool take_progress(const Instruction& instruction, const Reply& reply);
 
   template <bool marks>
-  void run_from(std::uint32_t position);
+  const Instruction& run_from(std::uint32_t position);
   void run_marking(std::uint32_t position);
   Next run_on_time(const Instruction& instruction);
   bool compute(const Instruction& instruction);
   bool push(const Instruction& instruction);
   void resize(std::size_t value_count);
+  void move_to(const Instruction& instruction);
   void stop_at(const Instruction& instruction);
 
   Inputs inputs(const Instruction& instruction) const {

@@ -43,6 +43,8 @@ class Node {
 
   // ---- posting.cpp. They return how many were accepted.
   std::size_t post(const op::PostSend& send, Site site);
+  // For an object that has been posted before and has not changed since.
+  std::size_t post_again(const op::PostSend& send, Site site);
   std::size_t post(const op::PostChain& chain, Site site);
   std::size_t post(const op::PostReceive& receive, Site site);
 
@@ -107,6 +109,7 @@ class Node {
 
   // posting.cpp
   std::size_t post(QpId id, std::span<const SendRequest> requests, bool may_fail, Site site);
+  std::size_t post_prepared(QueuePair& pair, const op::PostSend& send, Site site);
   bool prepare(QueuePair& pair, const SendRequest& request, Site site);
   void make_room(std::size_t request_count, std::size_t piece_count);
   void check(const QueuePair& pair, const SendRequest& request, Site site) const;

@@ -165,18 +165,31 @@ void Node::translate(QueuePair& pair, const SendRequest& request, ibv_send_wr& w
   return true;
 }
 
-// It is flattened, and what it rarely calls is kept out of line. That shortens each post of
+std::size_t Node::post_prepared(QueuePair& pair, const op::PostSend& send, Site site) {
+  const std::size_t count = hand_over(pair, {&send.request, 1}, &pair.last_request.work, site);
+  if (count == 0 && !send.may_fail) refuse_as_full(ViolationKind::send_queue_full, "send", pair.sends);
+  return count;
+}
+
+// These two are flattened, and what they rarely call is kept out of line. That shortens each post of
 // tests/bench/write-stream.yaml.
-[[gnu::flatten]] std::size_t Node::post(const op::PostSend& send, Site site) {
+[[gnu::noinline, gnu::flatten]] std::size_t Node::post(const op::PostSend& send, Site site) {
   QueuePair& pair = qp(send.qp);
   PreparedRequest& last = pair.last_request;
+  last.source = nullptr;
   last.request.id = send.request.id;
   const bool is_prepared = last.directory_version == directory_.version() && last.request == send.request;
   if (!may_have_room(pair.sends, 0) || (!is_prepared && !prepare(pair, send.request, site)))
     return post(send.qp, {&send.request, 1}, send.may_fail, site);
-  const std::size_t count = hand_over(pair, {&send.request, 1}, &last.work, site);
-  if (count == 0 && !send.may_fail) refuse_as_full(ViolationKind::send_queue_full, "send", pair.sends);
-  return count;
+  last.source = &send;
+  return post_prepared(pair, send, site);
+}
+
+[[gnu::flatten]] std::size_t Node::post_again(const op::PostSend& send, Site site) {
+  QueuePair& pair = qp(send.qp);
+  const PreparedRequest& last = pair.last_request;
+  const bool is_prepared = last.source == &send && last.directory_version == directory_.version();
+  return is_prepared && may_have_room(pair.sends, 0) ? post_prepared(pair, send, site) : post(send, site);
 }
 
 std::size_t Node::post(const op::PostChain& chain, Site site) {

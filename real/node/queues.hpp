@@ -54,7 +54,8 @@ enum class QpState : std::uint8_t { absent, created, ready, drained, failed };
 // again. It is good until the directory changes, which it also does with the state of any queue pair.
 struct PreparedRequest {
   std::uint64_t directory_version = 0;
-  SendRequest request;  // With one segment at most.
+  const op::PostSend* source = nullptr;  // The last post, if it was of this request. Only ever compared.
+  SendRequest request;                   // With one segment at most.
   ibv_send_wr work{};
   std::array<ibv_sge, 2> pieces{};
 };

@@ -15,8 +15,15 @@ class VerbsTransport::Performer {
   Performer(VerbsTransport& thread, const Operation& operation)
       : thread_(thread), node_(thread.node_), operation_(operation) {}
 
-  Reply operator()(const op::PostSend& post) { return post_all(post, {&post.request, 1}); }
-  Reply operator()(const op::PostChain& post) { return post_all(post, post.requests); }
+  Reply operator()(const op::PostSend& post) {
+    return post_all(post.qp, {&post.request, 1}, [&] { return node_.post(post, thread_.site_); });
+  }
+  Reply post_again(const op::PostSend& post) {
+    return post_all(post.qp, {&post.request, 1}, [&] { return node_.post_again(post, thread_.site_); });
+  }
+  Reply operator()(const op::PostChain& post) {
+    return post_all(post.qp, post.requests, [&] { return node_.post(post, thread_.site_); });
+  }
 
   Reply operator()(const op::PostReceive& post) {
     await_stores();
@@ -138,11 +145,11 @@ class VerbsTransport::Performer {
   }
 
   template <class Post>
-  Reply post_all(const Post& post, std::span<const SendRequest> requests) {
-    if (node_.is_connecting() && guarded([&] { return node_.awaits_handshake(post.qp, thread_.site_); }))
+  Reply post_all(QpId qp, std::span<const SendRequest> requests, Post post) {
+    if (node_.is_connecting() && guarded([&] { return node_.awaits_handshake(qp, thread_.site_); }))
       return looked({.blocked = true});
     await_stores();
-    const std::size_t count = guarded([&] { return node_.post(post, thread_.site_); });
+    const std::size_t count = guarded(post);
     for (std::size_t i = 0; i < requests.size() && i < count; ++i)
       thread_.recorder_.posted(requests[i].size());
     return count > 0 ? acted({.value = static_cast<std::int64_t>(count)}) : looked({});
@@ -194,13 +201,23 @@ void VerbsTransport::start(Instant origin, Nanoseconds earlier) {
   pace_.before_start();
 }
 
-// A post sets the rate of a stream, so it is inlined here and skips the indirect call of std::visit.
-[[gnu::flatten]] Reply VerbsTransport::perform(const Operation& operation, Site site) {
+void VerbsTransport::arrive_at(Site site) {
   const bool is_same_step = std::exchange(site_, site) == site;
   if (tapped_.load(std::memory_order_relaxed)) answer_tap();
   pace_.before_operation(is_same_step);
+}
+
+// A post sets the rate of a stream, so in these two it is inlined and skips the indirect call of std::visit.
+[[gnu::flatten]] Reply VerbsTransport::perform(const Operation& operation, Site site) {
+  arrive_at(site);
   if (const auto* send = std::get_if<op::PostSend>(&operation)) return Performer(*this, operation)(*send);
   return perform_any(operation);
+}
+
+[[gnu::flatten]] Reply VerbsTransport::perform_again(const Operation& operation, Site site) {
+  arrive_at(site);
+  const auto* send = std::get_if<op::PostSend>(&operation);
+  return send != nullptr ? Performer(*this, operation).post_again(*send) : perform_any(operation);
 }
 
 [[gnu::noinline]] Reply VerbsTransport::perform_any(const Operation& operation) {

@@ -17,6 +17,7 @@ class alignas(line_size) VerbsTransport final : public Transport {
   // The clock reads 0 at `origin`. Measures go on from `earlier`, the length of the repeats before.
   void start(Instant origin, Nanoseconds earlier);
   Reply perform(const Operation& operation, Site site) override;
+  Reply perform_again(const Operation& operation, Site site) override;
 
   // Any thread may call it. At its next step, this thread checks for a stop and for unpolled failures.
   void tap() { tapped_ = true; }
@@ -28,6 +29,7 @@ class alignas(line_size) VerbsTransport final : public Transport {
  private:
   class Performer;
 
+  void arrive_at(Site site);
   Reply perform_any(const Operation& operation);
   void answer_tap();
 

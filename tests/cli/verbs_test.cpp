@@ -39,6 +39,43 @@ BOOST_AUTO_TEST_CASE(only_what_must_not_happen_can_fail) {
   BOOST_TEST(statuses_in(ran) == "passed failed observed not-observed not-observed compared ");
 }
 
+// Each step is decoded once, and the backend keeps its last translation for the queue pair.
+BOOST_AUTO_TEST_CASE(a_repeated_post_is_its_own_and_has_the_current_key) {
+  write("again.yaml", R"(version: 1
+nodes:
+  a: {buffers: {one: 8}}
+  b: {buffers: {counters: 16}}
+connections:
+  ab: {between: [a, b]}
+procedures:
+  add:
+    args: [offset]
+    steps:
+      - fetch_add: {qp: ab, local: one, remote: counters + offset, add: 1}
+      - poll: ab.send
+threads:
+  adder:
+    node: a
+    steps:
+      - repeat: 3
+        do:
+          - repeat: 2
+            do:
+              - call: add(0)
+          - call: add(8)
+      - repeat: 3
+        do:
+          - call: add(0)
+          - deregister: one
+          - register: one
+final:
+  - u64(b.counters) == 9
+  - u64(b.counters + 8) == 3
+)");
+  CHECK_CONTAINS(run(0, "verbcheck exec --friendly -- verbcheck run again.yaml --backend verbs").out,
+                 "12 requests");
+}
+
 // The device reorders WRITEs, which nothing that it reports gives away.
 BOOST_AUTO_TEST_CASE(an_outcome_that_check_forbids_refutes_the_model) {
   write("mp.yaml", data_then_flag);

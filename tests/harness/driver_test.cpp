@@ -1,4 +1,5 @@
 // A run on verbs steps its threads with Program::drive, and the checker with `next` and `resume`.
+#include <map>
 #include <random>
 
 #include "files/paths.hpp"
@@ -16,15 +17,22 @@ class Recorder : public Transport {
 
   Reply perform(const Operation& operation, Site site) override {
     performed.emplace_back(operation, site);
+    last_at_[&operation] = operation;
     if (performed.size() == 400 || std::holds_alternative<op::Fail>(operation)) throw Enough{};
     const bool is_blocked = random_() % 8 == 0;
     return {.blocked = is_blocked, .value = random_() % 4 != 0, .bytes_done = line_size};
+  }
+
+  Reply perform_again(const Operation& operation, Site site) override {
+    BOOST_TEST((last_at_.contains(&operation) && last_at_[&operation] == operation));
+    return perform(operation, site);
   }
 
   std::vector<std::pair<Operation, Site>> performed;
 
  private:
   std::minstd_rand random_;
+  std::map<const Operation*, Operation> last_at_;
 };
 
 template <class Drive>
