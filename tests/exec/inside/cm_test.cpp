@@ -179,35 +179,28 @@ BOOST_FIXTURE_TEST_CASE(a_listener_takes_its_unread_requests_with_it, Meeting) {
   BOOST_TEST(active.hear().type == RDMA_CM_EVENT_REJECTED);
 }
 
-BOOST_FIXTURE_TEST_CASE(the_peer_of_a_process_that_dies_is_disconnected, Meeting) {
-  const pid_t child = fork();
+// `child` is what a fork has returned. The child connects, and ends.
+void expect_disconnection(Meeting& meeting, pid_t child) {
   if (child == 0) {
     const Side doomed;
-    doomed.connect(port);
+    doomed.connect(meeting.port);
     _exit(doomed.hear().type == RDMA_CM_EVENT_ESTABLISHED ? 0 : 1);
   }
-  take_request();
-  rdma_accept(passive.id.get(), nullptr);
-  BOOST_TEST(passive.hear().type == RDMA_CM_EVENT_ESTABLISHED);
-  BOOST_TEST(passive.hear().type == RDMA_CM_EVENT_DISCONNECTED);
+  meeting.take_request();
+  rdma_accept(meeting.passive.id.get(), nullptr);
+  BOOST_TEST(meeting.passive.hear().type == RDMA_CM_EVENT_ESTABLISHED);
+  BOOST_TEST(meeting.passive.hear().type == RDMA_CM_EVENT_DISCONNECTED);
   int status = 1;
   BOOST_CHECK(waitpid(child, &status, 0) == child && status == 0);
 }
 
+BOOST_FIXTURE_TEST_CASE(the_peer_of_a_process_that_dies_is_disconnected, Meeting) {
+  expect_disconnection(*this, fork());
+}
+
 // Unlike fork, the system call runs no handlers of pthread_atfork.
 BOOST_FIXTURE_TEST_CASE(a_child_of_a_raw_clone_has_connections_of_its_own, Meeting) {
-  const auto child = static_cast<pid_t>(syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0));
-  if (child == 0) {
-    const Side own;
-    own.connect(port);
-    _exit(own.hear().type == RDMA_CM_EVENT_ESTABLISHED ? 0 : 1);
-  }
-  take_request();
-  rdma_accept(passive.id.get(), nullptr);
-  BOOST_TEST(passive.hear().type == RDMA_CM_EVENT_ESTABLISHED);
-  BOOST_TEST(passive.hear().type == RDMA_CM_EVENT_DISCONNECTED);
-  int status = 1;
-  BOOST_CHECK(waitpid(child, &status, 0) == child && status == 0);
+  expect_disconnection(*this, static_cast<pid_t>(syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)));
 }
 
 BOOST_FIXTURE_TEST_CASE(misuse_fails_as_it_does_in_the_kernel, Meeting) {
