@@ -20,7 +20,7 @@ constexpr auto rings_later = [](const auto& a, const auto& b) { return a.time > 
 [[gnu::noinline]] void EventQueue::add(double time, AlarmHandler* handler, std::uint32_t step,
                                        std::uint32_t owner, std::uint64_t item) {
   const double due = std::max(now_, time);
-  if (time <= now_ && next_time_ > now_) {
+  if (time <= now_ && next_time_ > now_ && last_times_[queue_count - 1] <= now_) {
     at_once_ = {handler, step, owner, item};
     next_time_ = now_;
     return;
@@ -65,12 +65,15 @@ constexpr auto rings_later = [](const auto& a, const auto& b) { return a.time > 
                                                std::uint32_t owner, std::uint64_t item) {
   heap_.emplace_back() = {due, {handler, step, owner, item}};
   if (heap_.size() > 1) std::push_heap(heap_.begin(), heap_.end(), rings_later);
-  first_in_heap_ = std::min(first_in_heap_, due);
+  if (due >= first_in_heap_) return;
+  first_in_heap_ = due;
+  heap_yields_ = due == std::ranges::min(first_times_);
 }
 
 // In pairs, so that the CPU need not wait for one comparison after another.
 inline void EventQueue::find_next_time() {
   static_assert(queue_count == 8);
+  heap_yields_ = false;
   const auto pair = [&](std::size_t i) { return std::min(first_times_[i], first_times_[i + 1]); };
   next_time_ = std::min(std::min(std::min(pair(0), pair(2)), std::min(pair(4), pair(6))), first_in_heap_);
 }
@@ -93,7 +96,7 @@ void EventQueue::run_next() {
     return handler->on_alarm(at_once_.step, at_once_.owner, at_once_.item);
   }
   now_ = next_time_;
-  if (first_in_heap_ <= now_) return run_from_heap();
+  if (first_in_heap_ <= now_ && !heap_yields_) return run_from_heap();
   std::size_t source = 0;
 #pragma GCC unroll 8
   for (; source < queue_count - 1; ++source) {

@@ -87,7 +87,8 @@ class EventQueue {
   std::array<double, queue_count + 1> last_times_{};  // The extra 0 stands for the heap.
   std::array<Ring<Entry>, queue_count> queues_;
   std::vector<Entry> heap_;
-  Alarm at_once_;  // If it has a handler, it was set without a delay when nothing else was due.
+  bool heap_yields_ = false;  // Its first alarm was set for the time of the one that was already next.
+  Alarm at_once_;             // If it has a handler, it was set without a delay when nothing else was due.
 };
 
 }  // namespace verbcheck::model::fabric

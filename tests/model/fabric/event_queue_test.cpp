@@ -71,7 +71,7 @@ BOOST_AUTO_TEST_CASE(each_alarm_rings_once_and_in_the_order_of_time) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(short_delays_that_end_together_ring_as_they_were_set) {
+BOOST_AUTO_TEST_CASE(a_few_short_delays_that_end_together_ring_as_they_were_set) {
   Listener listener;
   listener.set(100);
   listener.set(40);
@@ -84,6 +84,15 @@ BOOST_AUTO_TEST_CASE(short_delays_that_end_together_ring_as_they_were_set) {
   listener.run();
   BOOST_TEST(listener.rung == (std::vector<std::uint64_t>{1, 2, 4, 0, 3, 5}),
              boost::test_tools::per_element());
+}
+
+// Each of the first seven needs a queue of its own, so the last goes to the heap.
+BOOST_AUTO_TEST_CASE(the_next_alarm_is_not_passed_by_a_later_one_for_its_time) {
+  Listener listener;
+  for (const double delay : {100, 99, 98, 97, 96, 95, 10, 50, 10}) listener.set(delay);
+  listener.run();
+  BOOST_TEST(listener.rung[0] == 6U);
+  BOOST_TEST(listener.rung[1] == 8U);
 }
 
 // Flows shares the links out once, after all the transfers that end in one instant.
