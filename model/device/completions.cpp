@@ -45,7 +45,7 @@ void Device::add_entry(CqId id, bool solicited, Site site, Make make) {
   }
 }
 
-[[gnu::always_inline]] inline void Device::free_slots(const CqEntry& entry) {
+void Device::free_slots(const CqEntry& entry) {
   QueuePair& pair = qps_[index_of(entry.completion.qp)];
   if (!entry.completion.is_receive) {
     pair.slots_used -= entry.slots;
@@ -118,7 +118,7 @@ std::optional<Completion> Device::poll(CqId id, Memory& memory) {
   return completion;
 }
 
-void Device::pop_entry(CqId id, Memory& memory) {
+[[gnu::flatten]] void Device::pop_entry(CqId id, Memory& memory) {
   Ring<CqEntry>& entries = cqs_[index_of(id)].entries;
   const CqEntry& entry = entries.front();
   entries.pop_front();
